@@ -12,14 +12,17 @@ namespace {
 struct Cell {
   std::string text;
   bool quoted = false;
+  std::size_t start = 0;
+  std::size_t end = 0;
 };
 
 class Scanner {
  public:
   Scanner(std::string_view text, const Location& origin, const CsvSettings& settings)
-      : rest_(text), file_(origin.file), line_(std::max(origin.line, 1)), settings_(settings) {}
+      : rest_(text), size_(text.size()), file_(origin.file), line_(std::max(origin.line, 1)), settings_(settings) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
+  [[nodiscard]] std::size_t offset() const { return size_ - rest_.size(); }
   [[nodiscard]] int line() const { return line_; }
 
   void skip_line() {
@@ -67,9 +70,11 @@ class Scanner {
 
   Cell cell() {
     while (settings_.skip_initial_space && rest_.starts_with(' ')) rest_.remove_prefix(1);
-    Cell cell{.quoted = take(settings_.quote)};
+    Cell cell{.start = offset()};
+    cell.quoted = take(settings_.quote);
     if (!cell.quoted) {
       while (!at_cell_end()) take_character(cell.text);
+      cell.end = offset();
       return cell;
     }
     const int opened_on = line_;
@@ -83,6 +88,7 @@ class Scanner {
         break;
       }
     }
+    cell.end = offset();
     while (!at_cell_end() && rest_.starts_with(' ')) rest_.remove_prefix(1);
     if (!at_cell_end()) {
       throw Error("text follows a closing quote", {.file = file_, .line = line_},
@@ -93,6 +99,7 @@ class Scanner {
   }
 
   std::string_view rest_;
+  std::size_t size_;
   std::string file_;
   int line_;
   const CsvSettings& settings_;
@@ -139,9 +146,15 @@ std::vector<Node> header_of(const std::vector<Cell>& cells, const Node::File& fi
   return names;
 }
 
+CsvLayout::Record extent_of(const std::vector<Cell>& cells, std::size_t start, std::size_t end) {
+  CsvLayout::Record record{.start = start, .end = end};
+  for (const auto& cell : cells) record.cells.emplace_back(cell.start, cell.end);
+  return record;
+}
+
 }  // namespace
 
-WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSettings& settings) {
+WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSettings& settings, CsvLayout* layout) {
   const auto file = std::make_shared<const std::string>(origin.file);
   Scanner scanner(text, origin, settings);
   for (std::size_t skipped = 0; skipped < settings.skip_lines; ++skipped) scanner.skip_line();
@@ -151,13 +164,16 @@ WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSe
   std::vector<Node> rows;
   while (!scanner.done()) {
     const int line = scanner.line();
+    const auto start = scanner.offset();
     auto cells = scanner.record();
     const bool blank = cells.size() == 1 && !cells[0].quoted && trim(cells[0].text).empty();
     if (cells.empty() || (blank && (settings.skip_blank_lines || names.empty()))) continue;
     if (names.empty()) {
       names = header_of(cells, file, line, settings);
+      if (layout != nullptr) layout->header = extent_of(cells, start, scanner.offset());
       continue;
     }
+    if (layout != nullptr) layout->rows.push_back(extent_of(cells, start, scanner.offset()));
     if (blank) cells.resize(names.size());
     std::vector<Node> row;
     for (auto& cell : cells) {
@@ -167,7 +183,9 @@ WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSe
     rows.push_back(Node::list(std::move(row)).at(file, line, 0));
   }
   if (names.empty()) throw Error("the CSV has no header", origin, "the first line must name the columns");
-  return WrittenRows::from_lists(names, rows);
+  auto written = WrittenRows::from_lists(names, rows);
+  written.csv = std::make_shared<const CsvSettings>(settings);
+  return written;
 }
 
 WrittenRows read_csv(const std::string& path, const Location& named_at, const CsvSettings& settings) {

@@ -36,9 +36,24 @@ struct CsvSettings {
   std::string thousands_mark;
 };
 
+/// Where the header and the rows of a CSV text are, in bytes.
+struct CsvLayout {
+  struct Record {
+    /// From the start of its line to just past that line's end.
+    std::size_t start = 0;
+    std::size_t end = 0;
+    /// The start and the end of each cell, with its quotes.
+    std::vector<std::pair<std::size_t, std::size_t>> cells;
+  };
+
+  std::optional<Record> header;
+  std::vector<Record> rows;
+};
+
 /// Fixtures are read here and not by DuckDB, because each cell must keep its spelling and its line, and because
 /// DuckDB lacks some of the settings that the peers take from pandas.
-WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSettings& settings);
+WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSettings& settings,
+                      CsvLayout* layout = nullptr);
 WrittenRows read_csv(const std::string& path, const Location& named_at, const CsvSettings& settings);
 
 /// The cells of one record, trimmed.

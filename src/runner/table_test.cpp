@@ -4,7 +4,7 @@
 #include <chrono>
 #include <format>
 
-#include "compare/compare.hpp"
+#include "compare/compared_rows.hpp"
 #include "files/csv.hpp"
 #include "files/secrets.hpp"
 #include "load/loader.hpp"
@@ -270,6 +270,14 @@ class Attempt {
     files_["missing" + check.suffix + ".csv"] = missing;
     files_["not_expected" + check.suffix + ".csv"] = surplus;
     keep_expected(check, actual);
+    if (workspace_.session.keeps_compared_rows) {
+      result_.compared.push_back(std::make_shared<const ComparedRows>(ComparedRows{.subject = test_.target.to_string(),
+                                                                                   .source = check.rows,
+                                                                                   .expected = expected,
+                                                                                   .actual = actual,
+                                                                                   .needs_every_column = true,
+                                                                                   .holds = !failure}));
+    }
     if (!failure) return;
     failure->subject = test_.target.to_string() +
                        (check.suffix.empty() ? "" : " (" + fs::path(check.rows.where.file).filename().string() + ")");

@@ -2,15 +2,26 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "checks/assertions.hpp"
-#include "compare/compare.hpp"
+#include "compare/compared_rows.hpp"
 #include "runner/stage.hpp"
 
 namespace veritable {
 namespace {
 
 using Output = UnitTest::Output;
+
+/// Nothing if the order of the rows does not count.
+std::optional<Ties> ties_that_count(const RowSet& actual, const Comparison& comparison) {
+  using Order = CompareOptions::Order;
+  const auto order = comparison.options.order;
+  if (order == Order::any || (order == Order::as_query && !comparison.probe_ties)) return std::nullopt;
+  const auto places = std::ranges::to<std::vector>(std::views::iota(std::size_t{0}, actual.names.size()));
+  const auto probe = comparison.probe_ties ? comparison.probe_ties(places) : std::nullopt;
+  return find_ties(probe.value_or(TieProbe()), places, actual.rows.size());
+}
 
 /// The checks of one attempt at a test.
 class Judge {
@@ -113,8 +124,18 @@ class Judge {
     if (selection && selection->is_sorted()) {
       comparison.probe_ties = [&](const std::vector<std::size_t>& places) { return probe_ties(*selection, places); };
     }
-    auto verdict =
-        compare_rows(stage_.expectation(output.expected, model.dialect), actual, comparison, workspace_.deadline);
+    auto expected = stage_.expectation(output.expected, model.dialect);
+    auto verdict = compare_rows(expected, actual, comparison, workspace_.deadline);
+    if (workspace_.session.keeps_compared_rows) {
+      auto ties = ties_that_count(actual, comparison);
+      result_.compared.push_back(std::make_shared<const ComparedRows>(ComparedRows{.subject = subject,
+                                                                                   .source = output.expected,
+                                                                                   .expected = std::move(expected),
+                                                                                   .actual = std::move(actual),
+                                                                                   .options = output.options,
+                                                                                   .ties = std::move(ties),
+                                                                                   .holds = !verdict.failure}));
+    }
     if (!verdict.unchecked_columns.empty()) {
       result_.notes.push_back(std::format("not checked in {}: {}", subject, join(verdict.unchecked_columns, ", ")));
     }

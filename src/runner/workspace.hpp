@@ -65,6 +65,8 @@ struct Session {
   std::stop_token stop;
   /// Filled in by discovery, and only read afterwards.
   Project project;
+  /// Whether results carry the rows that were compared.
+  bool keeps_compared_rows = false;
   ReplyCache cache;
   Memo<Node> replies;
   Memo<Outline> outlines;

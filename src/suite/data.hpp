@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "suite/node.hpp"
 
 namespace veritable {
+
+struct CsvSettings;
 
 struct DeclaredColumn {
   std::string name;
@@ -26,6 +29,8 @@ struct WrittenRows {
   /// Each name, where it was first written.
   std::vector<Node> columns;
   std::vector<Row> rows;
+  /// How they are spelt, if they are CSV.
+  std::shared_ptr<const CsvSettings> csv;
 
   /// From one map for each row. A key that a row leaves out is NULL.
   static WrittenRows from_maps(std::span<const Node> maps);

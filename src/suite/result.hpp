@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@
 #include "suite/text.hpp"
 
 namespace veritable {
+
+struct ComparedRows;
 
 /// One row of a failure, ready to print.
 struct Difference {
@@ -107,6 +110,8 @@ struct TestResult {
   std::string output;
   std::vector<SqlRun> sql;
   std::optional<LoadSummary> load;
+  /// Each check of rows, if the session keeps them.
+  std::vector<std::shared_ptr<const ComparedRows>> compared;
   /// Files that it left in the report's folder, by their paths in it.
   Strings attachments;
   std::chrono::system_clock::time_point started;
