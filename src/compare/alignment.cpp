@@ -72,10 +72,8 @@ Value facing(const Value& value, const Type& own, const Type& other, const CastT
     return to_text(value) == "1";
   const auto* text = value.get<std::string>();
   if (text != nullptr && own.kind == Type::Kind::text && other.kind != Type::Kind::null) {
-    // `007` is a code, and as a number it would lose its zeros.
-    const bool is_code = text->size() > 1 && text->starts_with('0') && std::ranges::all_of(*text, is_digit);
     auto read = read_as(Node(*text), other, cast);
-    if (is_code && read.get<Number>() != nullptr) return Unreadable{quote_visibly(*text)};
+    if (is_code(*text) && read.get<Number>() != nullptr) return Unreadable{quote_visibly(*text)};
     if (auto* number = std::get_if<Number>(&read)) number->written = false;
     return read;
   }

@@ -249,6 +249,7 @@ bool Sandbox::can_read(const std::string& path) {
 
 std::string Sandbox::scratch_file(std::string_view bytes) {
   const auto file = folder_.path() / "scratch";
+  std::filesystem::remove(file);  // Replacing a file waits for the disk.
   write_atomically(file, bytes);
   return file;
 }

@@ -1,9 +1,6 @@
 #include "files/file.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -12,7 +9,6 @@
 #include <memory>
 #include <set>
 #include <system_error>
-#include <thread>
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -82,37 +78,13 @@ std::string read_bytes(const fs::path& path, const Location& named_at) {
 }
 
 std::string read_text(const std::string& path, const Location& named_at, const std::string& encoding) {
-  auto text = to_utf8(read_bytes(path, named_at), encoding, path);
+  auto bytes = read_bytes(path, named_at);
+  const std::string marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "UTF-8";
+  auto text = to_utf8(std::move(bytes), encoding.empty() ? marked : encoding, path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   // Line ends as an old Mac saves them.
   if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
   return text;
-}
-
-void write_atomically(const fs::path& path, std::string_view bytes) {
-  std::error_code ignored;
-  fs::create_directories(path.parent_path(), ignored);
-  // A device or a pipe, such as /dev/stdout, is written to and never replaced.
-  const bool in_place = fs::is_other(path, ignored);
-  const auto target = in_place ? path : fs::weakly_canonical(path, ignored);
-  const auto draft =
-      in_place ? target.string() : std::format("{}.{}.{}.tmp", target.string(), getpid(), std::this_thread::get_id());
-  const OpenFile file(std::fopen(draft.c_str(), "wbe"));
-  const bool written =
-      file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
-  if (written && (in_place || std::rename(draft.c_str(), target.c_str()) == 0)) return;
-  const auto reason = last_failure();
-  if (!in_place) fs::remove(draft, ignored);
-  throw Error(std::format("cannot write {}: {}", path.string(), reason));
-}
-
-void move_file(const fs::path& from, const fs::path& to) {
-  std::error_code failure;
-  fs::create_directories(to.parent_path(), failure);
-  fs::rename(from, to, failure);
-  if (failure == std::errc::cross_device_link && fs::copy_file(from, to, fs::copy_options::overwrite_existing, failure))
-    fs::remove(from, failure);
-  if (failure) throw Error(std::format("cannot write {}: {}", to.string(), failure.message()));
 }
 
 Strings files_below(const std::string& folder, const std::function<bool(const fs::path&)>& enter) {
@@ -137,18 +109,6 @@ bool is_yaml(const std::string& path) {
 bool is_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
-}
-
-TemporaryFolder::TemporaryFolder() {
-  const auto chosen = environment("TMPDIR");
-  std::string pattern = fs::absolute(chosen.empty() ? "/tmp" : chosen) / "veritable-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw Error(std::format("cannot create {}: {}", pattern, last_failure()));
-  path_ = pattern;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 std::string environment(const char* name) {

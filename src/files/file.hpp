@@ -12,9 +12,10 @@ namespace veritable {
 
 /// A whole file. An error about the file itself points at `named_at`, if that is given.
 std::string read_bytes(const std::filesystem::path& path, const Location& named_at = {});
-/// A text file as UTF-8, without its byte order mark.
-std::string read_text(const std::string& path, const Location& named_at = {}, const std::string& encoding = "UTF-8");
+/// A text file as UTF-8, without its byte order mark. With no `encoding` it is UTF-8, or what that mark says.
+std::string read_text(const std::string& path, const Location& named_at = {}, const std::string& encoding = "");
 /// Replaces a file so that a reader sees all of the old or all of the new, and creates its folder if need be.
+/// The file keeps its permissions, and one that is read-only is an error.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
 /// Also from one file system to another.
@@ -29,7 +30,8 @@ std::string extension_of(const std::string& path);
 bool is_yaml(const std::string& path);
 bool is_file(const std::filesystem::path& path);
 
-/// A new private folder, removed with its contents at the end of this object's life.
+/// A new, empty, private folder, removed with its contents at the end of this object's life. If the process is killed
+/// first, the next run to make one removes it.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -41,6 +43,8 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
+  /// Tells other runs that the folder is in use.
+  int lock_ = -1;
 };
 
 /// An environment variable, or "" if it is not set.

@@ -21,9 +21,8 @@ Type type_of(const Node& cell) {
     case Node::Kind::map: return {.kind = Kind::json, .sql = "JSON"};
     default: break;
   }
-  // `007` is a code, and not the number 7.
-  const bool is_code = cell.text().size() > 1 && cell.text()[0] == '0' && cell.text()[1] != '.';
-  if (cell.kind() == Node::Kind::number && !is_code && (Decimal::parse(cell.text()) || cell.to_special_float()))
+  if (cell.kind() == Node::Kind::number && !is_code(cell.text()) &&
+      (Decimal::parse(cell.text()) || cell.to_special_float()))
     return {.kind = Kind::decimal, .sql = "DECIMAL"};
   return {.kind = Kind::text, .sql = "VARCHAR"};
 }

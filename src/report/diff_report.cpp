@@ -9,8 +9,6 @@
 namespace veritable {
 namespace {
 
-Node count(std::uint64_t number) { return Node::number(static_cast<std::int64_t>(number)); }
-
 Node pair(const Node& first, const Node& second) { return Node::map({{"first", first}, {"second", second}}); }
 
 std::string by_column(const DiffResult& result, const Style& style) {
@@ -53,7 +51,7 @@ std::string diff_json(const DiffResult& result) {
   if (result.error)
     return to_json(Node::map({{"same", Node()}, {"errors", Node::list({describe(*result.error)})}})) + "\n";
   std::vector<Node::Entry> columns;
-  for (const auto& [name, rows] : result.columns) columns.emplace_back(name, count(rows));
+  for (const auto& [name, rows] : result.columns) columns.emplace_back(name, Node::number(rows));
   std::vector<Node> differences;
   for (const auto& failure : result.failures) {
     for (const auto& difference : failure.differences) {
@@ -61,14 +59,15 @@ std::string diff_json(const DiffResult& result) {
       differences.push_back(pair(row["expected"], row["actual"]).merged_with(Node::map({{"columns", row["columns"]}})));
     }
   }
-  return to_json(Node::map({{"same", Node::boolean(result.failures.empty())},
-                            {"rows", result.rows ? pair(count((*result.rows)[0]), count((*result.rows)[1])) : Node()},
-                            {"changed", count(result.changed)},
-                            {"only_in", pair(count(result.only_in[0]), count(result.only_in[1]))},
-                            {"changed_by_column", Node::map(std::move(columns))},
-                            {"columns_only_in", pair(result.unpaired_columns[0], result.unpaired_columns[1])},
-                            {"differences", Node::list(std::move(differences))},
-                            {"errors", Node::list({})}})) +
+  return to_json(Node::map(
+             {{"same", Node::boolean(result.failures.empty())},
+              {"rows", result.rows ? pair(Node::number((*result.rows)[0]), Node::number((*result.rows)[1])) : Node()},
+              {"changed", Node::number(result.changed)},
+              {"only_in", pair(Node::number(result.only_in[0]), Node::number(result.only_in[1]))},
+              {"changed_by_column", Node::map(std::move(columns))},
+              {"columns_only_in", pair(result.unpaired_columns[0], result.unpaired_columns[1])},
+              {"differences", Node::list(std::move(differences))},
+              {"errors", Node::list({})}})) +
          "\n";
 }
 

@@ -13,7 +13,6 @@ using veritable::describe;
 
 using Entries = std::vector<Node::Entry>;
 
-Node count(std::size_t number) { return Node::number(static_cast<std::int64_t>(number)); }
 Node milliseconds(double duration) { return {Node::Kind::number, std::format("{:.1f}", duration)}; }
 
 void add_place(Entries& entries, const Location& where) {
@@ -35,10 +34,10 @@ Node list_of(const Items& items, const Describe& describe_item) {
 }
 
 void add_load(Entries& entries, const LoadSummary& load) {
-  entries.emplace_back("load", Node::map({{"read", count(load.read)},
-                                          {"accepted", count(load.accepted)},
-                                          {"rejected", count(load.rejected)},
-                                          {"filtered", count(load.filtered)}}));
+  entries.emplace_back("load", Node::map({{"read", Node::number(load.read)},
+                                          {"accepted", Node::number(load.accepted)},
+                                          {"rejected", Node::number(load.rejected)},
+                                          {"filtered", Node::number(load.filtered)}}));
   std::vector<Node> faults;
   for (const auto& rejection : load.rejections) {
     for (const auto& [column, reason, text] : rejection.faults) {
@@ -66,7 +65,7 @@ Node describe(const TestResult& test) {
   add_place(entries, test.where);
   entries.emplace_back("duration_ms", milliseconds(test.duration_ms));
   entries.emplace_back("differences", Node::list(std::move(differences)));
-  if (omitted > 0) entries.emplace_back("omitted_differences", count(omitted));
+  if (omitted > 0) entries.emplace_back("omitted_differences", Node::number(omitted));
   if (test.error) entries.emplace_back("error", describe(*test.error));
   if (!notes.empty()) entries.emplace_back("notes", notes);
   if (!test.warnings.empty()) entries.emplace_back("warnings", describe_all(test.warnings));
@@ -81,7 +80,7 @@ Node describe_for_site(const Failure& failure) {
     Entries entries{{"kind", std::string(name_of(difference.kind))},
                     {"expected", cells(difference.expected)},
                     {"actual", cells(difference.actual)},
-                    {"cells", list_of(difference.cells, count)}};
+                    {"cells", list_of(difference.cells, Node::number<std::size_t>)}};
     add_place(entries, difference.where);
     return Node::map(std::move(entries));
   };
@@ -89,7 +88,7 @@ Node describe_for_site(const Failure& failure) {
                   {"summary", failure.summary},
                   {"columns", failure.columns},
                   {"notes", failure.notes},
-                  {"omitted", count(failure.omitted)},
+                  {"omitted", Node::number(failure.omitted)},
                   {"sides", failure.sides == Failure::Sides::first_and_second ? Strings{"first", "second"}
                                                                               : Strings{"expected", "actual"}},
                   {"rows", list_of(failure.differences, row)}};
@@ -119,13 +118,13 @@ Node describe_for_site(const TestResult& test) {
 Node describe(const RunResult& run, const Node& tests) {
   Entries summary;
   for (const auto status : {Status::passed, Status::failed, Status::error, Status::skipped}) {
-    summary.emplace_back(std::string(name_of(status)), count(run.count(status)));
+    summary.emplace_back(std::string(name_of(status)), Node::number(run.count(status)));
   }
   return Node::map({{"tests", tests},
                     {"errors", describe_all(run.errors)},
                     {"warnings", describe_all(run.warnings)},
                     {"summary", Node::map(std::move(summary))},
-                    {"not_run", count(run.not_run)},
+                    {"not_run", Node::number(run.not_run)},
                     {"interrupted", Node::boolean(run.interrupted)},
                     {"duration_ms", milliseconds(run.duration_ms)}});
 }
@@ -165,7 +164,7 @@ void JsonReport::run_finished(const RunResult& run) {
 
 Node describe_for_site(const RunResult& run) {
   const auto covered = [](const RunResult::Coverage& model) {
-    return Node::map({{"name", model.name}, {"file", model.file}, {"tests", count(model.tests)}});
+    return Node::map({{"name", model.name}, {"file", model.file}, {"tests", Node::number(model.tests)}});
   };
   return describe(run, list_of(run.tests, [](const TestResult& test) { return describe_for_site(test); }))
       .merged_with(

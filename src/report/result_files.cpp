@@ -21,8 +21,6 @@ std::string iso(Time time) { return std::format("{:%FT%TZ}", std::chrono::floor<
 Time after(Time start, double milliseconds) {
   return start + std::chrono::microseconds(static_cast<std::int64_t>(milliseconds * 1000));
 }
-Node count(std::size_t number) { return Node::number(static_cast<std::int64_t>(number)); }
-
 const char* result_name(Status status) {
   return std::array{"Passed", "Failed", "Error", "Skipped"}.at(static_cast<std::size_t>(status));
 }
@@ -55,10 +53,10 @@ Node document_of(const RunResult& run, const ResultFile& file) {
   return Node::map({{"Project", file.tests},
                     {"StartedOn", iso(run.started)},
                     {"FinishedOn", iso(after(run.started, run.duration_ms))},
-                    {"PassedCount", count(run.count(Status::passed))},
-                    {"FailedCount", count(run.count(Status::failed))},
-                    {"ErrorCount", count(run.count(Status::error))},
-                    {"TotalCount", count(run.tests.size())},
+                    {"PassedCount", Node::number(run.count(Status::passed))},
+                    {"FailedCount", Node::number(run.count(Status::failed))},
+                    {"ErrorCount", Node::number(run.count(Status::error))},
+                    {"TotalCount", Node::number(run.tests.size())},
                     {"ProjectErrors", errors},
                     {"Results", rows_of(run)}});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -34,7 +35,7 @@ class Node {
   // NOLINTEND(google-explicit-constructor)
 
   static Node boolean(bool truth) { return {Kind::boolean, truth ? "true" : "false"}; }
-  static Node number(std::int64_t value) { return {Kind::number, std::to_string(value)}; }
+  static Node number(std::integral auto value) { return {Kind::number, std::to_string(value)}; }
   static Node list(std::vector<Node> items);
   static Node map(std::vector<Entry> entries);
   /// An unquoted scalar: a boolean, a number or a moment if it is spelt like one, and else text.

@@ -71,6 +71,10 @@ bool is_word_character(char character) {
          static_cast<unsigned char>(letter) >= 0x80;
 }
 
+bool is_code(std::string_view text) {
+  return text.size() > 1 && text.starts_with('0') && std::ranges::all_of(text, is_word_character);
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const auto first = text.find_first_not_of(blanks);

@@ -22,6 +22,8 @@ std::optional<std::size_t> find_ignoring_case(const Strings& names, std::string_
 bool is_digit(char character);
 /// A letter, a digit, an underscore or any byte of a non-ASCII character.
 bool is_word_character(char character);
+/// Whether text such as `007` or `0x1F` would lose its spelling as a number.
+bool is_code(std::string_view text);
 
 std::string_view trim(std::string_view text);
 Strings split(std::string_view text, char separator);

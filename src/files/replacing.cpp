@@ -1,0 +1,115 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <format>
+#include <fstream>
+#include <system_error>
+
+#include "files/file.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+/// A file's next content, which takes its place only when it is whole.
+class Draft {
+ public:
+  explicit Draft(const fs::path& path) : path_(path) {
+    std::error_code failure;
+    // A device or a pipe, such as /dev/stdout, is written to and never replaced.
+    if (fs::is_other(path, failure)) {
+      file_ = checked(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+      return;
+    }
+    target_ = fs::weakly_canonical(fs::absolute(path), failure);
+    if (!failure) fs::create_directories(target_.parent_path(), failure);
+    if (failure) fail(failure);
+    if (access(target_.c_str(), F_OK) == 0) checked(access(target_.c_str(), W_OK));
+    std::uint32_t unique = 0;
+    checked(getentropy(&unique, sizeof unique));
+    name_ = target_.parent_path() / std::format(".veritable-{:08x}.tmp", unique);
+    // Where it can be, the file is nameless while it is written, so that a kill leaves nothing.
+    constexpr mode_t usual = 0666;
+    if (fs::exists("/proc/self/fd", failure))
+      file_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual);
+    is_named_ = file_ < 0;
+    if (is_named_) file_ = checked(open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usual));
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    close(file_);
+    if (is_named_) unlink(name_.c_str());
+  }
+
+  void append(std::string_view bytes) const {
+    while (!bytes.empty())
+      bytes.remove_prefix(static_cast<std::size_t>(checked(write(file_, bytes.data(), bytes.size()))));
+  }
+
+  void commit() {
+    if (target_.empty()) return;
+    if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
+      std::ignore = fchown(file_, old.st_uid, old.st_gid);
+      fchmod(file_, old.st_mode);
+      // Some file systems report a full disk only now.
+      if (fdatasync(file_) != 0 && errno != EINVAL) checked(-1);
+    } else if (!is_named_ && link_as(target_) == 0) {
+      return;
+    }
+    if (!std::exchange(is_named_, true)) checked(link_as(name_));
+    checked(rename(name_.c_str(), target_.c_str()));
+    is_named_ = false;
+  }
+
+ private:
+  [[noreturn]] void fail(std::error_code reason) const {
+    throw Error(std::format("cannot write {}: {}", path_.string(), reason.message()));
+  }
+
+  template <class Result>
+  Result checked(Result result) const {
+    if (result < 0) fail({errno, std::generic_category()});
+    return result;
+  }
+
+  [[nodiscard]] int link_as(const fs::path& name) const {
+    return linkat(AT_FDCWD, std::format("/proc/self/fd/{}", file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+  }
+
+  fs::path path_;
+  fs::path target_;
+  fs::path name_;
+  int file_ = -1;
+  bool is_named_ = false;
+};
+
+}  // namespace
+
+void write_atomically(const fs::path& path, std::string_view bytes) {
+  Draft draft(path);
+  draft.append(bytes);
+  draft.commit();
+}
+
+void move_file(const fs::path& from, const fs::path& to) {
+  std::error_code failure;
+  fs::create_directories(to.parent_path(), failure);
+  fs::rename(from, to, failure);
+  if (!failure) return;
+  if (failure != std::errc::cross_device_link)
+    throw Error(std::format("cannot write {}: {}", to.string(), failure.message()));
+  Draft draft(to);
+  std::ifstream source(from, std::ios::binary);
+  std::array<char, 65'536> block{};
+  while (source.read(block.data(), block.size()).gcount() > 0)
+    draft.append({block.data(), static_cast<std::size_t>(source.gcount())});
+  if (!source.eof()) throw Error(std::format("cannot read {}", from.string()));
+  draft.commit();
+  fs::remove(from, failure);
+}
+
+}  // namespace veritable

@@ -1,0 +1,92 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <format>
+#include <mutex>
+#include <system_error>
+
+#include "files/file.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+// A temporary folder is TMPDIR/veritable-XXXXXX/files. The lock is beside it, and the system frees it however its
+// process ends.
+constexpr std::string_view prefix = "veritable-";
+constexpr std::string_view contents_name = "files";
+constexpr std::string_view lock_name = "veritable.lock";
+
+/// A command under test may have left folders that are read-only.
+void open_up(const fs::path& folder) {
+  std::error_code failure;
+  if (!fs::is_directory(fs::symlink_status(folder, failure))) return;
+  fs::permissions(folder, fs::perms::owner_all, failure);
+  for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator(); entry.increment(failure))
+    open_up(entry->path());
+}
+
+/// The lock goes last, so that a removal that is cut short is taken up by the next run.
+void remove_home(const fs::path& home) {
+  std::error_code failure;
+  fs::remove_all(home / contents_name, failure);
+  if (failure) {
+    open_up(home / contents_name);
+    fs::remove_all(home / contents_name, failure);
+  }
+  if (!failure) fs::remove_all(home, failure);
+}
+
+void remove_abandoned(const fs::path& root) {
+  std::error_code failure;
+  for (fs::directory_iterator entry(root, failure); entry != fs::directory_iterator(); entry.increment(failure)) {
+    const auto& home = entry->path();
+    struct stat status{};
+    if (!home.filename().native().starts_with(prefix) || lstat(home.c_str(), &status) != 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+      continue;
+    const int lock = open((home / lock_name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (lock < 0) continue;
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0) remove_home(home);
+    close(lock);
+  }
+}
+
+}  // namespace
+
+TemporaryFolder::TemporaryFolder() {
+  const auto chosen = environment("TMPDIR");
+  const auto root = fs::absolute(chosen.empty() ? "/tmp" : chosen);
+  static std::once_flag swept;
+  std::call_once(swept, remove_abandoned, root);
+
+  const auto failed = [&] {
+    const auto reason = std::generic_category().message(errno);
+    return Error(std::format("cannot create a temporary folder in {}: {}", root.string(), reason), {},
+                 "set TMPDIR to a folder that can be written to");
+  };
+  std::string home = root / std::format("{}XXXXXX", prefix);
+  if (mkdtemp(home.data()) == nullptr) throw failed();
+  path_ = fs::path(home) / contents_name;
+  // The lock gets its name only once it is held, so no other run ever finds it free. Where there are no locks it gets
+  // none, and the folder is never taken for abandoned.
+  const auto unheld = fs::path(home) / "new.lock";
+  lock_ = open(unheld.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (lock_ >= 0 && flock(lock_, LOCK_EX | LOCK_NB) == 0)
+    std::ignore = rename(unheld.c_str(), (fs::path(home) / lock_name).c_str());
+  if (lock_ >= 0 && mkdir(path_.c_str(), S_IRWXU) == 0) return;
+  const auto error = failed();
+  close(lock_);
+  remove_home(home);
+  throw Error(error.diagnostic);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  close(lock_);
+  remove_home(path_.parent_path());
+}
+
+}  // namespace veritable
