@@ -51,7 +51,7 @@ std::optional<std::string> ReplyCache::find(const std::string& request) {
 }
 
 void ReplyCache::store(const std::string& request, const std::string& reply) {
-  if (folder_.empty()) return;
+  if (folder_.empty() || !stores_) return;
   try {
     std::error_code ignored;
     if (fs::create_directories(folder_, ignored)) fs::permissions(folder_, fs::perms::owner_all, ignored);

@@ -17,6 +17,8 @@ class ReplyCache {
 
   [[nodiscard]] std::optional<std::string> find(const std::string& request);
   void store(const std::string& request, const std::string& reply);
+  /// For requests that will not come again.
+  void stop_storing() { stores_ = false; }
 
  private:
   std::string key_of(const std::string& request);
@@ -26,6 +28,7 @@ class ReplyCache {
   std::filesystem::path folder_;
   std::once_flag versions_hashed_;
   std::string versions_;
+  bool stores_ = true;
 };
 
 }  // namespace veritable

@@ -29,57 +29,6 @@ void set_error(TestResult& result, Diagnostic fault) {
   result.error = std::move(fault);
 }
 
-TestResult run_test(const Test& test, const RunOptions& options, Workspace& workspace) {
-  const auto start = Clock::now();
-  TestResult result{.id = test.id(),
-                    .name = test.name,
-                    .where = test.where,
-                    .description = test.description,
-                    .subject = test.subject,
-                    .suite = test.suite,
-                    .full_name = test.full_name,
-                    .project_file = test.project_file,
-                    .definition = test.definition,
-                    .warnings = test.warnings,
-                    .started = std::chrono::system_clock::now()};
-  if (test.skip) {
-    result.status = Status::skipped;
-    result.message = *test.skip;
-    return result;
-  }
-  // A check of a warehouse takes as long as its data is large.
-  const double usual = std::holds_alternative<SetTest>(test.body) ? Deadline::never : usual_timeout_seconds;
-  workspace.deadline.start(test.timeout_seconds.value_or(options.timeout_seconds.value_or(usual)));
-  try {
-    std::visit(Overloaded{
-                   [](const Test::Broken& broken) { throw Error(broken.fault); },
-                   [&](const SetTest& sets) { run_set_test(sets, workspace, result); },
-                   [&](const UnitTest& unit) { run_unit_test(unit, workspace, result); },
-                   [&](const Test::Planned& planned) {
-                     const auto evidence = options.report_folder.empty() ? options.report_folder
-                                                                         : options.report_folder / test.evidence_folder;
-                     run_table_test(planned.read(workspace), workspace, evidence, result);
-                   },
-               },
-               test.body);
-  } catch (const Error& error) {
-    set_error(result, error.diagnostic);
-  } catch (const std::exception& error) {
-    set_error(result, {.message = std::format("internal error: {}", error.what())});
-  }
-  if (result.status == Status::passed && !result.failures.empty()) {
-    Strings summaries;
-    for (const auto& failure : result.failures) summaries.push_back(failure.subject + ": " + failure.summary);
-    result.status = Status::failed;
-    result.message = join(summaries, "; ");
-  }
-  for (auto& attachment : result.attachments) attachment.insert(0, test.evidence_folder + "/");
-  if (options.report_folder.empty()) result.sql.clear();
-  result.output = workspace.tidy_up();
-  result.duration_ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-  return result;
-}
-
 /// What the workers and the supervisor share.
 class Schedule {
  public:
@@ -157,6 +106,57 @@ class Schedule {
 };
 
 }  // namespace
+
+TestResult run_test(const Test& test, const RunOptions& options, Workspace& workspace) {
+  const auto start = Clock::now();
+  TestResult result{.id = test.id(),
+                    .name = test.name,
+                    .where = test.where,
+                    .description = test.description,
+                    .subject = test.subject,
+                    .suite = test.suite,
+                    .full_name = test.full_name,
+                    .project_file = test.project_file,
+                    .definition = test.definition,
+                    .warnings = test.warnings,
+                    .started = std::chrono::system_clock::now()};
+  if (test.skip) {
+    result.status = Status::skipped;
+    result.message = *test.skip;
+    return result;
+  }
+  // A check of a warehouse takes as long as its data is large.
+  const double usual = std::holds_alternative<SetTest>(test.body) ? Deadline::never : usual_timeout_seconds;
+  workspace.deadline.start(test.timeout_seconds.value_or(options.timeout_seconds.value_or(usual)));
+  try {
+    std::visit(Overloaded{
+                   [](const Test::Broken& broken) { throw Error(broken.fault); },
+                   [&](const SetTest& sets) { run_set_test(sets, workspace, result); },
+                   [&](const UnitTest& unit) { run_unit_test(unit, workspace, result); },
+                   [&](const Test::Planned& planned) {
+                     const auto evidence = options.report_folder.empty() ? options.report_folder
+                                                                         : options.report_folder / test.evidence_folder;
+                     run_table_test(planned.read(workspace), workspace, evidence, result);
+                   },
+               },
+               test.body);
+  } catch (const Error& error) {
+    set_error(result, error.diagnostic);
+  } catch (const std::exception& error) {
+    set_error(result, {.message = std::format("internal error: {}", error.what())});
+  }
+  if (result.status == Status::passed && !result.failures.empty()) {
+    Strings summaries;
+    for (const auto& failure : result.failures) summaries.push_back(failure.subject + ": " + failure.summary);
+    result.status = Status::failed;
+    result.message = join(summaries, "; ");
+  }
+  for (auto& attachment : result.attachments) attachment.insert(0, test.evidence_folder + "/");
+  if (options.report_folder.empty()) result.sql.clear();
+  result.output = workspace.tidy_up();
+  result.duration_ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+  return result;
+}
 
 void run_tests(std::span<const Test* const> tests, const RunOptions& options, std::deque<Workspace>& workspaces,
                Listener& listener, RunResult& run) {

@@ -20,6 +20,9 @@ struct RunOptions {
   std::filesystem::path report_folder;
 };
 
+/// On the calling thread, while another enforces the workspace's deadline.
+TestResult run_test(const Test& test, const RunOptions& options, Workspace& workspace);
+
 /// Runs the tests on worker threads, and adds their results to `run` in the tests' own order. The calling thread
 /// enforces deadlines and is the only one that talks to the listener. `workspaces` grows to as many as are used.
 void run_tests(std::span<const Test* const> tests, const RunOptions& options, std::deque<Workspace>& workspaces,

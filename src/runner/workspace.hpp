@@ -51,6 +51,9 @@ class Memo {
     return results_.try_emplace(key, std::move(result)).first->second;
   }
 
+  /// Only while nobody holds a result.
+  void clear() { results_.clear(); }
+
  private:
   std::mutex mutex_;
   std::unordered_map<std::string, Result> results_;
