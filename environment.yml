@@ -25,5 +25,6 @@ dependencies:
   - gtest
   - rapidcheck
   - postgresql
+  - minio-server
   - python=3.12
   - pip

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = ROOT / "build" / "veritable"
+# `make sanitize` names its own builds here.
+BINARY = Path(os.environ.get("VERITABLE_BINARY", ROOT / "build" / "veritable")).absolute()
 # Settings of the developer's own that would change what a test sees.
 PERSONAL = ("VIRTUAL_ENV", "VERITABLE_", "SQLMESH__", "VULCAN__", "RIVET_", "NO_COLOR", "FORCE_COLOR", "XDG_")
 

@@ -18,6 +18,7 @@ OPERATIONS = {
     "tools": ("outline", "translate", "types", "render_yaml", "render_starlake", "read_arrow", "sha512"),
     "fixtures": ("fixture_sql",),
     "workbooks": ("read_sheet", "write_workbook"),
+    "buckets": ("list_bucket",),
     "spark": ("spark_connect", "spark_open", "spark_next", "spark_close"),
     "scanning": ("scan_models",),
     "peers.config": ("read_config",),
