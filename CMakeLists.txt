@@ -66,7 +66,9 @@ target_include_directories(veritable_report PRIVATE ${PROJECT_BINARY_DIR}/genera
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(veritable ${cli_sources})
 target_link_libraries(veritable PRIVATE veritable_formats veritable_report veritable_runner CLI11::CLI11)
-set_source_files_properties(src/cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
+target_precompile_headers(veritable REUSE_FROM veritable_suite)
+set_source_files_properties(src/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/cli/main.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERITABLE_VERSION=\"${PROJECT_VERSION}\";VERITABLE_DUCKDB=\"${DUCKDB}\";VERITABLE_PYTHON=\"${Python_EXECUTABLE}\";VERITABLE_PYTHON_PACKAGES=\"${Python_SITELIB}\";VERITABLE_BRIDGE=\"${PROJECT_SOURCE_DIR}/python\"")
 
 find_package(GTest)

@@ -1,13 +1,12 @@
-#include "cli/diff_command.hpp"
-
 #include <filesystem>
 #include <format>
 #include <future>
 
-#include "cli/interrupts.hpp"
+#include "cli/commands.hpp"
 #include "files/file.hpp"
 #include "formats/sources.hpp"
 #include "report/diff_report.hpp"
+#include "report/terminal.hpp"
 #include "runner/sets.hpp"
 
 namespace veritable {
@@ -82,10 +81,52 @@ DiffResult summed_up(const SetVerdict& verdict, std::size_t samples, const Deadl
   return result;
 }
 
-}  // namespace
+/// Compares two files, tables or queries, with no project.
+struct DiffCommand final : Command {
+  Usage usage() override;
+  ExitCode run(const Context& context) override;
 
-ExitCode DiffCommand::run(const Installation& installation) {
-  const Interrupts interrupts;
+  /// As typed: `FILE`, `SOURCE::TABLE` or `SOURCE::QUERY`.
+  std::array<std::string, 2> sets;
+  SetRules rules{.by_name = true};
+  std::string tolerance;
+  std::optional<std::size_t> samples = 10;
+  std::optional<double> timeout_seconds;
+  TerminalReport::Options terminal;
+  std::string format = "text";
+};
+
+Usage DiffCommand::usage() {
+  return {
+      .name = "diff",
+      .summary = "Compare two tables, queries or files",
+      .flags =
+          {
+              {.names = "first",
+               .target = &sets.front(),
+               .value = "SET",
+               .help = "FILE, SOURCE::TABLE or SOURCE::QUERY",
+               .required = true},
+              {.names = "second", .target = &sets.back(), .value = "SET", .help = "The same", .required = true},
+              {"-k,--key", comma_separated(rules.key), "COLUMN,...", "The columns that identify a row"},
+              {"--ignore", comma_separated(rules.ignore), "COLUMN,...", "Columns to leave out"},
+              {"--tolerance", &tolerance, "N|N%", "The gap allowed between numbers, or a percentage of the smaller"},
+              {"--ignore-case", &rules.ignores_case, "", "Let text differ in letter case"},
+              {"--samples", whole_number(samples, 0, 50), "N", "Rows to show, up to 50 (default: 10); 0 shows no data"},
+              {"--timeout", seconds(timeout_seconds), "S", "Seconds (default: no limit)"},
+              {"-v,--verbose", &terminal.verbose, "", "Show every column, however wide"},
+              {"--no-color", &terminal.no_colour, "", "As with NO_COLOR set"},
+              {"-f,--format", &format, "FORMAT", "What goes to standard output", "Options", {"text", "json"}},
+          },
+      .examples = {{"diff old.parquet new.parquet", "Two files"},
+                   {"diff 'postgresql://qa@db/shop::sales.orders' export.csv --key order_id",
+                    "A table and a file, with rows paired by a key"},
+                   {"diff '${DWH_URL}::SELECT id, total FROM orders' 'sqlite:shop.db::orders' --tolerance 0.01",
+                    "A query and a table, to the cent"}},
+      .notes = "Exit codes: 0 the same; 1 they differ; 2 they could not be compared; 130 interrupted."};
+}
+
+ExitCode DiffCommand::run(const Context& context) {
   TerminalReport screen(terminal);
   DiffResult result;
   try {
@@ -97,14 +138,14 @@ ExitCode DiffCommand::run(const Installation& installation) {
       shared.name = "the source";
       queries[0].source = queries[1].source = std::make_shared<Source>(std::move(shared));
     }
-    Session session(installation, interrupts.token());
+    Session session(context.installation, context.stop);
     Workspace workspace(session);
     workspace.deadline.start(timeout_seconds.value_or(Deadline::never));
     auto work = std::async(std::launch::async, [&] {
       try {
-        return summed_up(compare_sets(queries, rules, workspace), samples, workspace.deadline);
+        return summed_up(compare_sets(queries, rules, workspace), *samples, workspace.deadline);
       } catch (const Error& error) {
-        throw samples > 0 ? error : without_data(error, queries, workspace);
+        throw *samples > 0 ? error : without_data(error, queries, workspace);
       }
     });
     while (work.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
@@ -115,9 +156,13 @@ ExitCode DiffCommand::run(const Installation& installation) {
     result.error = error.diagnostic;
   }
   screen.print(format == "json" ? diff_json(result) : diff_text(result, screen.style()));
-  if (interrupts.token().stop_requested()) return ExitCode::interrupted;
+  if (context.stop.stop_requested()) return ExitCode::interrupted;
   if (result.error) return ExitCode::discovery;
   return result.failures.empty() ? ExitCode::passed : ExitCode::failed;
 }
+
+}  // namespace
+
+std::unique_ptr<Command> diff_command() { return std::make_unique<DiffCommand>(); }
 
 }  // namespace veritable

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "python/installation.hpp"
+#include "suite/diagnostic.hpp"
+#include "suite/text.hpp"
+
+namespace veritable {
+
+enum class ExitCode : std::uint8_t { passed = 0, failed = 1, discovery = 2, interrupted = 130 };
+
+/// One flag or positional argument. The parser, the help and the shells' completions are all made from these.
+struct Flag {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  /// A flag with no value.
+  using Switch = std::function<void()>;
+  /// Reads one value, or throws an Error that says what it must be.
+  using Reader = std::function<void(const std::string&)>;
+
+  /// `-t,--tag`, of which the first long one is the usual. A name with no dash is a positional argument's.
+  std::string names;
+  /// A flag may be given many times if this is `Strings` or `Pairs`, or if `value` ends in `,...`.
+  std::variant<bool*, Switch, std::string*, Strings*, Pairs*, Reader> target;
+  /// What the help calls its value, or its two. A shell completes `DIR`, `FILE`, `PATH` and `SET` as paths.
+  std::string value;
+  /// A flag with no help is hidden.
+  std::string help;
+  /// Its heading in the help.
+  std::string group = "Options";
+  /// The only values that it takes, if there are any.
+  Strings choices;
+  bool required = false;
+
+  [[nodiscard]] Strings spellings() const { return split(names, ','); }
+  [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
+  [[nodiscard]] bool repeats() const;
+  /// How many values follow it: 0, 1 or 2.
+  [[nodiscard]] int arity() const;
+  /// Hands the target all that was given for it.
+  void assign(const Strings& values) const;
+};
+
+using Flags = std::vector<Flag>;
+
+Flag::Reader whole_number(std::optional<std::size_t>& target, std::size_t least, std::size_t most);
+Flag::Reader seconds(std::optional<double>& target);
+Flag::Reader comma_separated(Strings& target);
+
+struct Usage {
+  struct Example {
+    /// What follows `veritable`.
+    std::string line;
+    std::string effect;
+  };
+
+  std::string name;
+  /// One line, with no full stop.
+  std::string summary;
+  Flags flags;
+  std::vector<Example> examples;
+  /// The help's last paragraph, for exit codes and the like.
+  std::string notes;
+};
+
+/// What every command is handed.
+struct Context {
+  Installation installation;
+  /// Ctrl-C, a hang-up or SIGTERM.
+  std::stop_token stop;
+  /// The working directory at the start, which opening a project changes. Paths in flags are relative to it.
+  std::filesystem::path origin;
+};
+
+class Command {
+ public:
+  Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  /// Its flags point into this object.
+  virtual Usage usage() = 0;
+  /// An Error that it throws is printed, also as JSON under `--format json`, and the exit code is 2.
+  virtual ExitCode run(const Context& context) = 0;
+};
+
+}  // namespace veritable

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "cli/command.hpp"
+
+namespace veritable {
+
+std::unique_ptr<Command> test_command();
+std::unique_ptr<Command> diff_command();
+
+/// In the order of the help.
+constexpr std::array commands{
+    test_command,
+    diff_command,
+};
+
+}  // namespace veritable

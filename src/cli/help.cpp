@@ -1,0 +1,86 @@
+#include "cli/help.hpp"
+
+#include <algorithm>
+#include <format>
+
+namespace veritable {
+namespace {
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t second_column = 28;
+
+/// Words that start at the column `indent`, as do their further lines.
+std::string wrapped(const std::string& text, std::size_t indent) {
+  std::string lines;
+  auto column = indent;
+  for (const auto& word : split(text, ' ')) {
+    if (column > indent) {
+      const bool fits = column + 1 + word.size() <= page_width;
+      lines += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    lines += word;
+    column += word.size();
+  }
+  return lines + "\n";
+}
+
+std::string row(const std::string& term, const std::string& meaning) {
+  const auto start = "  " + term;
+  const bool fits = start.size() + 2 <= second_column;
+  return start + (fits ? "" : "\n") + std::string(second_column - (fits ? start.size() : 0), ' ') +
+         wrapped(meaning, second_column);
+}
+
+std::string term_of(const Flag& flag) {
+  const auto value = flag.choices.empty() ? flag.value : join(flag.choices, "|");
+  if (flag.is_positional()) return value;
+  return join(flag.spellings(), ", ") + (flag.arity() == 0 ? "" : " " + value);
+}
+
+std::string heading_of(const Flag& flag) { return flag.is_positional() ? "Arguments" : flag.group; }
+
+std::string example_text(const Usage::Example& example) {
+  return std::format("  veritable {}\n{}", example.line,
+                     example.effect.empty() ? "" : "      " + wrapped(example.effect, 6));
+}
+
+}  // namespace
+
+std::string help_for(const Usage& usage) {
+  auto text = std::format("{}.\n\nUsage: veritable {}", usage.summary, usage.name);
+  Strings headings;
+  for (const auto& flag : usage.flags) {
+    if (flag.required) {
+      text += std::format(" {}{}", term_of(flag), flag.repeats() ? "..." : "");
+    } else if (flag.is_positional()) {
+      text += std::format(" [{}]{}", term_of(flag), flag.repeats() ? "..." : "");
+    }
+    if (!flag.help.empty() && !std::ranges::contains(headings, heading_of(flag))) headings.push_back(heading_of(flag));
+  }
+  text += std::ranges::all_of(usage.flags, &Flag::is_positional) ? "\n" : " [options]\n";
+  for (const auto& heading : headings) {
+    text += std::format("\n{}:\n", heading);
+    for (const auto& flag : usage.flags) {
+      if (!flag.help.empty() && heading_of(flag) == heading) text += row(term_of(flag), flag.help);
+    }
+  }
+  text += "\nExamples:\n";
+  for (const auto& example : usage.examples) text += example_text(example);
+  return usage.notes.empty() ? text : text + "\n" + wrapped(usage.notes, 0);
+}
+
+std::string overview_of(std::span<const Usage> usages) {
+  std::string text =
+      "Tests data pipelines: Vulcan, SQLMesh, Rivet, Starlake, CAT and plain SQL.\n\n"
+      "Usage: veritable COMMAND [options]\n\nCommands:\n";
+  for (const auto& usage : usages) text += row(usage.name, usage.summary);
+  text += "\nOptions:\n" + row("-h, --help", "This page or, after a command, that command's") +
+          row("--version", "The version") + "\nExamples:\n";
+  for (const auto& usage : usages) {
+    if (!usage.examples.empty()) text += example_text(usage.examples[0]);
+  }
+  return text;
+}
+
+}  // namespace veritable

@@ -1,0 +1,150 @@
+#include "cli/open_project.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <format>
+
+#include "files/file.hpp"
+#include "formats/sources.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+// Each worker holds a database, and past this many a suite waits on its start more than on its tests.
+constexpr int most_default_jobs = 8;
+
+std::size_t default_jobs() {
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return static_cast<std::size_t>(std::clamp(cores, 1, most_default_jobs));
+}
+
+fs::path existing(const std::string& written, const fs::path& first_base) {
+  std::error_code failure;
+  for (const auto& base : {first_base, fs::current_path()}) {
+    // Only the folder is resolved, so that a test file that is a link keeps its place in the project.
+    const auto path = (base / written).lexically_normal();
+    if (fs::is_directory(path, failure)) return fs::canonical(path);
+    if (fs::exists(path, failure)) return fs::canonical(path.parent_path()) / path.filename();
+  }
+  throw Error(std::format("there is no file or folder {}", written), {},
+              written.contains('/') || written.contains('.') ? "" : "-k selects tests by name");
+}
+
+void run_on_engine(const std::string& engine, Project& project) {
+  Strings names;
+  for (const auto& source : project.sources) names.push_back(source->name);
+  const auto named = find_ignoring_case(names, engine);
+  if (!named && engine.find_first_of(":.$") == std::string::npos)
+    throw Error(std::format("--engine: there is no source `{}`", engine), {},
+                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
+                              : did_you_mean(engine, names, "the sources are"));
+  const auto source = named ? project.sources[*named] : source_at("--engine", engine, {});
+  for (auto& test : project.tests) {
+    if (auto* unit = std::get_if<UnitTest>(&test.body)) unit->engine = source;
+  }
+}
+
+}  // namespace
+
+Flags ProjectOptions::project_flags() {
+  const std::string group = "Project";
+  return {
+      {"-p,--project", &folder, "DIR", "The project's folder", group},
+      {"--gateway", &reading.gateway, "G", "Vulcan, SQLMesh: the gateway whose variables apply", group},
+      {"--config", &reading.config_name, "NAME", "Vulcan, SQLMesh: the object in config.py", group},
+      {"--profile", &reading.profile, "P", "Rivet: the profile that names the engines", group},
+  };
+}
+
+Flags ProjectOptions::selection_flags() {
+  const std::string group = "Selection";
+  auto& labels = filters.labels;
+  const auto kind = [&](const char* name) {
+    return Flag::Switch([&labels, name] { labels["kind"].emplace_back(name); });
+  };
+  return {
+      {"paths", &paths, "PATH", "Test files, model files, folders, or FILE::TEST"},
+      {"-k", &filters.patterns, "PATTERN", "Tests whose FILE::TEST holds the text, or matches it if it has a *", group},
+      {"--model,--target,--select-model", &filters.models, "NAME", "Tests of this model or joint; * is a wildcard",
+       group},
+      {"-t,--tag", &filters.tags, "TAG", "Tests with any of these tags", group},
+      {"--tag-all", &filters.all_tags, "", "Require all the tags", group},
+      {"--exclude-tag", &filters.excluded_tags, "TAG", "Leave out tests with this tag", group},
+      {"--load", kind("load"), "", "Starlake: load tests", group},
+      {"--transform", kind("transform"), "", "Starlake: transform tests", group},
+      {"--domain", &labels["domain"], "NAME", "Starlake: the tests of this domain", group},
+      {"--table", &labels["table"], "NAME", "Starlake: the tests of this table or task", group},
+      {"--test", &labels["test"], "NAME", "Starlake: the tests of this name", group},
+      {"--suite", &labels["suite"], "NAME", "CAT: the tests of this suite", group},
+  };
+}
+
+Flags ProjectOptions::running_flags() {
+  return {
+      {"-j,--jobs", whole_number(jobs, 1, 256), "N", "Tests to run at once (default: the cores, up to 8)", "Running"},
+      {"--timeout", seconds(timeout_seconds), "S", "Seconds for each test (default: 60; for CAT, no limit)", "Running"},
+  };
+}
+
+Flag ProjectOptions::engine_flag() {
+  return {"--engine", &engine, "SOURCE", "Run unit tests on this source, untranslated: its name or its address",
+          "Running"};
+}
+
+ProjectOptions enter_project(ProjectOptions options) {
+  const auto stated = options.folder.empty() ? fs::current_path() : existing(options.folder, fs::current_path());
+  std::vector<fs::path> paths;
+  for (const auto& argument : options.paths) {
+    const auto mark = std::min(argument.find("::"), argument.size());
+    paths.push_back(existing(argument.substr(0, mark), stated));
+    options.filters.paths.push_back({.test = argument.substr(std::min(mark + 2, argument.size()))});
+  }
+  const auto start = options.folder.empty() && !paths.empty() ? paths[0] : stated;
+  const auto root = find_project(start);
+  if (!root)
+    throw Error(std::format("there is no project in {} or above it", start.string()), {},
+                "a project has " + project_markers());
+
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    auto& path = options.filters.paths[index].path;
+    path = paths[index].lexically_relative(*root);
+    if (path.starts_with("../") || path == "..") {
+      throw Error(std::format("{} is outside the project {}", options.paths[index], root->string()), {},
+                  "run one project at a time");
+    }
+  }
+  const auto is_test_file = [](const std::string& path) {
+    return is_yaml(path) &&
+           (path.starts_with("tests/") || path.contains(".test.") || path.contains(".vt.") || path.contains(".cat."));
+  };
+  if (!options.reads_all_tests && std::ranges::all_of(options.filters.paths, is_test_file, &Filters::Path::path)) {
+    for (const auto& path : options.filters.paths) options.reading.only_files.push_back(path.path);
+  }
+  fs::current_path(*root);
+  return options;
+}
+
+OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
+    : session(context.installation, context.stop), filters(options.filters) {
+  auto& project = session.project;
+  auto& first = workspaces.emplace_back(session);
+  first.open_sandbox_in_background();
+  first.deadline.start(options.timeout_seconds.value_or(usual_timeout_seconds));
+  read_project(project, options.reading, first);
+  first.tidy_up();
+
+  if (!options.engine.empty()) run_on_engine(options.engine, project);
+  running.jobs = options.jobs.value_or(project.jobs.value_or(default_jobs()));
+  running.timeout_seconds = options.timeout_seconds;
+  errors = project.errors;
+  warnings = project.warnings;
+  for (auto unnamed : project.unnamed_models) {
+    unnamed.message = "a model cannot be read: " + unnamed.message;
+    warnings.push_back(std::move(unnamed));
+  }
+}
+
+}  // namespace veritable

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "cli/command.hpp"
+#include "cli/selection.hpp"
+#include "formats/formats.hpp"
+#include "runner/runner.hpp"
+
+namespace veritable {
+
+/// Which project to read and how, which of its tests to take, and how to run them.
+struct ProjectOptions {
+  /// As typed: `PATH` or `FILE::TEST`.
+  Strings paths;
+  std::string folder;
+  Filters filters;
+  ReadOptions reading;
+  /// Otherwise, if all the paths are test files, no other test file is read.
+  bool reads_all_tests = false;
+  /// It outranks the project's own setting.
+  std::optional<std::size_t> jobs;
+  std::optional<double> timeout_seconds;
+  /// A source's name or address.
+  std::string engine;
+
+  /// `--project`, `--gateway`, `--config` and `--profile`.
+  Flags project_flags();
+  /// The paths, `-k`, `--model`, the tags and the labels.
+  Flags selection_flags();
+  /// `--jobs` and `--timeout`.
+  Flags running_flags();
+  Flag engine_flag();
+};
+
+/// Finds the project, makes it the working directory, and returns the options for use from there.
+ProjectOptions enter_project(ProjectOptions options);
+
+/// The project in the working directory, read, with the means to run its tests.
+struct OpenProject {
+  /// `options` are what `enter_project` returned.
+  OpenProject(const ProjectOptions& options, const Context& context);
+
+  /// The tests that the options select. A selection that is a slip adds to `errors`.
+  std::vector<const Test*> select() { return select_tests(session.project, filters, errors); }
+
+  Session session;
+  /// The first is ready for use, once its deadline is started.
+  std::deque<Workspace> workspaces;
+  RunOptions running;
+  Filters filters;
+  std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> warnings;
+};
+
+}  // namespace veritable

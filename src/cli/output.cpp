@@ -1,0 +1,28 @@
+#include "cli/output.hpp"
+
+#include "report/json_report.hpp"
+
+namespace veritable {
+
+Flags OutputOptions::flags() {
+  const std::string group = "Output";
+  return {
+      {"-v,--verbose", &terminal.verbose, "", "Durations, unchecked columns, and more of each difference", group},
+      {"-q,--quiet", &terminal.quiet, "", "Only what went wrong, and the totals", group},
+      {"--no-color", &terminal.no_colour, "", "As with NO_COLOR set", group},
+      {"-f,--format", &format, "FORMAT", "What goes to standard output", group, {"text", "json"}},
+  };
+}
+
+std::unique_ptr<Listener> OutputOptions::listener() const {
+  if (is_json()) return std::make_unique<JsonReport>();
+  return std::make_unique<TerminalReport>(terminal);
+}
+
+ExitCode exit_code(const RunResult& run) {
+  if (run.interrupted) return ExitCode::interrupted;
+  if (!run.errors.empty()) return ExitCode::discovery;
+  return run.count(Status::failed) + run.count(Status::error) > 0 ? ExitCode::failed : ExitCode::passed;
+}
+
+}  // namespace veritable
