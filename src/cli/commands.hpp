@@ -9,11 +9,13 @@ namespace veritable {
 
 std::unique_ptr<Command> test_command();
 std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> mutate_command();
 
 /// In the order of the help.
 constexpr std::array commands{
     test_command,
     diff_command,
+    mutate_command,
 };
 
 }  // namespace veritable

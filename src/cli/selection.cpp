@@ -4,6 +4,8 @@
 #include <format>
 #include <set>
 
+#include "sql/syntax.hpp"
+
 namespace veritable {
 namespace {
 
@@ -32,6 +34,11 @@ bool matches_model(const Test& test, const std::string& written, const Naming& n
     return matches_glob(lower(written), lower(name_in(test.subject).value_or(TableName()).to_string()));
   const auto name = name_in(written);
   return name && tests_model(test, *name, naming);
+}
+
+bool has_logic(const Model& model) {
+  return model.enabled && !std::holds_alternative<Model::External>(model.body) &&
+         !std::holds_alternative<Data>(model.body);
 }
 
 class PathMatcher {
@@ -150,6 +157,26 @@ std::vector<const Test*> select_tests(const Project& project, const Filters& fil
   return selected;
 }
 
+std::vector<const Model*> select_models(const Project& project, const Filters& filters,
+                                        const std::vector<const Test*>& selected) {
+  const auto is_in_paths = [&](const Model& model) {
+    return std::ranges::any_of(filters.paths,
+                               [&](const auto& wanted) { return is_within(model.where.file, wanted.path); });
+  };
+  const bool paths_name_models = std::ranges::any_of(project.models(), is_in_paths);
+  std::vector<const Model*> models;
+  for (const auto& model : project.models()) {
+    const auto is_named = [&](const std::string& written) {
+      return matches_model({.subject = quote_name(model.name)}, written, project.naming);
+    };
+    const auto is_for_it = [&](const Test* test) { return tests_model(*test, model.name, project.naming); };
+    if (has_logic(model) && (filters.models.empty() || std::ranges::any_of(filters.models, is_named)) &&
+        (!paths_name_models || is_in_paths(model) || std::ranges::any_of(selected, is_for_it)))
+      models.push_back(&model);
+  }
+  return models;
+}
+
 std::vector<RunResult::Coverage> coverage_of(const Project& project) {
   std::multimap<std::string, const Test*> by_last_part;
   for (const auto& test : project.tests) {
@@ -161,9 +188,7 @@ std::vector<RunResult::Coverage> coverage_of(const Project& project) {
   }
   std::vector<RunResult::Coverage> coverage;
   for (const auto& model : project.models()) {
-    if (!model.enabled || std::holds_alternative<Model::External>(model.body) ||
-        std::holds_alternative<Data>(model.body))
-      continue;
+    if (!has_logic(model)) continue;
     const auto [first, end] = by_last_part.equal_range(lower(model.name.parts.back()));
     const auto tests = std::count_if(
         first, end, [&](const auto& entry) { return tests_model(*entry.second, model.name, project.naming); });

@@ -29,6 +29,10 @@ struct Filters {
 /// otherwise leave tests unrun in a green run.
 std::vector<const Test*> select_tests(const Project& project, const Filters& filters, std::vector<Diagnostic>& errors);
 
+/// The models with logic that a selection is about: those that it names, by file or by name, or else all.
+std::vector<const Model*> select_models(const Project& project, const Filters& filters,
+                                        const std::vector<const Test*>& selected);
+
 /// Every model that has logic to test.
 std::vector<RunResult::Coverage> coverage_of(const Project& project);
 

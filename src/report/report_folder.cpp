@@ -24,10 +24,10 @@ constexpr std::array entries{"index.html", "junit.xml", "load", "transform"};
 constexpr std::string_view list_name = ".veritable-report";
 constexpr std::string_view draft_prefix = ".veritable-draft-";
 
-std::string site_html(const RunResult& run) {
+std::string site_html(const Node& data) {
   // The data goes in last, so that no marker is looked for in it. With `<` escaped it cannot end its script.
   const auto page = replace_all(replace_all(site_page, "/*STYLE*/", site_style), "/*SCRIPT*/", site_script);
-  return replace_all(page, "/*DATA*/", replace_all(to_json(describe_for_site(run)), "<", "\\u003c"));
+  return replace_all(page, "/*DATA*/", replace_all(to_json(data), "<", "\\u003c"));
 }
 
 /// Paths below a report's folder.
@@ -114,8 +114,8 @@ ReportFolder::~ReportFolder() {
   fs::remove_all(draft_, ignored);
 }
 
-void ReportFolder::publish(const RunResult& run) {
-  write_atomically(draft_ / "index.html", site_html(run));
+void ReportFolder::publish(const RunResult& run, const Node& more) {
+  write_atomically(draft_ / "index.html", site_html(describe_for_site(run).merged_with(more)));
   write_atomically(draft_ / "junit.xml", junit_xml(run));
   const FolderLock lock(folder_);
   auto stale = own_files(folder_);

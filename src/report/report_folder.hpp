@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "suite/node.hpp"
 #include "suite/result.hpp"
 
 namespace veritable {
@@ -18,8 +19,8 @@ class ReportFolder {
 
   /// Where tests put their attachments.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
-  /// Adds the site and junit.xml, and replaces the last run's report.
-  void publish(const RunResult& run);
+  /// Adds the site, whose data also gets the entries of `more`, and junit.xml, and replaces the last run's report.
+  void publish(const RunResult& run, const Node& more = {});
 
  private:
   std::filesystem::path folder_;

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <chrono>
+
+#include "cli/commands.hpp"
+#include "cli/open_project.hpp"
+#include "cli/output.hpp"
+#include "files/json.hpp"
+#include "formats/reading.hpp"
+#include "mutate/judging.hpp"
+#include "report/mutation_report.hpp"
+#include "report/report_folder.hpp"
+
+namespace veritable {
+namespace {
+
+/// Nobody gates on one percent or less, so such a number is a fraction.
+double percent_in(std::string_view text) {
+  const bool has_sign = text.ends_with('%');
+  auto number = Decimal::parse(text.substr(0, text.size() - (has_sign ? 1 : 0)));
+  if (number && !has_sign && *number <= Decimal::of(1)) number = *number * Decimal::of(100);
+  if (!number || number->negative() || *number > Decimal::of(100))
+    throw Error("it must be a percentage from 0 to 100, or a fraction such as 0.8");
+  return number->to_double();
+}
+
+class MutateCommand final : public Command {
+ public:
+  Usage usage() override {
+    auto flags = project_.selection_flags();
+    flags.append_range(project_.project_flags());
+    flags.append_range(project_.running_flags());
+    flags.append_range(output_.flags());
+    std::ranges::find(flags, "-v,--verbose", &Flag::names)->help = "List every mutant, and every model with no score";
+    flags.append_range(Flags{
+        project_.engine_flag(),
+        {"--min-score", Flag::Reader([this](const std::string& text) { min_score_ = percent_in(text); }), "PERCENT",
+         "Exit with 1 if fewer of all the mutants are caught", "Running"},
+        {"--report", &report_, "DIR", "Also write an HTML site here", "Output"},
+    });
+    return {.name = "mutate",
+            .summary = "Put small faults in the models, and show those that no test notices",
+            .flags = std::move(flags),
+            .examples = {{"mutate", "Every model that has tests"},
+                         {"mutate models/orders.sql", "One model"},
+                         {"mutate --min-score 80 --report mutants", "Fail CI under 80%, and write a report"}},
+            .notes =
+                "No file of the project is changed. Exit codes: 0 scored; 1 under --min-score, or a test does not pass "
+                "unmutated; 2 nothing could be scored, or tests could not be found or read; 130 interrupted."};
+  }
+
+  ExitCode run(const Context& context) override {
+    const auto start = std::chrono::steady_clock::now();
+    TerminalReport terminal(output_.terminal);
+    MutationResult result{.run = {.started = std::chrono::system_clock::now()}, .min_score = min_score_};
+    auto& run = result.run;
+    std::optional<ReportFolder> folder;
+    try {
+      OpenProject opened(enter_project(project_), context);
+      if (!report_.empty()) folder.emplace(context.origin / report_);
+      judge(opened, terminal, result);
+    } catch (const Error& error) {
+      if (!context.stop.stop_requested()) run.errors.push_back(error.diagnostic);
+    }
+    run.interrupted = context.stop.stop_requested();
+    run.duration_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    if (folder) {
+      collect_error(run.errors, [&] {
+        folder->publish(run, Node::map({{"mutation", describe_for_site(result)}}));
+        run.report = (folder->draft().parent_path() / "index.html").lexically_proximate(context.origin);
+      });
+    }
+    terminal.print(output_.is_json() ? to_json(describe(result)) + "\n"
+                                     : render(result, output_.terminal, terminal.style()));
+    const auto code = exit_code(run);
+    return code == ExitCode::passed && result.is_under_minimum() ? ExitCode::failed : code;
+  }
+
+ private:
+  void judge(OpenProject& opened, TerminalReport& terminal, MutationResult& result) const {
+    const auto tests = opened.select();
+    auto& run = result.run;
+    run.project = std::filesystem::current_path().filename();
+    run.errors = opened.errors;
+    run.warnings = opened.warnings;
+    if (tests.empty()) return;
+    // Mutants run on workers of their own.
+    opened.workspaces.clear();
+    const auto show = [&](const std::string& activity) {
+      if (!output_.is_json()) terminal.show_activity(activity);
+    };
+    mutate::judge_mutants(opened.session, tests, select_models(opened.session.project, opened.filters, tests),
+                          opened.running, show, result);
+    if (!result.score().percent())
+      throw Error("no model was scored", {}, "a model needs SQL, and selected tests that pass as it is written");
+  }
+
+  ProjectOptions project_;
+  OutputOptions output_;
+  std::optional<double> min_score_;
+  std::string report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> mutate_command() { return std::make_unique<MutateCommand>(); }
+
+}  // namespace veritable

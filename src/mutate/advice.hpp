@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mutate/operators.hpp"
+
+namespace veritable::mutate {
+
+/// Tokens as the user would know them.
+using Quote = std::function<std::string(Range)>;
+
+/// The rows that a test would need in order to catch the mutation: "a row where `amount` is exactly 100".
+std::string advice_for(const Structure& query, const Mutation& mutation, const Quote& quote);
+
+}  // namespace veritable::mutate

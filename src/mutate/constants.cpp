@@ -1,0 +1,105 @@
+#include "mutate/constants.hpp"
+
+#include <algorithm>
+
+#include "suite/moment.hpp"
+
+namespace veritable::mutate {
+namespace {
+
+using Kind = Part::Kind;
+
+// No test could be asked to have more rows than this.
+constexpr int largest_limit = 20;
+
+/// The constant with its brackets and casts.
+const Part& value_of(const Part& part) {
+  const auto& outer = part.bracketed();
+  return outer.parent->is(Kind::cast) ? value_of(*outer.parent) : outer;
+}
+
+/// Up, except that a bound moves the way that a row on the bound shows.
+int step_for(const Part& value) {
+  const auto& parent = *value.parent;
+  const bool is_right = &value == &parent.parts.back();
+  if (parent.is(Kind::between)) return is_right ? -1 : 1;
+  if (parent.is(Kind::comparison, {">", "<="})) return is_right ? -1 : 1;
+  if (parent.is(Kind::comparison, {"<", ">="})) return is_right ? 1 : -1;
+  return 1;
+}
+
+/// One unit of its last place further.
+std::optional<std::string> moved_number(std::string_view text, int step) {
+  if (text.find_first_not_of("-0123456789.") != std::string_view::npos) return std::nullopt;
+  const auto number = Decimal::parse(text);
+  const auto digits = number ? number->unscaled() : std::nullopt;
+  if (!digits || number->whole_digits() + number->scale() > 18) return std::nullopt;
+  const auto moved = *digits + step;
+  return Decimal(moved < 0, std::to_string(std::abs(moved)), number->scale()).to_string();
+}
+
+/// The next day or the last, at the same time.
+std::optional<std::string> moved_date(const std::string& text, int step) {
+  constexpr std::size_t length = 10;
+  auto day = text.size() >= length && Moment::parse(text) ? Moment::parse(text.substr(0, length)) : std::nullopt;
+  if (!day) return std::nullopt;
+  day->seconds += (text.starts_with("9999-12-31") ? -1 : step) * seconds_per_day;
+  return day->to_string() + text.substr(length);
+}
+
+/// Whether text here is data. That of a CASE's result is left to the mutant that drops its branch.
+bool takes_any_text(const Part& value) {
+  const auto& parent = *value.parent;
+  if (parent.is(Kind::branch)) return &value != &parent.parts.back();
+  return parent.is(Kind::item) || parent.is(Kind::membership) || parent.is(Kind::arithmetic, {"||"}) ||
+         parent.is(Kind::comparison, {"=", "==", "<>", "!="}) || parent.is(Kind::call, {"CONCAT", "CONCAT_WS"});
+}
+
+std::optional<std::string> changed_text(const Structure& query, const Part& constant, const std::string& text) {
+  const auto& value = value_of(constant);
+  const auto step = step_for(value);
+  if (auto date = moved_date(text, step)) return date;
+  const auto* cast = constant.bracketed().parent;
+  const auto type = cast->is(Kind::cast) ? query.spelling(cast->mark) : constant.word;
+  if (type.starts_with("INTERVAL")) {
+    const auto end = std::min(text.find(' '), text.size());
+    return moved_number(text.substr(0, end), 1).transform([&](const auto& count) { return count + text.substr(end); });
+  }
+  if (!takes_any_text(value)) return std::nullopt;
+  // It may be read as a number, a time or a boolean, and must stay readable.
+  if (auto number = moved_number(text, step)) return number;
+  const bool is_text = type.empty() || type.contains("CHAR") || type.contains("TEXT") || type.contains("STRING");
+  if (!is_text || TimeOfDay::parse(text) || Node(text).to_boolean()) return std::nullopt;
+  return "X" + text;
+}
+
+}  // namespace
+
+std::optional<Mutation> change_constant(const Structure& query, const Part& constant) {
+  const auto& token = query.tokens()[constant.mark.begin];
+  const auto& value = value_of(constant);
+  const auto& parent = *value.parent;
+  auto range = constant.mark;
+  std::optional<std::string> text;
+  if (token.is_any({"TRUE", "FALSE"})) {
+    if (!value.is_filter() && !parent.is(Kind::both) && !parent.is(Kind::either) && !parent.is(Kind::comparison))
+      text = token.is("TRUE") ? "FALSE" : "TRUE";
+  } else if (token.kind == Token::Kind::number) {
+    const bool is_negative = query.tokens()[constant.range.begin].is("-");
+    if (is_negative) range = constant.range;
+    const bool is_beyond_reach = parent.is(Kind::clause, {"LIMIT", "OFFSET"}) &&
+                                 query.number(constant).value_or(Decimal()) > Decimal::of(largest_limit);
+    const bool counts_decimals = parent.is(Kind::call, {"ROUND", "BROUND"}) && &value != parent.parts.data();
+    if (!is_beyond_reach && !counts_decimals)
+      text = moved_number((is_negative ? "-" : "") + token.text, step_for(value));
+  } else if (token.kind == Token::Kind::string && token.text[0] != '$' && !token.text.starts_with("'''") &&
+             !token.text.starts_with(R"(""")")) {
+    const auto quote = token.text.substr(0, 1);
+    text = changed_text(query, constant, token.text.substr(1, token.text.size() - 2));
+    if (text) text = quote + *text + quote;
+  }
+  if (!text) return std::nullopt;
+  return Mutation{Mutation::Kind::constant, &constant, range, {*text}};
+}
+
+}  // namespace veritable::mutate

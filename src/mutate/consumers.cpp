@@ -1,0 +1,182 @@
+#include "mutate/consumers.hpp"
+
+#include <algorithm>
+
+namespace veritable::mutate {
+namespace {
+
+using Kind = Part::Kind;
+using Parts = std::vector<const Part*>;
+
+/// The tokens outside `own` that are this name.
+std::vector<std::size_t> uses_of(const Structure& query, const std::string& name, Range own) {
+  std::vector<std::size_t> uses;
+  const auto& tokens = query.tokens();
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (!own.contains({index, index + 1}) && tokens[index].kind != Token::Kind::symbol &&
+        equal_ignoring_case(tokens[index].value(), name))
+      uses.push_back(index);
+  }
+  return uses;
+}
+
+bool reads(const Structure& query, const Part& table, const Part& cte) {
+  return table.is(Kind::table) && query.spelling(table.mark) == cte.word + " ";
+}
+
+/// The selects that have the subquery as a table.
+Parts readers_of(const Structure& query, const Part& subquery) {
+  const auto& owner = *subquery.parent;
+  if (owner.is(Kind::table) && owner.mark.empty()) return {owner.enclosing(Kind::select)};
+  Parts readers;
+  std::ignore = owner.is(Kind::cte) && query.root().has([&](const Part& part) {
+    if (reads(query, part, owner)) readers.push_back(part.enclosing(Kind::select));
+    return false;
+  });
+  return readers;
+}
+
+/// Whether a table's columns count only by their names, and it has the same rows without any one of them.
+bool has_separable_columns(const Structure& query, const Part& select) {
+  const auto& subquery = *select.parent;
+  const auto& owner = *subquery.parent;
+  const auto has_places = [](const Part* keys) {
+    return keys != nullptr &&
+           keys->has([](const Part& key) { return key.is(Kind::constant) || key.is(Kind::name, {"ALL"}); });
+  };
+  const bool lists_columns =
+      owner.is(Kind::cte) ? owner.mark.size() > 1
+                          : query.tokens()[owner.range.end - 1].closes() && owner.range.end > subquery.range.end + 1;
+  return !lists_columns && subquery.find(Kind::set_operation) == nullptr && select.distinct() == nullptr &&
+         !has_places(select.clause("ORDER")) && !has_places(select.clause("GROUP"));
+}
+
+/// Whether a column that is never named again may get from the select into the result.
+bool passes_on_all(const Structure& query, const Part& select) {
+  const auto readers = readers_of(query, *select.parent);
+  if (readers.empty() || !has_separable_columns(query, select)) return true;
+  return std::ranges::any_of(readers, [&](const Part* reader) {
+    const auto* from = reader->clause("FROM");
+    // One that comes first reads another table of the same name.
+    if (from == nullptr || reader->items().empty() || reader->range.end <= select.range.end) return true;
+    for (const auto* keyword : {"NATURAL", "PIVOT", "UNPIVOT", "COLUMNS"}) {
+      if (query.mentions(reader->range, keyword)) return true;
+    }
+    return reader->clause("SELECT")->has([&](const Part& part) {
+      if (part.is(Kind::name, {"*"}))
+        return part.parent->is(Kind::item) ? passes_on_all(query, *reader) : !part.parent->is(Kind::call, {"COUNT"});
+      // A table's name stands for its whole row.
+      return part.is(Kind::name) && part.range.size() == 1 &&
+             from->has([&](const Part& table) { return table.is(Kind::table, {part.word}); });
+    });
+  });
+}
+
+bool merges_repeats(const Structure& query, std::span<const Part> parts) {
+  return std::ranges::any_of(
+      parts, [&](const Part& part) { return part.is(Kind::set_operation) && !query.mentions(part.mark, "ALL"); });
+}
+
+/// Whether it is a call that is not known to be blind to how often a row occurs.
+bool may_count_rows(const Part& part) {
+  return part.is(Kind::call) && !part.is_extreme() && part.find(Kind::distinct) == nullptr && !part.is_coalesce() &&
+         !part.is_if() &&
+         !part.is(Kind::call, {"UPPER", "LOWER", "TRIM", "ROUND", "ABS", "NULLIF", "CONCAT", "DATE_TRUNC", "EXTRACT",
+                               "DATE", "SUBSTRING", "EXISTS"});
+}
+
+bool is_read_as_set(const Structure& query, const Part& subquery);
+
+/// Whether it is all one to those who read the select how often it gives a row.
+bool may_repeat_rows(const Structure& query, const Part& select) {
+  const auto earlier = select.before();
+  return merges_repeats(query, earlier.last(earlier.empty() ? 0 : 1)) || merges_repeats(query, select.after()) ||
+         is_read_as_set(query, *select.parent);
+}
+
+bool is_read_as_set(const Structure& query, const Part& subquery) {
+  if (subquery.parts.back().is_limited()) return false;
+  const auto& user = subquery.user();
+  if (user.is(Kind::membership) || user.is(Kind::call, {"EXISTS", "ANY", "ALL", "SOME"})) return true;
+  const auto readers = readers_of(query, subquery);
+  return !readers.empty() && std::ranges::all_of(readers, [&](const Part* reader) {
+    const bool counts = std::ranges::any_of(reader->parts, [](const Part& clause) {
+      return clause.is(Kind::clause, {"SELECT", "HAVING", "QUALIFY", "ORDER"}) && clause.has(may_count_rows);
+    });
+    if (counts || reader->range.end <= subquery.range.end) return false;
+    return reader->distinct() != nullptr || reader->clause("GROUP") != nullptr || may_repeat_rows(query, *reader);
+  });
+}
+
+bool has_unique_rows(const Structure& query, const Part& select) {
+  const auto* group = select.clause("GROUP");
+  const auto items = select.items();
+  if (group == nullptr) {
+    return select.clause("FROM") == nullptr || std::ranges::any_of(items, [](const Part* item) {
+             const auto& value = item->parts[0];
+             return value.is(Kind::call, {"COUNT", "SUM", "AVG", "MIN", "MAX"}) && value.find(Kind::window) == nullptr;
+           });
+  }
+  return std::ranges::all_of(group->parts, [&](const Part& key) {
+    return key.is(Kind::name, {"ALL"}) || query.number(key) || std::ranges::any_of(items, [&](const Part* item) {
+             return query.alike(item->parts[0], key) || (key.is(Kind::name, {item->word}) && key.range.size() == 1);
+           });
+  });
+}
+
+/// Whether two selects differ in a constant column, as they do when each says where its rows are from.
+bool are_told_apart(const Structure& query, const Part& left, const Part& right) {
+  const auto lefts = left.items();
+  const auto rights = right.items();
+  for (std::size_t place = 0; place < std::min(lefts.size(), rights.size()); ++place) {
+    const auto& one = lefts[place]->parts[0];
+    const auto& other = rights[place]->parts[0];
+    if (one.is(Kind::constant) && other.is(Kind::constant) && !query.alike(one, other)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_unread_cte(const Structure& query, const Part& cte) {
+  return std::ranges::all_of(uses_of(query, cte.word, {cte.parent->range.begin, cte.range.end}), [&](std::size_t use) {
+    return std::ranges::any_of(cte.after(), [&](const Part& other) {
+      return other.is(Kind::cte) && other.range.contains({use, use + 1}) && is_unread_cte(query, other);
+    });
+  });
+}
+
+bool is_unread_item(const Structure& query, const Part& item) {
+  const auto& select = *item.parent->parent;
+  const auto& subquery = *select.parent;
+  if (subquery.user().is(Kind::call, {"EXISTS"}))
+    return subquery.find(Kind::set_operation) == nullptr && (item.word.empty() || select.clause("HAVING") == nullptr);
+  const bool makes_rows = item.has(
+      [](const Part& part) { return part.is(Kind::call, {"UNNEST", "EXPLODE", "POSEXPLODE", "GENERATE_SERIES"}); });
+  return !item.word.empty() && item.word != "*" && !makes_rows && !passes_on_all(query, select) &&
+         uses_of(query, item.word, item.range).empty();
+}
+
+bool is_idle_distinct(const Structure& query, const Part& select) {
+  return select.distinct()->word.empty() &&
+         (has_unique_rows(query, select) || (!select.is_limited() && may_repeat_rows(query, select)));
+}
+
+bool is_idle_union(const Structure& query, const Part& operation) {
+  const auto& whole = *operation.parent;
+  if (merges_repeats(query, operation.after()) || is_read_as_set(query, whole)) return true;
+  const auto& last = operation.after()[0];
+  auto selects = whole.find_all(Kind::select);
+  std::erase_if(selects, [&](const Part* select) { return select > &last; });
+  // A recursion from one row that reads only itself never repeats a row, or else never ends.
+  const auto* from = last.clause("FROM");
+  if (whole.parent->is(Kind::cte) && selects[0]->clause("FROM") == nullptr && from != nullptr &&
+      from->parts.size() == 1 && reads(query, from->parts[0], *whole.parent))
+    return query.mentions(operation.mark, "ALL");
+  return std::ranges::all_of(selects, [&](const Part* select) {
+    const auto differs = [&](const Part* other) { return other == select || are_told_apart(query, *select, *other); };
+    return (select->distinct() != nullptr || has_unique_rows(query, *select)) && std::ranges::all_of(selects, differs);
+  });
+}
+
+}  // namespace veritable::mutate

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "mutate/operators.hpp"
+
+namespace veritable::mutate {
+
+/// False for a mutation that no rows could show, and that no test can therefore be asked to catch.
+bool can_change_result(const Structure& query, const Mutation& mutation, const Syntax& syntax);
+
+}  // namespace veritable::mutate

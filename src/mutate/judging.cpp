@@ -1,0 +1,182 @@
+#include "mutate/judging.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <format>
+
+#include "mutate/worker.hpp"
+
+namespace veritable::mutate {
+namespace {
+
+constexpr auto tick = std::chrono::milliseconds(25);
+
+/// Workers on threads of their own, whose deadlines the calling thread enforces.
+class Crew {
+ public:
+  Crew(const Session& session, const RunOptions& options, const Activity& activity)
+      : session_(session), options_(options), activity_(activity) {}
+
+  /// Calls `work` with each number below `count`, in about that order, unless the run is stopped.
+  void share(std::size_t count, std::string_view noun, const std::function<void(Worker&, std::size_t)>& work) {
+    std::atomic<std::size_t> next = 0;
+    std::atomic<std::size_t> done = 0;
+    std::vector<std::future<void>> threads;
+    while (threads.size() < std::min(options_.jobs, count)) {
+      if (workers_.size() == threads.size()) workers_.emplace_back(session_, options_);
+      threads.push_back(std::async(std::launch::async, [&, &worker = workers_[threads.size()]] {
+        for (auto index = next++; index < count && !session_.stop.stop_requested(); index = next++, ++done)
+          work(worker, index);
+      }));
+    }
+    for (const auto& thread : threads) {
+      while (thread.wait_for(tick) != std::future_status::ready) {
+        for (auto& worker : workers_) worker.enforce_deadline();
+        activity_(std::format("{}/{} {}", done.load(), count, noun));
+      }
+    }
+    for (auto& thread : threads) thread.get();
+  }
+
+ private:
+  const Session& session_;
+  const RunOptions& options_;
+  const Activity& activity_;
+  std::deque<Worker> workers_;
+};
+
+/// A mutant, and the tests in whose renderings it is.
+struct Trial {
+  std::size_t model = 0;
+  Mutant mutant;
+  std::vector<std::size_t> tests;
+  bool is_judged = false;
+};
+
+/// What the unmutated tests tell of one model.
+struct Subject {
+  std::size_t tests = 0;
+  Strings failing;
+  bool was_rendered = false;
+  std::map<Identity, Trial> trials;
+  /// The test that caught its last mutant is the likeliest to catch the next, which is close by.
+  std::atomic<std::size_t> last_catcher = 0;
+};
+
+std::optional<std::size_t> subject_of(const Project& project, const TestResult& test) {
+  try {
+    const auto* model = project.find(TableName::parse(test.subject));
+    return model != nullptr ? std::optional(index_of(project, *model)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string why_not_mutated(const Model& model, const Subject& subject) {
+  if (subject.failing.size() == 1) return std::format("its test `{}` does not pass", subject.failing[0]);
+  if (!subject.failing.empty()) return std::format("{} of its tests do not pass", subject.failing.size());
+  if (std::holds_alternative<Model::Python>(model.body)) return "it is written in Python";
+  if (subject.tests == 0) return "no selected test runs it";
+  if (!subject.was_rendered) return "it has no SQL";
+  return subject.trials.empty() ? "it has nothing to mutate" : "";
+}
+
+class Judging {
+ public:
+  Judging(const Session& session, const RunOptions& options, const Activity& activity)
+      : session_(session), crew_(session, options, activity), subjects_(session.project.models().size()) {}
+
+  void survey(std::span<const Test* const> tests, std::span<const Model* const> models, RunResult& run) {
+    // A check of a live source runs no model.
+    std::ranges::copy_if(tests, std::back_inserter(tests_),
+                         [](const Test* test) { return !std::holds_alternative<SetTest>(test->body); });
+    std::vector<bool> wanted(subjects_.size());
+    for (const auto* model : models) wanted[index_of(session_.project, *model)] = true;
+    std::vector<std::optional<TestResult>> results(tests_.size());
+    std::vector<Worker::Found> found(tests_.size());
+    crew_.share(tests_.size(), "tests", [&](Worker& worker, std::size_t test) {
+      auto result = worker.survey(*tests_[test], wanted, found[test]);
+      if (!session_.stop.stop_requested()) results[test] = std::move(result);
+    });
+    usual_ms_.resize(tests_.size());
+    for (std::size_t test = 0; test < tests_.size(); ++test) {
+      if (!results[test]) continue;
+      usual_ms_[test] = results[test]->duration_ms;
+      if (results[test]->status != Status::skipped) note(test, *results[test], std::move(found[test]));
+      run.tests.push_back(std::move(*results[test]));
+    }
+    run.not_run = tests_.size() - run.tests.size();
+  }
+
+  std::vector<MutatedModel> judge(std::span<const Model* const> models) {
+    std::vector<MutatedModel> judged;
+    std::vector<Trial*> trials;
+    for (const auto* model : models) {
+      auto& subject = subjects_[index_of(session_.project, *model)];
+      judged.push_back({.name = model->name.to_string(),
+                        .file = model->where.file,
+                        .tests = subject.tests,
+                        .unscored = why_not_mutated(*model, subject)});
+      if (!judged.back().unscored.empty()) subject.trials.clear();
+      for (auto& [identity, trial] : subject.trials) trials.push_back(&trial);
+    }
+    crew_.share(trials.size(), "mutants", [&](Worker& worker, std::size_t trial) { hold(*trials[trial], worker); });
+    for (std::size_t place = 0; place < models.size(); ++place) {
+      auto& model = judged[place];
+      for (auto& [identity, trial] : subjects_[index_of(session_.project, *models[place])].trials) {
+        if (trial.is_judged) model.mutants.push_back(std::move(trial.mutant));
+      }
+      if (!model.unscored.empty() || model.score().counted() > 0) continue;
+      model.unscored = session_.stop.stop_requested() ? "the run was interrupted" : "none of its mutants compiles";
+    }
+    return judged;
+  }
+
+ private:
+  void note(std::size_t test, const TestResult& result, Worker::Found found) {
+    for (const auto& [model, mutants] : found) subjects_[model].was_rendered = true;
+    // A test that errs may not get as far as its own model.
+    if (const auto own = subject_of(session_.project, result)) found.try_emplace(*own);
+    for (auto& [model, mutants] : found) {
+      auto& subject = subjects_[model];
+      ++subject.tests;
+      if (result.status != Status::passed) subject.failing.push_back(result.name);
+      for (auto& mutant : mutants) {
+        auto& trial = subject.trials[identity_of(mutant)];
+        if (trial.tests.empty()) trial = {.model = model, .mutant = std::move(mutant)};
+        if (!std::ranges::contains(trial.tests, test)) trial.tests.push_back(test);
+      }
+    }
+  }
+
+  void hold(Trial& trial, Worker& worker) {
+    auto& last_catcher = subjects_[trial.model].last_catcher;
+    std::ranges::stable_partition(trial.tests,
+                                  [first = last_catcher.load()](std::size_t test) { return test == first; });
+    for (const auto test : trial.tests) {
+      trial.mutant.status = worker.judge(*tests_[test], usual_ms_[test], trial.model, trial.mutant);
+      if (trial.mutant.status == Mutant::Status::caught) last_catcher = test;
+      if (trial.mutant.status != Mutant::Status::survived) break;
+    }
+    trial.is_judged = !session_.stop.stop_requested();
+  }
+
+  const Session& session_;
+  Crew crew_;
+  std::vector<const Test*> tests_;
+  std::vector<double> usual_ms_;
+  /// For each of the project's models.
+  std::vector<Subject> subjects_;
+};
+
+}  // namespace
+
+void judge_mutants(const Session& session, std::span<const Test* const> tests, std::span<const Model* const> models,
+                   const RunOptions& options, const Activity& activity, MutationResult& result) {
+  Judging judging(session, options, activity);
+  judging.survey(tests, models, result.run);
+  if (!session.stop.stop_requested()) result.models = judging.judge(models);
+}
+
+}  // namespace veritable::mutate

@@ -1,0 +1,318 @@
+#include "mutate/operators.hpp"
+
+#include <algorithm>
+
+#include "mutate/constants.hpp"
+
+namespace veritable::mutate {
+namespace {
+
+using Kind = Part::Kind;
+using Fault = Mutation::Kind;
+
+struct Swap {
+  std::string_view from;
+  std::string_view to;
+  Fault fault;
+};
+
+constexpr auto operator_swaps = std::to_array<Swap>({
+    {"<", "<=", Fault::boundary},
+    {"<=", "<", Fault::boundary},
+    {">", ">=", Fault::boundary},
+    {">=", ">", Fault::boundary},
+    {"=", "<>", Fault::negation},
+    {"==", "<>", Fault::negation},
+    {"<>", "=", Fault::negation},
+    {"!=", "=", Fault::negation},
+    {"+", "-", Fault::arithmetic},
+    {"-", "+", Fault::arithmetic},
+    {"*", "/", Fault::arithmetic},
+    {"/", "*", Fault::arithmetic},
+    {"//", "/", Fault::arithmetic},
+    {"DIV", "/", Fault::arithmetic},
+    {"%", "*", Fault::arithmetic},
+    {"MOD", "*", Fault::arithmetic},
+});
+
+constexpr auto function_swaps = std::to_array<Swap>({
+    {"SUM", "MAX", Fault::aggregate},
+    {"AVG", "MAX", Fault::aggregate},
+    {"MIN", "MAX", Fault::aggregate},
+    {"MAX", "MIN", Fault::aggregate},
+    {"MEDIAN", "AVG", Fault::aggregate},
+    {"ARG_MIN", "ARG_MAX", Fault::aggregate},
+    {"ARG_MAX", "ARG_MIN", Fault::aggregate},
+    {"MIN_BY", "MAX_BY", Fault::aggregate},
+    {"MAX_BY", "MIN_BY", Fault::aggregate},
+    {"BOOL_AND", "BOOL_OR", Fault::aggregate},
+    {"BOOL_OR", "BOOL_AND", Fault::aggregate},
+    {"LOGICAL_AND", "LOGICAL_OR", Fault::aggregate},
+    {"LOGICAL_OR", "LOGICAL_AND", Fault::aggregate},
+    {"BOOLAND_AGG", "BOOLOR_AGG", Fault::aggregate},
+    {"BOOLOR_AGG", "BOOLAND_AGG", Fault::aggregate},
+    {"STDDEV_SAMP", "STDDEV_POP", Fault::aggregate},
+    {"STDDEV_POP", "STDDEV_SAMP", Fault::aggregate},
+    {"VAR_SAMP", "VAR_POP", Fault::aggregate},
+    {"VAR_POP", "VAR_SAMP", Fault::aggregate},
+    {"GREATEST", "LEAST", Fault::function},
+    {"LEAST", "GREATEST", Fault::function},
+    {"LAG", "LEAD", Fault::function},
+    {"LEAD", "LAG", Fault::function},
+    {"FIRST_VALUE", "LAST_VALUE", Fault::function},
+    {"LAST_VALUE", "FIRST_VALUE", Fault::function},
+    {"RANK", "ROW_NUMBER", Fault::function},
+    {"DENSE_RANK", "ROW_NUMBER", Fault::function},
+    {"SAFE_DIVIDE", "SAFE_MULTIPLY", Fault::arithmetic},
+});
+
+bool needs_no_brackets(const Part& part) {
+  return std::ranges::contains(
+      std::array{Kind::name, Kind::call, Kind::bracket, Kind::choice, Kind::cast, Kind::constant}, part.kind);
+}
+
+/// Whether any expression may stand in the part's place without brackets.
+bool stands_alone(const Part& part) {
+  return std::ranges::contains(
+      std::array{Kind::item, Kind::clause, Kind::call, Kind::bracket, Kind::branch, Kind::sort_key}, part.parent->kind);
+}
+
+bool is_join_condition(const Part& part) {
+  const auto* parent = part.bracketed().parent;
+  return parent->is(Kind::clause, {"ON"}) || (parent->is(Kind::both) && is_join_condition(*parent));
+}
+
+class Mutator {
+ public:
+  Mutator(const Structure& query, std::string_view dialect) : query_(query), dialect_(dialect) {}
+
+  void visit(const Part& part) {
+    switch (part.kind) {
+      case Kind::either:
+      case Kind::both: mutate_logic(part); break;
+      case Kind::negation: unwrap(Fault::negation, part); break;
+      case Kind::comparison:
+      case Kind::arithmetic: mutate_operator(part); break;
+      case Kind::between: mutate_bounds(part); break;
+      case Kind::null_test:
+      case Kind::membership:
+      case Kind::pattern: negate(part); break;
+      case Kind::clause: mutate_clause(part); break;
+      case Kind::join: mutate_join(part); break;
+      case Kind::distinct: add(Fault::distinct, part, part.range, {}); break;
+      case Kind::call: mutate_call(part); break;
+      case Kind::branch: drop_branch(part); break;
+      case Kind::sort_key: reverse(part); break;
+      case Kind::set_operation: mutate_union(part); break;
+      case Kind::constant:
+        if (auto mutation = change_constant(query_, part)) found.push_back(std::move(*mutation));
+        break;
+      default: break;
+    }
+    for (const auto& inner : part.parts) visit(inner);
+  }
+
+  std::vector<Mutation> found;
+
+ private:
+  void add(Fault fault, const Part& part, Range range, std::vector<Mutation::Piece> replacement) {
+    if (!range.empty()) found.push_back({fault, &part, range, std::move(replacement)});
+  }
+
+  /// Keywords, in the letter case of those at `model`.
+  [[nodiscard]] std::string cased(std::string_view keywords, Range model) const {
+    const auto& text = query_.tokens()[model.begin].text;
+    return text == upper(text) ? std::string(keywords) : lower(keywords);
+  }
+
+  void swap(const Part& part, std::span<const Swap> swaps) {
+    const auto rule = std::ranges::find(swaps, part.word, &Swap::from);
+    if (rule != swaps.end()) add(rule->fault, part, part.mark, {cased(rule->to, part.mark)});
+  }
+
+  /// Leaves only its first operand.
+  void unwrap(Fault fault, const Part& part) {
+    const auto& inner = part.parts[0];
+    if (!part.is(Kind::call) || needs_no_brackets(inner) || stands_alone(part)) {
+      add(fault, part, part.range, {inner.range});
+    } else {
+      add(fault, part, part.range, {"(", inner.range, ")"});
+    }
+  }
+
+  /// Takes one of several out of its list, with a comma.
+  void drop_from_list(Fault fault, const Part& part) {
+    const bool is_first = &part == part.parent->parts.data();
+    add(fault, part, {part.range.begin - (is_first ? 0 : 1), part.range.end + (is_first ? 1 : 0)}, {});
+  }
+
+  void drop_condition(const Part& condition, std::string_view neutral) {
+    // The operands of a run are dropped one by one.
+    if (condition.bare().is(Kind::both) && neutral == "TRUE") return;
+    add(is_join_condition(condition) ? Fault::join_condition : Fault::predicate, condition, condition.range,
+        {cased(neutral, condition.parent->mark)});
+  }
+
+  void mutate_logic(const Part& run) {
+    const bool is_and = run.is(Kind::both);
+    for (const auto& operand : run.parts) {
+      drop_condition(operand, is_and ? "TRUE" : "FALSE");
+      const Range keyword{operand.range.begin - 1, operand.range.begin};
+      if (&operand != run.parts.data()) add(Fault::logic, operand, keyword, {cased(is_and ? "OR" : "AND", keyword)});
+    }
+  }
+
+  void mutate_operator(const Part& part) {
+    if (part.parts.size() == 1) {
+      unwrap(Fault::arithmetic, part);
+    } else if (!part.is(Kind::comparison, {"=", "=="}) || !is_join_condition(part)) {
+      swap(part, operator_swaps);
+    }
+  }
+
+  void mutate_bounds(const Part& between) {
+    const bool is_negated = between.mark.size() > 1;
+    const bool needs_brackets = !stands_alone(between) && (is_negated || !between.parent->is(Kind::both));
+    const auto value = between.parts[0].range;
+    for (const auto& [low, high] : is_negated ? std::array{std::pair{" <= ", " > "}, std::pair{" < ", " >= "}}
+                                              : std::array{std::pair{" > ", " <= "}, std::pair{" >= ", " < "}}) {
+      add(Fault::boundary, between, between.range,
+          {needs_brackets ? "(" : "", value, low, between.parts[1].range,
+           cased(is_negated ? " OR " : " AND ", between.mark), value, high, between.parts[2].range,
+           needs_brackets ? ")" : ""});
+    }
+  }
+
+  void negate(const Part& part) {
+    const std::string negated = part.word == "IS" ? "IS NOT" : "NOT " + part.word;
+    add(Fault::negation, part, part.mark, {cased(part.mark.size() > 1 ? part.word : negated, part.mark)});
+  }
+
+  void mutate_clause(const Part& clause) {
+    if (clause.parts.empty()) return;
+    if (clause.word == "QUALIFY" && !clause.parts[0].bare().is(Kind::both)) {
+      // DuckDB refuses a QUALIFY with no window function.
+      add(Fault::predicate, clause.parts[0], clause.range, {});
+    } else if (clause.parts[0].is_filter()) {
+      drop_condition(clause.parts[0], "TRUE");
+    } else if (clause.word == "PARTITION" && clause.parts.size() == 1) {
+      add(Fault::partition, clause.parts[0], clause.range, {});
+    } else if (clause.is(Kind::clause, {"PARTITION", "USING"}) && clause.parts.size() > 1) {
+      for (const auto& key : clause.parts)
+        drop_from_list(clause.word == "USING" ? Fault::join_condition : Fault::partition, key);
+    }
+  }
+
+  void mutate_join(const Part& join) {
+    const auto says = [&](std::string_view keyword) { return query_.mentions(join.mark, keyword); };
+    const auto make = [&](const std::string& keywords) {
+      add(Fault::join_type, join, join.mark, {cased((says("ASOF") ? "ASOF " : "") + keywords, join.mark)});
+    };
+    if (join.parts.size() < 2 || says("CROSS") || says(",")) return;
+    if (says("SEMI") || says("ANTI")) {
+      make(std::string(says("LEFT") ? "LEFT " : "") + (says("SEMI") ? "ANTI JOIN" : "SEMI JOIN"));
+    } else if (says("FULL")) {
+      make("LEFT JOIN");
+      make("RIGHT JOIN");
+    } else {
+      make(says("LEFT") || says("RIGHT") ? "INNER JOIN" : "LEFT JOIN");
+    }
+  }
+
+  void mutate_count(const Part& count) {
+    const auto arguments = count.arguments();
+    if (arguments.size() != 1 || count.find(Kind::distinct) != nullptr) return;
+    const auto& counted = *arguments[0];
+    if (!counted.is(Kind::name, {"*"}) && !counted.is(Kind::constant)) {
+      add(Fault::aggregate, count, count.range,
+          {Range{count.range.begin, counted.range.begin}, "*", Range{counted.range.end, count.range.end}});
+    } else {
+      add(Fault::aggregate, count, count.range, {cased("LEAST(", count.mark), count.range, ", 1)"});
+    }
+  }
+
+  void mutate_call(const Part& call) {
+    swap(call, function_swaps);
+    if (call.word == "COUNT") mutate_count(call);
+    if (call.parts.empty() || call.arguments().size() != call.parts.size()) return;
+    // A field or an element of its result is no part of it.
+    if (!query_.tokens()[call.range.end - 1].is(")") || call.mark.begin != call.range.begin) return;
+    const auto size = call.parts.size();
+    if (call.is_coalesce() && size > 2) {
+      for (const auto& fallback : std::span(call.parts).subspan(1)) drop_from_list(Fault::coalesce, fallback);
+    } else if ((call.is_coalesce() && size == 2) || call.word == "ZEROIFNULL") {
+      unwrap(Fault::coalesce, call);
+    } else if (call.is(Kind::call, {"ROUND", "BROUND", "FLOOR", "CEIL", "CEILING", "TRUNC", "TRUNCATE"})) {
+      unwrap(Fault::rounding, call);
+    } else if (call.word == "NULLIF" || (call.is(Kind::call, {"ABS", "UPPER", "LOWER", "TRIM"}) && size == 1 &&
+                                         !call.parts[0].is(Kind::other))) {
+      unwrap(Fault::function, call);
+    } else if (call.is_if()) {
+      for (const auto* truth : {"FALSE", "TRUE"})
+        add(Fault::branch, call.parts[0], call.parts[0].range, {cased(truth, call.mark)});
+    }
+  }
+
+  void drop_branch(const Part& branch) {
+    const auto& first = branch.parts[0];
+    if (branch.word == "ELSE") {
+      add(Fault::branch, branch, branch.range, {});
+    } else {
+      add(Fault::branch, first, first.range, {cased(first.is_filter() ? "FALSE" : "NULL", branch.mark)});
+    }
+  }
+
+  void reverse(const Part& key) {
+    if (key.mark.empty()) {
+      add(Fault::order, key, key.parts[0].range, {key.parts[0].range, cased(" DESC", key.parent->mark)});
+    } else {
+      add(Fault::order, key, key.mark, {cased(query_.mentions(key.mark, "ASC") ? "DESC" : "ASC", key.mark)});
+    }
+  }
+
+  void mutate_union(const Part& operation) {
+    if (operation.word != "UNION") return;
+    const std::string_view distinct = dialect_ == "bigquery" ? "UNION DISTINCT" : "UNION";
+    add(Fault::set_operation, operation, operation.mark,
+        {cased(query_.mentions(operation.mark, "ALL") ? distinct : "UNION ALL", operation.mark)});
+  }
+
+  const Structure& query_;
+  std::string_view dialect_;
+};
+
+}  // namespace
+
+bool Mutation::writes(std::string_view text) const {
+  const auto* own = replacement.size() == 1 ? std::get_if<std::string>(replacement.data()) : nullptr;
+  return own != nullptr && equal_ignoring_case(*own, text);
+}
+
+Tokens Mutation::tokens(const Structure& query, const Syntax& syntax) const {
+  Tokens all;
+  for (const auto& piece : replacement) {
+    const auto start = all.size();
+    if (const auto* own = std::get_if<Range>(&piece)) {
+      all.append_range(query.tokens(*own));
+    } else {
+      all.append_range(generated(std::get<std::string>(piece), syntax, query.tokens()[range.begin]));
+    }
+    if (start < all.size()) all[start].before = ' ';
+  }
+  return all;
+}
+
+std::vector<Mutation> mutations_of(const Structure& query, std::string_view dialect) {
+  Mutator mutator(query, dialect);
+  mutator.visit(query.root());
+  return std::move(mutator.found);
+}
+
+void replace(Tokens& tokens, Range range, Tokens replacement) {
+  if (range.end < tokens.size() && tokens[range.end].before == 0 && !tokens[range.end].is("("))
+    tokens[range.end].before = ' ';
+  const auto first = tokens.begin() + static_cast<std::ptrdiff_t>(range.begin);
+  tokens.insert_range(tokens.erase(first, first + static_cast<std::ptrdiff_t>(range.size())), std::move(replacement));
+}
+
+}  // namespace veritable::mutate

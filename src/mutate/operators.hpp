@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "mutate/structure.hpp"
+
+namespace veritable::mutate {
+
+/// Other tokens in place of some of a query's.
+struct Mutation {
+  enum class Kind : std::uint8_t {
+    boundary,
+    negation,
+    logic,
+    predicate,
+    join_type,
+    join_condition,
+    distinct,
+    aggregate,
+    function,
+    arithmetic,
+    coalesce,
+    rounding,
+    branch,
+    partition,
+    order,
+    set_operation,
+    constant,
+  };
+  /// New text, or some of the query's own tokens.
+  using Piece = std::variant<std::string, Range>;
+
+  Kind kind = Kind::constant;
+  /// What it changes, or drops.
+  const Part* part = nullptr;
+  Range range;
+  std::vector<Piece> replacement;
+
+  /// Whether it writes just this text.
+  [[nodiscard]] bool writes(std::string_view text) const;
+  /// The tokens that take the range's place.
+  [[nodiscard]] Tokens tokens(const Structure& query, const Syntax& syntax) const;
+};
+
+constexpr std::string_view name_of(Mutation::Kind kind) {
+  return std::array{"boundary", "negation",  "logic",    "predicate",  "join_type", "join_condition",
+                    "distinct", "aggregate", "function", "arithmetic", "coalesce",  "rounding",
+                    "branch",   "partition", "order",    "union",      "constant"}
+      .at(static_cast<std::size_t>(kind));
+}
+
+/// Each small slip that someone might make in writing the query.
+std::vector<Mutation> mutations_of(const Structure& query, std::string_view dialect);
+
+/// Puts `replacement` in place of the range, so that no token runs into its neighbour.
+void replace(Tokens& tokens, Range range, Tokens replacement);
+
+}  // namespace veritable::mutate

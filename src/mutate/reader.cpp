@@ -1,0 +1,259 @@
+// How a reader finds a query's clauses. reader_operands.cpp divides the expressions in them.
+
+#include "mutate/reader.hpp"
+
+#include <algorithm>
+
+namespace veritable::mutate {
+
+Reader::Reader(TokenSpan tokens) : tokens_(tokens) {
+  std::vector<std::size_t> open;
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    after_.push_back(index + 1);
+    while (tokens[index].closes() && !open.empty() && !tokens[open.back()].opens()) open.pop_back();
+    const bool closes = !open.empty() && (tokens[index].closes() || (is(index, {">"}) && is(open.back(), {"<"})) ||
+                                          (is(index, {"END"}) && is(open.back(), {"CASE"})));
+    if (closes) {
+      after_[open.back()] = index + 1;
+      open.pop_back();
+    } else if (tokens[index].opens() || is(index, {"CASE"}) ||
+               (is(index, {"<"}) && index > 0 && tokens[index - 1].is_any({"ARRAY", "STRUCT", "MAP"}))) {
+      open.push_back(index);
+    }
+  }
+}
+
+bool Reader::is(std::size_t index, Words words) const {
+  if (index >= tokens_.size() || !tokens_[index].is_any(words)) return false;
+  if (tokens_[index].kind == Token::Kind::symbol || index == 0) return true;
+  const auto& before = tokens_[index - 1];
+  return !before.is(".") && !(before.is("AS") && !tokens_[index].is_any({"SELECT", "WITH"})) &&
+         !(index + 1 < tokens_.size() && tokens_[index + 1].is("."));
+}
+
+bool Reader::ends_operand(std::size_t index) const {
+  if (tokens_[index].kind == Token::Kind::symbol) return tokens_[index].closes();
+  return !is(index, {"AND",  "OR",   "NOT", "IS",       "IN",  "LIKE", "ILIKE", "RLIKE",  "REGEXP",  "BETWEEN", "FROM",
+                     "OVER", "ZONE", "TO",  "INTERVAL", "DIV", "MOD",  "AS",    "ESCAPE", "COLLATE", "DISTINCT"});
+}
+
+bool Reader::is_bracketed(Range range) const {
+  return range.size() >= 2 && tokens_[range.begin].opens() && after_[range.begin] == range.end;
+}
+
+bool Reader::is_query(Range range) const {
+  return !range.empty() && (is(range.begin, {"SELECT", "WITH", "FROM", "VALUES", "PIVOT", "UNPIVOT"}) ||
+                            (is(range.begin, {"("}) && find(range, {"UNION", "INTERSECT", "EXCEPT"}) < range.end));
+}
+
+std::vector<std::size_t> Reader::find_all(Range range, const Fits& fits) const {
+  std::vector<std::size_t> found;
+  for (auto index = range.begin; index < range.end; index = after_[index]) {
+    if (fits(index)) found.push_back(index);
+  }
+  return found;
+}
+
+std::size_t Reader::find(Range range, Words words) const {
+  auto index = range.begin;
+  while (index < range.end && !is(index, words)) index = after_[index];
+  return std::min(index, range.end);
+}
+
+std::vector<Range> Reader::split(Range range, Words separators) const {
+  std::vector<Range> pieces;
+  while (!range.empty()) {
+    const auto end = find(range, separators);
+    if (end > range.begin) pieces.push_back({range.begin, end});
+    range.begin = end + 1;
+  }
+  return pieces;
+}
+
+Part Reader::statements(Range range) const {
+  Part all{.range = range};
+  for (auto statement : split(range, {";"})) {
+    if (is(statement.begin, {"INSERT", "CREATE"})) statement.begin = find(statement, {"SELECT", "WITH"});
+    if (!statement.empty() && !is(statement.begin, {"MERGE"})) all.parts.push_back(query(statement));
+  }
+  return all;
+}
+
+std::size_t Reader::read_ctes(Range range, Part& query) const {
+  if (!is(range.begin, {"WITH"})) return range.begin;
+  auto name = range.begin + (is(range.begin + 1, {"RECURSIVE"}) ? 2 : 1);
+  while (true) {
+    const auto as = find({name, range.end}, {"AS"});
+    const auto open = find({as, range.end}, {"("});
+    if (open == range.end) return range.end;
+    const auto end = after_[open];
+    query.parts.push_back({Kind::cte, {name, end}, {name, as}, word_at(name)});
+    query.parts.back().parts.push_back(this->query({open + 1, end - 1}));
+    if (!is(end, {","})) return end;
+    name = end + 1;
+  }
+}
+
+Part Reader::query(Range range) const {
+  Part whole{Kind::query, range};
+  auto begin = read_ctes(range, whole);
+  const auto joins_sets = [&](std::size_t index) {
+    return index > begin && is(index, {"UNION", "INTERSECT", "EXCEPT", "MINUS"}) && !is(index - 1, {"*"});
+  };
+  for (const auto index : find_all({begin, range.end}, joins_sets)) {
+    whole.parts.push_back(select({begin, index}));
+    const Range keywords{index, index + (is(index + 1, {"ALL", "DISTINCT"}) ? 2 : 1)};
+    whole.parts.push_back({Kind::set_operation, keywords, keywords, word_at(index)});
+    begin = keywords.end + (is(keywords.end, {"BY"}) ? 2 : 0);
+  }
+  whole.parts.push_back(select({begin, range.end}));
+  return whole;
+}
+
+bool Reader::starts_clause(std::size_t index) const {
+  if (is(index, {"FROM"})) return !(is(index - 1, {"DISTINCT"}) && is(index - 2, {"IS", "NOT"}));
+  if (is(index, {"GROUP", "ORDER", "PARTITION", "CLUSTER", "DISTRIBUTE", "SORT", "CONNECT"}))
+    return is(index + 1, {"BY"});
+  if (is(index, {"WINDOW"})) return is(index + 2, {"AS"});
+  if (is(index, {"LIMIT", "OFFSET"}))
+    return index + 1 < tokens_.size() && (tokens_[index + 1].kind == Token::Kind::number || is(index + 1, {"("}));
+  if (is(index, {"FETCH"})) return is(index + 1, {"FIRST", "NEXT"});
+  return is(index, {"SELECT", "WHERE", "HAVING", "QUALIFY", "SET"});
+}
+
+Part Reader::select(Range range) const {
+  Part whole{Kind::select, range};
+  auto starts = find_all(range, [&](std::size_t index) { return starts_clause(index); });
+  starts.push_back(range.end);
+  // What comes before any clause is a query in brackets, rows of VALUES, or the head of another statement.
+  if (const Range head{range.begin, starts[0]}; !head.empty()) whole.parts.push_back(table(head));
+  for (std::size_t next = 1; next < starts.size(); ++next)
+    whole.parts.push_back(clause({starts[next - 1], starts[next]}));
+  return whole;
+}
+
+Part Reader::clause(Range range) const {
+  const Range body{range.begin + (is(range.begin + 1, {"BY"}) ? 2 : 1), range.end};
+  Part whole{Kind::clause, range, {range.begin, body.begin}, word_at(range.begin)};
+  const auto& word = whole.word;
+  if (word == "SELECT") {
+    read_items(body, whole);
+  } else if (word == "FROM") {
+    read_tables(body, whole);
+  } else if (word == "USING") {
+    for (const auto column : split({body.begin + 1, body.end - 1})) whole.parts.push_back(expression(column));
+  } else {
+    for (const auto piece : split(body)) {
+      if (word == "ORDER") {
+        whole.parts.push_back(sort_key(piece));
+      } else if (word == "WINDOW") {
+        whole.parts.push_back(window({piece.begin + 3, piece.end - 1}));
+      } else {
+        whole.parts.push_back(expression({word == "SET" ? find(piece, {"="}) + 1 : piece.begin, piece.end}));
+      }
+    }
+  }
+  return whole;
+}
+
+void Reader::read_items(Range range, Part& clause) const {
+  if (is(range.begin, {"DISTINCT"})) {
+    const bool has_keys = is(range.begin + 1, {"ON"}) && is(range.begin + 2, {"("});
+    const Range keywords{range.begin, has_keys ? after_[range.begin + 2] : range.begin + 1};
+    clause.parts.push_back({Kind::distinct, keywords, keywords, has_keys ? "ON" : ""});
+    range.begin = keywords.end;
+  }
+  if (is(range.begin, {"ALL"})) ++range.begin;
+  if (is(range.begin, {"TOP"}) && range.size() > 2 && tokens_[range.begin + 1].kind == Token::Kind::number)
+    range.begin += 2;
+  for (const auto piece : split(range)) clause.parts.push_back(item(piece));
+}
+
+Part Reader::item(Range range) const {
+  Part whole{Kind::item, range};
+  auto value = range;
+  const auto last = range.end - 1;
+  const bool is_bare_alias = range.size() > 1 && tokens_[last].is_name() && ends_operand(last - 1) &&
+                             !is(last, {"END", "NULL", "ISNULL", "NOTNULL"}) && !is(last - 2, {"INTERVAL"});
+  if (range.size() > 2 && tokens_[last - 1].is("AS")) {
+    value.end -= 2;
+  } else if (is_bare_alias) {
+    --value.end;
+  }
+  whole.parts.push_back(expression(value));
+  const auto& named = whole.parts[0].is(Kind::cast) ? whole.parts[0].parts[0] : whole.parts[0];
+  if (value != range) {
+    whole.word = word_at(last);
+  } else if (named.is(Kind::name)) {
+    whole.word = named.word;
+  }
+  return whole;
+}
+
+void Reader::read_tables(Range range, Part& clause) const {
+  auto starts = find_all(range, [&](std::size_t index) { return is(index, {"JOIN", ","}); });
+  for (auto& start : starts) {
+    while (start > range.begin + 1 && !is(start, {","}) &&
+           is(start - 1,
+              {"LEFT", "RIGHT", "FULL", "INNER", "OUTER", "CROSS", "NATURAL", "ASOF", "SEMI", "ANTI", "POSITIONAL"}))
+      --start;
+  }
+  starts.push_back(range.end);
+  clause.parts.push_back(table({range.begin, starts[0]}));
+  for (std::size_t next = 1; next < starts.size(); ++next) {
+    const Range whole{starts[next - 1], starts[next]};
+    const Range keywords{whole.begin, find(whole, {"JOIN", ","}) + 1};
+    const auto condition = find(whole, {"ON", "USING"});
+    Part join{Kind::join, whole, keywords, word_at(whole.begin)};
+    join.parts.push_back(table({keywords.end, condition}));
+    if (condition + 1 < whole.end) join.parts.push_back(this->clause({condition, whole.end}));
+    clause.parts.push_back(std::move(join));
+  }
+}
+
+Part Reader::table(Range range) const {
+  Part whole{Kind::table, range, {range.begin, range.begin}};
+  if (range.empty()) return whole;
+  while (whole.mark.end < range.end && tokens_[whole.mark.end].is_name() &&
+         (whole.mark.empty() || is(whole.mark.end - 1, {"."}))) {
+    whole.mark.end += is(whole.mark.end + 1, {"."}) ? 2U : 1U;
+  }
+  const auto names = find_all(range, [&](std::size_t index) { return tokens_[index].is_name(); });
+  if (!names.empty()) whole.word = word_at(names.back());
+  for (const auto open : find_all(range, [&](std::size_t index) { return is(index, {"("}); })) {
+    const Range inside{open + 1, after_[open] - 1};
+    if (is_query(inside)) {
+      whole.parts.push_back(query(inside));
+    } else if (find(inside, {"JOIN"}) < inside.end) {
+      whole.parts.push_back({Kind::clause, inside, {}, "FROM"});
+      read_tables(inside, whole.parts.back());
+    } else {
+      whole.parts.append_range(table(inside).parts);
+    }
+  }
+  return whole;
+}
+
+Part Reader::sort_key(Range range) const {
+  const auto end = find(range, {"ASC", "DESC", "NULLS"});
+  Part key{Kind::sort_key, range, {end, end < range.end && !is(end, {"NULLS"}) ? end + 1 : end}};
+  key.parts.push_back(expression({range.begin, end}));
+  return key;
+}
+
+Part Reader::window(Range range) const {
+  Part whole{Kind::window, range};
+  const auto frames = find_all(range, [&](std::size_t index) {
+    const bool follows_key = index == range.begin || (ends_operand(index - 1) && !is(index - 1, {"BY"}));
+    return is(index, {"ROWS", "RANGE", "GROUPS"}) && follows_key;
+  });
+  const Range frame{frames.empty() ? range.end : frames[0], range.end};
+  whole.parts = select({range.begin, frame.begin}).parts;
+  if (frame.empty()) return whole;
+  whole.parts.push_back({Kind::clause, frame, {frame.begin, frame.begin + 1}, "FRAME"});
+  for (const auto bound : split({frame.begin + 1, frame.end}, {"BETWEEN", "AND", "PRECEDING", "FOLLOWING"}))
+    whole.parts.back().parts.push_back(expression(bound));
+  return whole;
+}
+
+}  // namespace veritable::mutate

@@ -1,0 +1,102 @@
+#include "mutate/rendering.hpp"
+
+#include <algorithm>
+
+#include "files/secrets.hpp"
+#include "mutate/advice.hpp"
+#include "mutate/equivalence.hpp"
+#include "mutate/origins.hpp"
+
+namespace veritable::mutate {
+namespace {
+
+/// The mutation as an edit of the file, if it is one.
+std::optional<Mutant> in_file(const Mutation& mutation, const Origins& origins) {
+  const auto bytes = origins.bytes_of(mutation.range);
+  if (!bytes || !origins.has_own(mutation.range)) return std::nullopt;
+  std::string replacement;
+  for (const auto& piece : mutation.replacement) {
+    const auto* tokens = std::get_if<Range>(&piece);
+    const auto kept = tokens != nullptr ? origins.bytes_of(*tokens) : std::nullopt;
+    if (tokens != nullptr && !kept) return std::nullopt;
+    replacement += kept ? origins.text(*kept) : std::get<std::string>(piece);
+  }
+  // It must not run into what is beside it, as a word or as the start of a comment.
+  const auto merge = [](char left, char right) {
+    return (is_word_character(left) && is_word_character(right)) || (left == '-' && right == '-');
+  };
+  const auto before = origins.text({0, bytes->begin});
+  const auto after = origins.text({bytes->end, bytes->end + 1});
+  if (!replacement.empty() && !before.empty() && merge(before.back(), replacement[0])) replacement.insert(0, " ");
+  if (!replacement.empty() && !after.empty() && merge(replacement.back(), after[0])) replacement += ' ';
+  return Mutant{.where = origins.locate(bytes->begin),
+                .original = std::string(origins.text(*bytes)),
+                .replacement = std::move(replacement),
+                .kind = std::string(name_of(mutation.kind))};
+}
+
+/// Each query among the statements, as a table of which no row is wanted.
+Tokens without_their_rows(TokenSpan statements) {
+  Tokens all;
+  for (const auto statement : split_outside_brackets(statements, ";")) {
+    auto start = statement[0].is_any({"UPDATE", "DELETE", "MERGE"}) ? statement.size() : 0;
+    if (statement[0].is_any({"INSERT", "CREATE", "DROP", "ALTER", "TRUNCATE"}))
+      start = std::min(find_outside_brackets(statement, "SELECT"), find_outside_brackets(statement, "WITH"));
+    if (!all.empty()) all.append_range(generated(";", {}, statement[0]));
+    all.append_range(statement.first(start));
+    if (start == statement.size()) continue;
+    all.append_range(generated("SELECT * FROM (", {}, statement[start]));
+    all.append_range(statement.subspan(start));
+    all.append_range(generated(") AS vt_mutant LIMIT 0", {}, statement.back()));
+  }
+  return all;
+}
+
+}  // namespace
+
+Rendering::Rendering(const Sql& sql, const std::string& dialect) : file_(sql.file) {
+  const auto syntax = syntax_of(dialect);
+  tokens_ = tokenize(sql, syntax);
+  const Structure query(tokens_);
+  const Origins origins(tokens_, file_, syntax);
+  const Quote quote = [&](Range range) {
+    const auto bytes = origins.bytes_of(range);
+    return without_credentials(bytes ? std::string(origins.text(*bytes)) : to_text(query.tokens(range)));
+  };
+  for (const auto& mutation : mutations_of(query, dialect)) {
+    auto mutant = in_file(mutation, origins);
+    if (!mutant) continue;
+    auto& found = found_[identity_of(*mutant)];
+    if (std::ranges::contains(found.edits, mutation.range, &Edit::range)) continue;
+    found.edits.push_back({mutation.range, mutation.tokens(query, syntax)});
+    if (found.matters || !can_change_result(query, mutation, syntax)) continue;
+    found.matters = true;
+    found.mutant = std::move(*mutant);
+    found.mutant.advice = advice_for(query, mutation, [&](Range range) { return abridged(quote(range)); });
+  }
+}
+
+std::vector<Mutant> Rendering::mutants() const {
+  std::vector<Mutant> all;
+  for (const auto& [identity, found] : found_) {
+    if (found.matters) all.push_back(found.mutant);
+  }
+  return all;
+}
+
+Sql Rendering::with(const Mutant& mutant, bool without_rows) const {
+  auto tokens = tokens_;
+  if (const auto found = found_.find(identity_of(mutant)); found != found_.end()) {
+    auto edits = found->second.edits;
+    std::ranges::sort(edits, std::greater(), [](const Edit& edit) { return edit.range.begin; });
+    auto untouched = tokens.size();
+    for (auto& edit : edits) {
+      if (edit.range.end > untouched) continue;
+      untouched = edit.range.begin;
+      replace(tokens, edit.range, std::move(edit.tokens));
+    }
+  }
+  return to_sql(without_rows ? without_their_rows(tokens) : tokens, file_);
+}
+
+}  // namespace veritable::mutate

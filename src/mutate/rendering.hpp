@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "mutate/structure.hpp"
+#include "suite/mutation.hpp"
+
+namespace veritable::mutate {
+
+/// What makes a mutant the same in two renderings of a model, and puts mutants in the file's order.
+using Identity = std::tuple<int, int, std::string, std::string>;
+
+inline Identity identity_of(const Mutant& mutant) {
+  return {mutant.where.line, mutant.where.column, mutant.original, mutant.replacement};
+}
+
+/// A model's SQL as one test has it, and the mutants of it that are worth running.
+class Rendering {
+ public:
+  Rendering(const Sql& sql, const std::string& dialect);
+
+  [[nodiscard]] std::vector<Mutant> mutants() const;
+  /// The SQL as it would be if the file had the mutant. With `without_rows` it must compile, but reads no row.
+  [[nodiscard]] Sql with(const Mutant& mutant, bool without_rows) const;
+
+ private:
+  struct Edit {
+    Range range;
+    Tokens tokens;
+  };
+  /// A loop or a macro may use one place of the file many times.
+  struct Found {
+    Mutant mutant;
+    std::vector<Edit> edits;
+    bool matters = false;
+  };
+
+  std::string file_;
+  Tokens tokens_;
+  std::map<Identity, Found> found_;
+};
+
+}  // namespace veritable::mutate

@@ -1,0 +1,135 @@
+#include "mutate/worker.hpp"
+
+#include <algorithm>
+
+namespace veritable::mutate {
+namespace {
+
+constexpr std::size_t runs_remembered = 500;
+constexpr std::size_t renderings_remembered = 16;
+
+/// When a mutant is taken never to end.
+double seconds_allowed(double usual_ms) { return 1 + (5 * usual_ms / 1000); }
+
+}  // namespace
+
+std::size_t index_of(const Project& project, const Model& model) {
+  const auto& models = project.models();
+  return static_cast<std::size_t>(std::ranges::find(models, &model, [](const Model& own) { return &own; }) -
+                                  models.begin());
+}
+
+Worker::Worker(const Session& shared, RunOptions options)
+    : session_(shared.installation, shared.stop), workspace_(session_), options_(std::move(options)) {
+  auto& project = session_.project;
+  project.naming = shared.project.naming;
+  project.sources = shared.project.sources;
+  project.functions = shared.project.functions;
+  project.unnamed_models = shared.project.unnamed_models;
+  for (auto model : shared.project.models()) {
+    if (auto* query = std::get_if<Model::Query>(&model.body)) {
+      query->render = [this, index = project.models().size(), dialect = model.dialect, render = query->render](
+                          const Node& vars, Host& host) {
+        auto rendered = render(vars, host);
+        // A model that is rendered only for its columns does not run, and a fixture's types must not be a mutant's.
+        if (auto other = workspace_.deriving.empty() ? hook_(index, rendered.sql, dialect) : std::nullopt)
+          rendered.sql = std::move(*other);
+        return rendered;
+      };
+    }
+    project.add(std::move(model));
+  }
+}
+
+TableTest Worker::hooked(TableTest test, const std::string& subject) {
+  auto* task = std::get_if<TableTest::Task>(&test.action);
+  const auto* model = task != nullptr ? session_.project.find(TableName::parse(subject)) : nullptr;
+  if (model == nullptr) return test;
+  auto& script = task->sql;
+  const auto sql = to_sql(tokenize(script.text, syntax_of(test.dialect), script.where), script.where.file);
+  if (auto other = hook_(index_of(session_.project, *model), sql, test.dialect)) script.text = std::move(other->text);
+  return test;
+}
+
+TestResult Worker::run(Test test, Hook hook) {
+  if (++runs_ % runs_remembered == 0) {
+    session_.replies.clear();
+    session_.outlines.clear();
+  }
+  if (auto* planned = std::get_if<Test::Planned>(&test.body)) {
+    planned->read = [this, read = planned->read, subject = test.subject](Host& host) {
+      return hooked(read(host), subject);
+    };
+  }
+  hook_ = std::move(hook);
+  return run_test(test, options_, workspace_);
+}
+
+const Rendering& Worker::rendering(const Sql& sql, const std::string& dialect) {
+  // Two branches of a macro may give the same text from different places.
+  auto key = std::format("{}\n{}\n{}", sql.file, dialect, sql.text);
+  for (const auto& mark : sql.marks)
+    key.append(" ").append(std::to_string(mark.line)).append(":").append(std::to_string(mark.column));
+  if (renderings_.size() >= renderings_remembered && !renderings_.contains(key)) renderings_.clear();
+  return renderings_.try_emplace(key, sql, dialect).first->second;
+}
+
+TestResult Worker::survey(const Test& test, const std::vector<bool>& wanted, Found& found) {
+  return run(test, [&](std::size_t model, const Sql& sql, const std::string& dialect) {
+    if (wanted[model]) {
+      auto& mutants = found[model];
+      mutants.append_range(rendering(sql, dialect).mutants());
+    }
+    return std::nullopt;
+  });
+}
+
+Worker::Hook Worker::mutating(std::size_t model, const Mutant& mutant, bool without_rows) {
+  return [=, this, &mutant](std::size_t rendered, const Sql& sql, const std::string& dialect) -> std::optional<Sql> {
+    if (rendered != model) return std::nullopt;
+    return rendering(sql, dialect).with(mutant, without_rows);
+  };
+}
+
+/// With no rows to read, and no check, all that can go wrong in the model is that it does not compile.
+TestResult Worker::run_without_rows(Test test, std::size_t model, const Mutant& mutant) {
+  if (auto* unit = std::get_if<UnitTest>(&test.body)) {
+    unit->model = session_.project.models()[model].name;
+    unit->outputs.clear();
+    unit->runs_assertions = false;
+  } else if (auto* planned = std::get_if<Test::Planned>(&test.body)) {
+    planned->read = [read = planned->read](Host& host) {
+      auto table = read(host);
+      table.after.clear();
+      table.expected.clear();
+      table.expectations.clear();
+      return table;
+    };
+  }
+  return run(std::move(test), mutating(model, mutant, true));
+}
+
+Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t model, const Mutant& mutant) {
+  session_.cache.stop_storing();
+  const double longest = test.timeout_seconds.value_or(options_.timeout_seconds.value_or(usual_timeout_seconds));
+  double limit = 0;
+  const auto attempt = [&](double expected_ms) {
+    auto hurried = test;
+    hurried.timeout_seconds = limit = std::min(longest, seconds_allowed(expected_ms));
+    return run(std::move(hurried), mutating(model, mutant, false));
+  };
+  auto result = attempt(usual_ms);
+  if (result.status == Status::error) {
+    const auto bare = run_without_rows(test, model, mutant);
+    const bool timed_out = bare.duration_ms >= longest * 1000;
+    if (bare.error && bare.error->where.file == mutant.where.file && !timed_out) return Mutant::Status::invalid;
+    // Python may have had to start, or the machine may be busy. By now the first is over, and the second is measured.
+    if (result.duration_ms >= limit * 1000) {
+      const auto unmutated = run(test, [](std::size_t, const Sql&, const std::string&) { return std::nullopt; });
+      result = attempt(unmutated.duration_ms + bare.duration_ms);
+    }
+  }
+  return result.status == Status::passed ? Mutant::Status::survived : Mutant::Status::caught;
+}
+
+}  // namespace veritable::mutate

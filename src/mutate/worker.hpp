@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "mutate/rendering.hpp"
+#include "runner/runner.hpp"
+
+namespace veritable::mutate {
+
+/// Runs tests on a copy of the project's models, in which it can put a mutant. A model is known by its index.
+class Worker {
+ public:
+  /// For each model that a test ran, its mutants as that test renders it.
+  using Found = std::map<std::size_t, std::vector<Mutant>>;
+
+  Worker(const Session& shared, RunOptions options);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  /// Runs the test unmutated. Mutants are looked for only in the models that are `wanted`.
+  TestResult survey(const Test& test, const std::vector<bool>& wanted, Found& found);
+  /// `usual_ms` is how long the test took unmutated. It has survived if this test passes.
+  Mutant::Status judge(const Test& test, double usual_ms, std::size_t model, const Mutant& mutant);
+
+  /// From the supervising thread.
+  void enforce_deadline() { workspace_.enforce_deadline(); }
+
+ private:
+  /// Is shown each model's SQL as it is rendered, and may give other SQL to run in its place.
+  using Hook = std::function<std::optional<Sql>(std::size_t model, const Sql& sql, const std::string& dialect)>;
+
+  TestResult run(Test test, Hook hook);
+  TableTest hooked(TableTest test, const std::string& subject);
+  const Rendering& rendering(const Sql& sql, const std::string& dialect);
+  Hook mutating(std::size_t model, const Mutant& mutant, bool without_rows);
+  TestResult run_without_rows(Test test, std::size_t model, const Mutant& mutant);
+
+  /// Its own, so that what it learns of mutants can be forgotten.
+  Session session_;
+  Workspace workspace_;
+  RunOptions options_;
+  Hook hook_;
+  std::map<std::string, Rendering> renderings_;
+  std::size_t runs_ = 0;
+};
+
+/// Where the model stands in the project's list.
+std::size_t index_of(const Project& project, const Model& model);
+
+}  // namespace veritable::mutate

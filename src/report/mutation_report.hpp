@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/terminal.hpp"
+#include "suite/mutation.hpp"
+#include "suite/node.hpp"
+
+namespace veritable {
+
+/// The tests that do not pass, each survivor, the models' scores and the totals.
+std::string render(const MutationResult& result, const TerminalReport::Options& options, const Style& style);
+
+/// The document of `--format json`. docs/mutate.md describes it.
+Node describe(const MutationResult& result);
+/// What the HTML site shows besides the tests.
+Node describe_for_site(const MutationResult& result);
+
+}  // namespace veritable
