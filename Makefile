@@ -1,13 +1,14 @@
 # Everything is installed below this folder, in .toolchain/, without root.
 TOOLS := $(CURDIR)/.toolchain
 BIN := $(TOOLS)/bin
+LEAN := $(CURDIR)/.toolchain-lean
 ENGINES := $(CURDIR)/.toolchain-engines
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 JOBS := $(shell nproc)
 PIP_INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo test test-engines lint format bench clean
+.PHONY: build demo dist wheel-parts test test-dist test-engines lint format bench clean
 
 build: build/build.ninja
 	@"$(BIN)/ninja" -C build -j $(JOBS) veritable
@@ -15,11 +16,30 @@ build: build/build.ninja
 demo: build
 	build/veritable test examples/bakery
 
+dist: build
+	rm -f dist/veritable_sql-*.whl
+	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pip wheel --quiet --disable-pip-version-check --no-deps \
+	  --no-build-isolation --wheel-dir dist .
+
+# For packaging/CMakeLists.txt. Where `make` has not run, as in pip's own clone, a compiler and the libraries will do.
+ifneq ($(wildcard .toolchain/ready),)
+wheel-parts: build
+	"$(BIN)/python" packaging/bundle.py "$(TOOLS)" build/veritable "$(PARTS)"
+else
+wheel-parts: .toolchain-lean/ready
+	$(call configure,$(LEAN),build/lean)
+	"$(LEAN)/bin/ninja" -C build/lean -j $(JOBS) veritable
+	"$(LEAN)/bin/python" packaging/bundle.py "$(LEAN)" build/lean/veritable "$(PARTS)"
+endif
+
 test: build .toolchain-odbc/ready
 
 	@"$(BIN)/ninja" -C build -j $(JOBS) unit_tests
 	build/unit_tests --gtest_brief=1
 	"$(BIN)/pytest" -q
+
+test-dist: dist
+	"$(BIN)/pytest" -q -m wheel tests/install
 
 test-engines: build .toolchain-engines/ready
 	"$(BIN)/pytest" -q -m engines
@@ -41,12 +61,17 @@ bench: build
 	"$(BIN)/python" bench/comparing.py
 
 clean:
-	rm -rf build
+	rm -rf build dist
+
+# $(call configure,toolchain,folder) sets up an optimised build.
+define configure
+	"$(1)/bin/cmake" -S . -B $(2) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+	  -DCMAKE_MAKE_PROGRAM="$(1)/bin/ninja" -DCMAKE_CXX_COMPILER="$(1)/bin/x86_64-conda-linux-gnu-g++" \
+	  -DCMAKE_PREFIX_PATH="$(1)" -DCMAKE_BUILD_RPATH="$(1)/lib" -DPython_EXECUTABLE="$(1)/bin/python"
+endef
 
 build/build.ninja: .toolchain/ready
-	"$(BIN)/cmake" -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
-	  -DCMAKE_MAKE_PROGRAM="$(BIN)/ninja" -DCMAKE_CXX_COMPILER="$(BIN)/x86_64-conda-linux-gnu-g++" \
-	  -DCMAKE_PREFIX_PATH="$(TOOLS)" -DCMAKE_BUILD_RPATH="$(TOOLS)/lib" -DPython_EXECUTABLE="$(BIN)/python"
+	$(call configure,$(TOOLS),build)
 	@touch $@
 
 # $(call create,folder,file) makes a conda environment afresh.
@@ -62,6 +87,12 @@ endef
 
 .toolchain/ready: .toolchain/created requirements.txt
 	$(PIP_INSTALL) -r requirements.txt
+	@touch $@
+
+.toolchain-lean/ready: environment.yml
+	mkdir -p build
+	sed '/# Tests and linters/,$$d' $< > build/environment-lean.yml
+	$(call create,$(LEAN),build/environment-lean.yml)
 	@touch $@
 
 .toolchain-odbc/ready: environment-odbc.yml

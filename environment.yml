@@ -8,9 +8,7 @@ dependencies:
   - sysroot_linux-64=2.28
   - cmake
   - ninja
-  - clang-22  # for the headers that clang-tidy needs
-  - clang-tools=22
-  - clang-format=22
+  - patchelf
   - libduckdb=1.5.1
   - libadbc-driver-manager=1.10
   - yaml
@@ -21,10 +19,15 @@ dependencies:
   - pugixml
   - pcre2
   - unixodbc
-
+  - python=3.12
+  # Tests and linters. `pip install` of the repository installs only what is above this line.
+  - clang-22  # for the headers that clang-tidy needs
+  - clang-tools=22
+  - clang-format=22
   - gtest
   - rapidcheck
   - postgresql
   - minio-server
-  - python=3.12
+  - zsh
+  - fish
   - pip
