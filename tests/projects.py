@@ -11,7 +11,17 @@ ROOT = Path(__file__).resolve().parent.parent
 # `make sanitize` names its own builds here.
 BINARY = Path(os.environ.get("VERITABLE_BINARY", ROOT / "build" / "veritable")).absolute()
 # Settings of the developer's own that would change what a test sees.
-PERSONAL = ("VIRTUAL_ENV", "VERITABLE_", "SQLMESH__", "VULCAN__", "RIVET_", "NO_COLOR", "FORCE_COLOR", "XDG_")
+PERSONAL = (
+    "VIRTUAL_ENV",
+    "VERITABLE_",
+    "SQLMESH__",
+    "VULCAN__",
+    "RIVET_",
+    "NO_COLOR",
+    "FORCE_COLOR",
+    "XDG_",
+    "GITHUB_",
+)
 
 
 @dataclass

@@ -8,6 +8,8 @@
 #include "cli/interrupts.hpp"
 #include "cli/parser.hpp"
 #include "files/secrets.hpp"
+#include "python/installed.hpp"
+#include "report/github.hpp"
 #include "report/json_report.hpp"
 #include "report/terminal.hpp"
 
@@ -53,11 +55,13 @@ ExitCode dispatch(Strings arguments, const std::stop_token& stop) {
     names.push_back(usage.name);
     if (usage.name != name) continue;
     if (!parse(usage, {arguments.begin() + 1, arguments.end()})) return answer(help_for(usage));
-    const Installation installation({.duckdb_library = VERITABLE_DUCKDB,
-                                     .python = VERITABLE_PYTHON,
-                                     .python_packages = VERITABLE_PYTHON_PACKAGES,
-                                     .bridge = VERITABLE_BRIDGE});
-    return command->run({.installation = installation, .stop = stop, .origin = std::filesystem::current_path()});
+    const Installation of_the_checkout({.duckdb_library = VERITABLE_DUCKDB,
+                                        .python = VERITABLE_PYTHON,
+                                        .python_packages = VERITABLE_PYTHON_PACKAGES,
+                                        .bridge = VERITABLE_BRIDGE});
+    return command->run({.installation = installed_parts().value_or(of_the_checkout),
+                         .stop = stop,
+                         .origin = std::filesystem::current_path()});
   }
   if (name == "-h" || name == "--help" || name == "help") return answer(overview_of(usages));
   if (!arguments.empty())
@@ -81,7 +85,7 @@ ExitCode run(std::span<char*> given) {
     failure.errors.push_back({.message = error.what()});
   }
   failure.interrupted = interrupts.token().stop_requested();
-  if (!failure.interrupted) std::cerr << render(failure.errors[0], "error", {});
+  if (!failure.interrupted) std::cerr << without_workflow_commands(render(failure.errors[0], "error", {}));
   if (asks_for_json(arguments)) JsonReport().run_finished(failure);
   return failure.interrupted ? ExitCode::interrupted : ExitCode::discovery;
 }

@@ -1,5 +1,6 @@
 #include "cli/output.hpp"
 
+#include "report/github.hpp"
 #include "report/json_report.hpp"
 
 namespace veritable {
@@ -15,8 +16,10 @@ Flags OutputOptions::flags() {
 }
 
 std::unique_ptr<Listener> OutputOptions::listener() const {
-  if (is_json()) return std::make_unique<JsonReport>();
-  return std::make_unique<TerminalReport>(terminal);
+  auto report = is_json() ? std::unique_ptr<Listener>(std::make_unique<JsonReport>())
+                          : std::make_unique<TerminalReport>(terminal);
+  if (!is_github_actions()) return report;
+  return std::make_unique<AnnotatedReport>(std::move(report), is_json() ? stderr : stdout);
 }
 
 ExitCode exit_code(const RunResult& run) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "files/file.hpp"
+#include "report/github.hpp"
 
 namespace veritable {
 namespace {
@@ -23,7 +24,8 @@ std::string duration_text(double milliseconds) {
 }  // namespace
 
 void write_output(const std::string& text) {
-  (void)std::fwrite(text.data(), 1, text.size(), stdout);
+  const auto safe = without_workflow_commands(text);
+  (void)std::fwrite(safe.data(), 1, safe.size(), stdout);
   (void)std::fflush(stdout);
 }
 

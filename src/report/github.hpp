@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+
+#include "suite/result.hpp"
+
+namespace veritable {
+
+bool is_github_actions();
+
+/// Under GitHub Actions, text in which no line can be taken for a workflow command. JSON keeps its meaning.
+std::string without_workflow_commands(std::string_view text);
+
+/// Another report, followed by a workflow command for each failure, error and warning.
+class AnnotatedReport final : public Listener {
+ public:
+  /// GitHub reads both streams, so `stream` can be the one that the report leaves free.
+  AnnotatedReport(std::unique_ptr<Listener> report, std::FILE* stream) : report_(std::move(report)), stream_(stream) {}
+
+  void progress(std::size_t done, std::size_t total, const std::string& waiting_for) override {
+    report_->progress(done, total, waiting_for);
+  }
+  void test_finished(const TestResult& test) override { report_->test_finished(test); }
+  void run_finished(const RunResult& run) override;
+
+ private:
+  std::unique_ptr<Listener> report_;
+  std::FILE* stream_;
+};
+
+}  // namespace veritable
