@@ -17,7 +17,7 @@ from veritable.errors import Refusal
 OPERATIONS = {
     "tools": ("outline", "translate", "types", "render_yaml", "render_starlake", "read_arrow", "sha512"),
     "fixtures": ("fixture_sql",),
-    "workbooks": ("read_sheet", "write_workbook"),
+    "workbooks": ("list_sheets", "read_sheet", "write_workbook"),
     "buckets": ("list_bucket",),
     "spark": ("spark_connect", "spark_open", "spark_next", "spark_close"),
     "scanning": ("scan_models",),
@@ -27,6 +27,8 @@ OPERATIONS = {
     "peers.models": ("list_models", "model_columns", "render_model", "run_model"),
     "peers.rivet": ("rivet_joint", "rivet_check", "rivet_tests"),
 }
+# SQLGlot takes some 25 calls for each bracket, so Python's own limit would stop it at 40.
+DEEPEST_CALLS = 10_000
 BRIDGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
@@ -37,6 +39,8 @@ def main(own_packages: str | None) -> None:
         from veritable.hosting import host_user_code
 
         host_user_code(own_packages)
+    else:
+        sys.setrecursionlimit(DEEPEST_CALLS)
     Channel(serve).serve_until_answered()
 
 
@@ -79,6 +83,8 @@ def describe(error: BaseException, project: str) -> dict[str, Any]:
         described["hint"] = "install it there, activate the project's virtual environment, or set VERITABLE_PYTHON"
         if error.name in ("pyarrow", "time_machine"):
             described["hint"] = f"Veritable needs it there: {sys.executable} -m pip install pyarrow time-machine"
+    if isinstance(error, RecursionError) and not places:
+        return {"message": "the SQL or its macros are nested too deeply", "hint": "does a macro call itself?"}
     if places:
         report.stack = traceback.StackSummary.from_list(frames)
     return {**described, "detail": "".join(report.format()).replace(project + os.sep, "")}

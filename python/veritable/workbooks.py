@@ -8,6 +8,7 @@ import os
 import re
 import unicodedata
 import warnings
+import zipfile
 from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
@@ -22,33 +23,49 @@ from veritable.channel import Channel, Message
 from veritable.errors import Refusal
 
 LONGEST_CELL = 32_767
+LARGEST_UNPACKED = 2 << 30
 
 
 @functools.lru_cache(maxsize=2)
 def _workbook(path: str, values: bool) -> Any:
     try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > LARGEST_UNPACKED:
+                raise Refusal(
+                    f"{path} unpacks to more than the limit of {LARGEST_UNPACKED >> 30} GB", hint="export CSV"
+                )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return openpyxl.load_workbook(path, data_only=values, read_only=True)
+    except Refusal:
+        raise
     except Exception as error:
         raise Refusal(f"cannot read {path} as a workbook: {error}", hint="save it as .xlsx, with no password") from None
 
 
-def read_sheet(request: Message, _: Channel) -> Message:
-    """The nth of the chosen sheets, whose first row that is not empty names its columns."""
-    options = request.body
+def _sheets(options: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each chosen sheet's name, and its table's."""
     names = [sheet.title for sheet in _workbook(options["path"], True).worksheets]
     by_case = {name.casefold(): name for name in names}
     for wanted in options["only"]:
         if wanted.casefold() not in by_case:
             raise Refusal(f"{options['path']} has no sheet `{wanted}`", hint="its sheets are " + ", ".join(names))
     chosen = [by_case[wanted.casefold()] for wanted in options["only"]] or names
-    name = chosen[options["sheet"]]
-    table = _plain(name) if options.get("plain_tables") else name
-    for other in chosen if options.get("plain_tables") else []:
-        if other != name and _plain(other).casefold() == table.casefold():
+    return [(name, _plain(name) if options.get("plain_tables") else name) for name in chosen]
+
+
+def list_sheets(request: Message, _: Channel) -> dict[str, Any]:
+    return {"tables": [table for _, table in _sheets(request.body)]}
+
+
+def read_sheet(request: Message, _: Channel) -> Message:
+    """The nth of the chosen sheets, whose first row that is not empty names its columns."""
+    options = request.body
+    sheets = _sheets(options)
+    name, table = sheets[options["sheet"]]
+    for other, its_table in sheets:
+        if other != name and its_table.casefold() == table.casefold():
             raise Refusal(f"the sheets `{name}` and `{other}` would both be the table `{table}`")
-    about = {"sheets": len(chosen), "name": table}
     header, *rows = _rows(options["path"], name, options.get("skips_struck", False)) or [[]]
     width = max(map(len, [header, *rows]))
     columns: dict[str, pa.Array] = {}
@@ -61,10 +78,7 @@ def read_sheet(request: Message, _: Channel) -> Message:
         while label.casefold() in map(str.casefold, columns):
             label += f"_{index + 1}"
         columns[label] = _column(cells, options.get("all_text", False))
-    if not columns:
-        return Message(about)
-    packed = pack(pa.table(columns))
-    return Message({**packed.body, **about}, packed.buffers)
+    return pack(pa.table(columns)) if columns else Message({})
 
 
 def _rows(path: str, name: str, skips_struck: bool) -> list[list[Any]]:

@@ -10,6 +10,8 @@
 #include <set>
 #include <system_error>
 
+#include "files/byte_order_mark.hpp"
+
 namespace veritable {
 namespace fs = std::filesystem;
 namespace {
@@ -79,9 +81,12 @@ std::string read_bytes(const fs::path& path, const Location& named_at) {
 
 std::string read_text(const std::string& path, const Location& named_at, const std::string& encoding) {
   auto bytes = read_bytes(path, named_at);
-  const std::string marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "UTF-8";
+  const std::string marked = is_utf16(bytes) ? "UTF-16" : "UTF-8";
+  if (marked == "UTF-16" && encoding == "UTF-8")
+    throw Error("the file is UTF-16, not UTF-8", {.file = path, .line = 1},
+                "save it as UTF-8, or declare its encoding");
   auto text = to_utf8(std::move(bytes), encoding.empty() ? marked : encoding, path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   // Line ends as an old Mac saves them.
   if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
   return text;

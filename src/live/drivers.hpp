@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/connection.hpp"
@@ -22,6 +23,8 @@ struct Opened {
   std::unique_ptr<Connection> connection;
   /// For `flavor_of`.
   std::string product;
+  /// For files: what in those that the last query read might explain a failure.
+  std::function<Strings()> oddities;
 };
 
 /// A driver that is not installed is an error that says how to install it.

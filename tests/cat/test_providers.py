@@ -134,3 +134,12 @@ def test_settings_state_the_order_of_day_and_month(cat):
     cat.project.write({"days.csv": "day\n01/02/2024\n"})
     source = cat.source("Csv@2", "days.csv", Settings="dateformat = '%m/%d/%Y'")
     assert problems(cat, source, "FROM days", "(DATE '2024-01-02')") == {}
+
+
+def test_a_sheet_that_cannot_be_read_spoils_no_other(cat):
+    cat.workbook({"totals": [["a"], ["=1+1"]], "rows": [["a"], [1]]})
+    source = cat.source("Excel@2", "book.xlsx")
+    assert problems(cat, source, 'FROM "rows"', "(1)") == {}
+    assert cat.result(cat.one("set is empty", "FROM total", "other"), sources=[source])["error"]["hint"] == (
+        "did you mean `totals`?"
+    )

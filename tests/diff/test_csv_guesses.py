@@ -3,13 +3,40 @@
 import pytest
 
 
+def verdict(project, first, second):
+    return project.write({"a.csv": f"v\n{first}\n", "b.csv": f"v\n{second}\n"}).diff("a.csv", "b.csv").returncode
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("01-02-24", "2001-02-24"), ("2024-01-01 10:00:00.1234567", "2024-01-01 10:00:00.1234568")],
+    [
+        ("01-02-24", "2001-02-24"),
+        ("2024-01-01 10:00:00.1234567", "2024-01-01 10:00:00.1234568"),
+        ("0x10", "16"),
+        ("0b11", "3"),
+        ("0x10\n1.5", "16\n1.5"),
+        ("12345678.001", "12345678.002"),
+        ("0.0000000001", "0.0"),
+        ("99999999.9999999", "99999999.9999998"),
+        ("123456789.12345678", "123456789.12345679"),
+        ("0.12345678901234567890", "0.12345678901234567891"),
+    ],
 )
-def test_times_that_are_written_differently_differ(project, first, second):
-    project.write({"a.csv": f"at\n{first}\n", "b.csv": f"at\n{second}\n"})
-    assert (project.diff("a.csv", "a.csv").returncode, project.diff("a.csv", "b.csv").returncode) == (0, 1)
+def test_values_that_are_written_differently_differ(project, first, second):
+    assert (verdict(project, first, first), verdict(project, first, second)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("10.5\n-.5\n3", " 10.500\n-0.5 \n3."), ("0.30000000000000004", "0.3"), ("1.5e3\nNaN", "1500\nnan")],
+)
+def test_one_number_has_many_spellings(project, first, second):
+    assert verdict(project, first, second) == 0
+
+
+def test_fractions_add_up_exactly(project):
+    project.write({"a.csv": "v\n0.1\n0.2\n", "b.csv": "v\n123456789012.25\n"})
+    assert project.diff("a.csv::SELECT sum(v) = 0.3 AS v FROM a", "b.csv::SELECT v * v > 0 AS v FROM b").returncode == 0
 
 
 def test_a_file_of_one_line_break_is_not_an_empty_set(project):

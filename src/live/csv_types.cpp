@@ -1,0 +1,156 @@
+#include "live/csv_types.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "sql/syntax.hpp"
+
+namespace veritable {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr std::size_t most_digits = 38;
+constexpr std::size_t digits_of_a_double = 15;
+
+/// How a column's cells are spelt, as the results of some aggregates over the column `{0}`.
+using Survey = std::span<const Value>;
+
+Strings survey_for(Kind kind) {
+  const std::string is_odd = "bool_or(regexp_matches({0}, '_|0[xXbB]'))";
+  if (kind == Kind::integer) return {is_odd};
+  if (kind == Kind::floating) {
+    // 15 to 17 digits, ten or more of them after the point, are what a program makes of a float.
+    return {is_odd, "bool_or(regexp_matches({0}, '[a-zA-Z]'))", R"(max(length(regexp_extract({0}, '\d+|\.'))))",
+            R"(max(length(rtrim(split_part({0}, '.', 2)))))",
+            R"(max(length(trim(replace({0}, '.', ''), ' +-0'))) FILTER (length(split_part({0}, '.', 2)) >= 10)
+               BETWEEN 15 AND 17)"};
+  }
+  if (kind != Kind::date && kind != Kind::timestamp) return {};
+  return {R"(bool_or(regexp_matches({0}, '^ *\d\d?[-/]')))",
+          R"(bool_or(regexp_matches({0}, '^ *\d\d?[-/]\d\d?[-/]\d\d\b')))",
+          R"(bool_or(regexp_matches({0}, ':\d\d\.\d{6}0*[1-9]')))"};
+}
+
+bool is_true(const Value& value) { return to_text(value) == "true"; }
+
+class Corrections {
+ public:
+  Corrections(Connection& database, const std::string& table, CsvReader reader)
+      : database_(database), table_(table), reader_(std::move(reader)), types_before_(reader_.types.size()) {}
+
+  /// `0x10` and `1_000` are text, and fractions are exact.
+  void of_numbers(const std::string& name, Survey survey) {
+    if (is_true(survey[0])) {
+      reader_.read_as(name, "VARCHAR");
+      return;
+    }
+    if (survey.size() == 1 || is_true(survey[1])) return;
+    const auto whole = Node(to_text(survey[2])).to_size();
+    const auto scale = Node(to_text(survey[3])).to_size();
+    // Past a trillion a float no longer keeps every cent.
+    if (is_true(survey[4]) && whole <= 12) return;
+    if (whole + scale > most_digits) {
+      if (scale == 0) reader_.read_as(name, "VARCHAR");
+      return;
+    }
+    // The widest leaves room for products, but DuckDB is fifty times slower to parse it.
+    constexpr std::size_t quick_digits = 18;
+    const auto quick = std::format("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
+    if (whole + scale > digits_of_a_double) reader_.read_as(name, quick);
+    changes_.push_back(std::format("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
+                                   quote_name(name), most_digits, scale, quick));
+  }
+
+  /// 01/02/2024 is text unless another row tells the month, and nanoseconds are kept.
+  void of_dates(const std::string& name, const Type& type, Survey survey) {
+    const auto days_tell = [&] {
+      const auto late_day = std::format("FROM {} WHERE day({}) > 12 LIMIT 1", table_, quote_name(name));
+      return !database_.stream(late_day)->take_all().rows.empty();
+    };
+    if (is_true(survey[0]) && (is_true(survey[1]) || !days_tell())) {
+      reader_.read_as(name, "VARCHAR");
+    } else if (is_true(survey[2])) {
+      reader_.read_as(name, type.zoned ? "VARCHAR" : "TIMESTAMP_NS");
+    }
+  }
+
+  void apply() {
+    if (reader_.types.size() > types_before_) read_with_guesses(database_, table_, reader_);
+    for (const auto& change : changes_) database_.execute(change);
+  }
+
+ private:
+  Connection& database_;
+  const std::string& table_;
+  CsvReader reader_;
+  std::size_t types_before_;
+  Strings changes_;
+};
+
+}  // namespace
+
+bool CsvReader::states(const Strings& names) const {
+  return std::ranges::any_of(names, [&](const auto& name) { return find_ignoring_case(stated, name).has_value(); });
+}
+
+void CsvReader::read_as(const std::string& column, const std::string& type) {
+  types.push_back(quote_string(column) + ": " + quote_string(type));
+}
+
+std::string CsvReader::sql(const std::string& more_options) const {
+  auto all = arguments;
+  if (!types.empty()) all.push_back("types = {" + join(types, ", ") + "}");
+  if (!more_options.empty()) all.push_back(more_options);
+  return "read_csv(" + join(all, ", ") + ")";
+}
+
+void read_with_guesses(Connection& database, const std::string& table, CsvReader& reader) {
+  try {
+    database.execute(std::format("CREATE OR REPLACE TABLE {} AS FROM {}", table, reader.sql()));
+  } catch (const Error& error) {
+    // It takes `0x10` for an integer and then `1.5` for a float, and does not look back.
+    constexpr std::string_view before = "\nColumn ";
+    const auto& message = error.diagnostic.message;
+    const auto end = message.rfind(" is being converted as type ");
+    const auto start = message.rfind(before, end);
+    if (!message.contains("This type was auto-detected") || end == std::string::npos || start == std::string::npos ||
+        reader.states({"types", "dtypes", "column_types"}))
+      throw;
+    reader.read_as(message.substr(start + before.size(), end - start - before.size()), "VARCHAR");
+    if (std::ranges::count(reader.types, reader.types.back()) > 1) throw;
+    read_with_guesses(database, table, reader);
+  }
+}
+
+void correct_csv_types(Connection& database, const std::string& table, const CsvReader& reader) {
+  if (reader.states({"types", "dtypes", "column_types", "columns", "all_varchar", "auto_type_candidates",
+                     "decimal_separator", "thousands"}))
+    return;
+  const auto guessed = database.stream(std::format("FROM {} LIMIT 0", table))->take_all();
+  Strings aggregates;
+  for (std::size_t column = 0; column < guessed.names.size(); ++column) {
+    for (const auto& aggregate : survey_for(guessed.types[column].kind))
+      aggregates.push_back(replace_all(aggregate, "{0}", quote_name(guessed.names[column])));
+  }
+  if (aggregates.empty()) return;
+  const auto surveys =
+      database.stream(std::format("SELECT {} FROM {}", join(aggregates, ", "), reader.sql("all_varchar = true")))
+          ->take_all();
+
+  Corrections corrections(database, table, reader);
+  Survey left = surveys.rows.at(0);
+  for (std::size_t column = 0; column < guessed.names.size(); ++column) {
+    const auto& type = guessed.types[column];
+    const auto survey = left.first(survey_for(type.kind).size());
+    left = left.subspan(survey.size());
+    if (type.kind == Kind::integer || type.kind == Kind::floating) {
+      corrections.of_numbers(guessed.names[column], survey);
+    } else if (!survey.empty() && !reader.states({"dateformat", "timestampformat"})) {
+      corrections.of_dates(guessed.names[column], type, survey);
+    }
+  }
+  corrections.apply();
+}
+
+}  // namespace veritable
