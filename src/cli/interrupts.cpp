@@ -12,7 +12,10 @@ Interrupts::Interrupts() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A write past `ulimit -f` then fails as on a full disk, and does not end the process.
+  auto blocked = signals;
+  sigaddset(&blocked, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   waiter_ = std::jthread([this, signals](const std::stop_token& finished) {
     int signal = 0;
     auto first = std::chrono::steady_clock::time_point::max();

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <format>
 #include <set>
 
@@ -72,25 +71,39 @@ void remove_upwards(fs::path file, const fs::path& folder) {
   for (file = file.parent_path(); !file.empty() && rmdir((folder / file).c_str()) == 0;) file = file.parent_path();
 }
 
-/// Keeps two runs from moving their reports into place at once.
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
-    flock(descriptor_, LOCK_EX);
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(descriptor_); }
-
- private:
-  int descriptor_;
-};
+void write_list(const fs::path& folder, const Files& files) {
+  std::string list;
+  for (const auto& file : files) list += file.native() + "\n";
+  write_atomically(folder / list_name, list);
+}
 
 }  // namespace
 
-ReportFolder::ReportFolder(fs::path folder)
-    : folder_(std::move(folder)), draft_(folder_ / std::format("{}{}", draft_prefix, getpid())) {
+/// The system frees it however its process ends.
+class ReportFolder::Lock {
+ public:
+  explicit Lock(const fs::path& folder, int options = 0)
+      : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+        is_held_(flock(descriptor_, LOCK_EX | options) == 0) {}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { close(descriptor_); }
+
+  [[nodiscard]] bool is_held() const { return is_held_; }
+
+ private:
+  int descriptor_;
+  bool is_held_;
+};
+
+ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
   std::error_code failure;
+  const auto fail = [&](std::error_code reason) {
+    return Error(std::format("cannot write {}: {}", folder_.string(), reason.message()));
+  };
+  fs::create_directories(folder_, failure);
+  if (failure) throw fail(failure);
+  const Lock others_wait(folder_);
   const auto own = own_files(folder_);
   for (const fs::path name : entries) {
     const auto status = status_of(folder_ / name);
@@ -99,14 +112,13 @@ ReportFolder::ReportFolder(fs::path folder)
     if (fs::exists(status) && !is_shared && !own.contains(name)) refuse(folder_ / name);
   }
   for (const auto& entry : fs::directory_iterator(folder_, failure)) {
-    const auto name = entry.path().filename().string();
-    const auto process =
-        name.starts_with(draft_prefix) ? static_cast<pid_t>(Node(name.substr(draft_prefix.size())).to_size()) : 0;
-    if (process > 0 && (process == getpid() || (kill(process, 0) != 0 && errno == ESRCH)))
+    if (entry.path().filename().native().starts_with(draft_prefix) && Lock(entry.path(), LOCK_NB).is_held())
       fs::remove_all(entry.path(), failure);
   }
-  if (!fs::create_directories(draft_, failure))
-    throw Error(std::format("cannot write {}: {}", folder_.string(), failure.message()));
+  std::string draft = folder_ / std::format("{}XXXXXX", draft_prefix);
+  if (mkdtemp(draft.data()) == nullptr) throw fail({errno, std::generic_category()});
+  draft_ = draft;
+  in_use_ = std::make_unique<Lock>(draft_);
 }
 
 ReportFolder::~ReportFolder() {
@@ -117,26 +129,28 @@ ReportFolder::~ReportFolder() {
 void ReportFolder::publish(const RunResult& run, const Node& more) {
   write_atomically(draft_ / "index.html", site_html(describe_for_site(run).merged_with(more)));
   write_atomically(draft_ / "junit.xml", junit_xml(run));
-  const FolderLock lock(folder_);
+  const Lock others_wait(folder_);
   auto stale = own_files(folder_);
   Files fresh;
   for (const auto& entry : fs::recursive_directory_iterator(draft_)) {
     if (entry.is_regular_file()) fresh.insert(entry.path().lexically_relative(draft_));
   }
-  std::string list;
   for (const auto& file : fresh) {
     if (const auto obstacle = obstacle_to(file, folder_)) refuse(*obstacle);
     if (stale.erase(file) == 0 && fs::exists(status_of(folder_ / file))) refuse(folder_ / file);
-    list += file.native() + "\n";
   }
+  // Wherever this is cut short, each file of either report is on the list.
+  auto both = fresh;
+  both.insert_range(stale);
+  write_list(folder_, both);
   for (const auto& file : stale) remove_upwards(file, folder_);
-  write_atomically(folder_ / list_name, list);
   for (const auto& file : fresh) {
     std::error_code failure;
     fs::create_directories((folder_ / file).parent_path(), failure);
     if (!failure) fs::rename(draft_ / file, folder_ / file, failure);
     if (failure) throw Error(std::format("cannot write {}: {}", (folder_ / file).string(), failure.message()));
   }
+  if (!stale.empty()) write_list(folder_, fresh);
 }
 
 }  // namespace veritable

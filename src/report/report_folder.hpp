@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 #include "suite/node.hpp"
 #include "suite/result.hpp"
@@ -23,8 +24,12 @@ class ReportFolder {
   void publish(const RunResult& run, const Node& more = {});
 
  private:
+  class Lock;
+
   std::filesystem::path folder_;
   std::filesystem::path draft_;
+  /// A draft that no run holds is a killed run's.
+  std::unique_ptr<Lock> in_use_;
 };
 
 }  // namespace veritable
