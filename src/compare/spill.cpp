@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "files/file.hpp"
+#include "files/spill_limit.hpp"
 
 namespace veritable {
 namespace {
@@ -61,6 +62,11 @@ void Spill::flush(Partition& partition) {
     const TemporaryFolder folder;
     file_ = open((folder.path() / "rows").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file_ < 0) disk_failed(errno);
+    size_limit_ = spill_limit(folder.path());
+  }
+  if (file_size_ + partition.used > size_limit_) {
+    throw Error(std::format("a set needs more than {} MB of temporary space", with_commas(size_limit_ >> 20U)), {},
+                "a set may take half of the free space in TMPDIR; does a join lack its condition?");
   }
   const auto written = write(file_, partition.buffer.data(), partition.used);
   if (std::cmp_not_equal(written, partition.used)) disk_failed(written < 0 ? errno : ENOSPC);

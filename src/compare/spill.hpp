@@ -53,6 +53,7 @@ class Spill {
   std::array<Partition, partitions> partitions_;
   int file_ = -1;
   std::size_t file_size_ = 0;
+  std::size_t size_limit_ = 0;
 };
 
 /// The most bytes that `put_integer` touches.

@@ -257,6 +257,8 @@ Decoder lists(const ArrowSchema& schema) {
   type.sql = std::format("{}[{}]", element.type.sql, size > 0 ? format.substr(3) : "");
   const auto read_list = [element, size, large = format == "+L"](const ArrowArray& array, Index index) {
     const auto [begin, end] = size > 0 ? std::pair(index * size, (index + 1) * size) : offsets_at(array, index, large);
+    if (constexpr Index most_items = 10'000'000; end - begin > most_items)
+      throw Error(std::format("a list has more than the limit of {} items", most_items));
     List list;
     for (auto item = begin; item < end; ++item) list.items.push_back(element.at(*array.children[0], item));
     return list;

@@ -43,6 +43,8 @@ std::string expanded(std::string value, const Node& earlier) {
     if (found.empty() && mark < inside.size()) found = inside.substr(mark + 2);
     value.replace(open, close - open + 1, found);
     open += found.size();
+    if (constexpr std::size_t longest = 1U << 20U; open > longest)
+      throw Error("a variable expands to more than 1 MB", {.file = ".env"});
   }
   return value;
 }

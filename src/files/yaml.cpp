@@ -14,6 +14,9 @@ namespace {
 
 constexpr int deepest_nesting = 100;
 constexpr std::size_t most_aliased_values = 10'000'000;
+constexpr std::size_t most_aliased_bytes = std::size_t{256} << 20U;
+// Many tests may share a large value, but none has reason to multiply one.
+constexpr std::size_t most_values_in_one = 1'000'000;
 
 std::string_view text_of(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
 
@@ -57,6 +60,7 @@ class Parser {
   struct Anchored {
     Node node;
     std::size_t values = 0;
+    std::size_t bytes = 0;
     int height = 0;
   };
 
@@ -91,6 +95,8 @@ class Parser {
     if (raw.type == YAML_SEQUENCE_END_EVENT || raw.type == YAML_MAPPING_END_EVENT) return std::nullopt;
     if (raw.type == YAML_ALIAS_EVENT) return alias(raw, depth);
     const auto values_before = values_++;
+    const auto aliased_before = aliased_values_;
+    const auto bytes_before = bytes_;
     const int deepest_outside = std::exchange(deepest_, 0);
     reach(depth, raw);
 
@@ -99,6 +105,7 @@ class Parser {
     if (raw.type == YAML_SCALAR_EVENT) {
       anchor = text_of(raw.data.scalar.anchor);
       node = scalar(raw);
+      bytes_ += node.text().size();
     } else if (raw.type == YAML_SEQUENCE_START_EVENT) {
       anchor = text_of(raw.data.sequence_start.anchor);
       std::vector<Node> items;
@@ -112,8 +119,14 @@ class Parser {
     const bool block = raw.type == YAML_SCALAR_EVENT && raw.data.scalar.style >= YAML_LITERAL_SCALAR_STYLE;
     node = std::move(node).at(file_, first_line_ + static_cast<int>(raw.start_mark.line) + (block ? 1 : 0),
                               block ? 0 : static_cast<int>(raw.start_mark.column) + 1);
-    if (!anchor.empty())
-      anchors_[std::string(anchor)] = {.node = node, .values = values_ - values_before, .height = deepest_ - depth};
+    if (!anchor.empty()) {
+      if (aliased_values_ - aliased_before > most_values_in_one) {
+        throw Error(std::format("aliases expand to more than {} values in one anchor", most_values_in_one),
+                    node.where());
+      }
+      anchors_[std::string(anchor)] = {
+          .node = node, .values = values_ - values_before, .bytes = bytes_ - bytes_before, .height = deepest_ - depth};
+    }
     deepest_ = std::max(deepest_, deepest_outside);
     return node;
   }
@@ -138,6 +151,11 @@ class Parser {
     aliased_values_ += found->second.values;
     if (aliased_values_ > most_aliased_values) {
       throw Error(std::format("aliases expand to more than {} values", most_aliased_values), locate(event.start_mark));
+    }
+    bytes_ += found->second.bytes;
+    if (bytes_ > text_.size() + most_aliased_bytes) {
+      throw Error(std::format("aliases expand to more than {} MB", most_aliased_bytes >> 20U),
+                  locate(event.start_mark));
     }
     return found->second.node;
   }
@@ -190,6 +208,7 @@ class Parser {
   std::string_view text_;
   std::map<std::string, Anchored> anchors_;
   std::size_t values_ = 0;
+  std::size_t bytes_ = 0;
   std::size_t aliased_values_ = 0;
   int deepest_ = 0;
 };

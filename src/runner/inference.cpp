@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 
 #include "sql/syntax.hpp"
 
@@ -67,9 +68,12 @@ Strings temporal_types(const Cells& cells, const Inference& inference) {
   return types;
 }
 
-Strings types_for(Cells cells, const Inference& inference);
+/// A map's values are looked at as fields and as a MAP's, so without this the work would double at each level.
+using Inferred = std::map<Cells, Strings>;
 
-Strings record_types(const Cells& cells, const Inference& inference) {
+Strings types_for(Cells cells, const Inference& inference, Inferred& inferred);
+
+Strings record_types(const Cells& cells, const Inference& inference, Inferred& inferred) {
   Strings names;
   std::vector<Cells> fields;
   Cells keys;
@@ -85,7 +89,8 @@ Strings record_types(const Cells& cells, const Inference& inference) {
     }
   }
   const auto inner = [&](const Cells& inside, bool last) {
-    const auto types = types_for(inside, inference);
+    auto& types = inferred[inside];
+    if (types.empty()) types = types_for(inside, inference, inferred);
     return types[0] == "\"NULL\"" ? "VARCHAR" : types[last && types.back() == "VARCHAR" ? types.size() - 1 : 0];
   };
   const auto struct_of = [&](bool last) {
@@ -102,7 +107,7 @@ Strings record_types(const Cells& cells, const Inference& inference) {
   return types;
 }
 
-Strings types_for(Cells cells, const Inference& inference) {
+Strings types_for(Cells cells, const Inference& inference, Inferred& inferred) {
   std::erase_if(cells, std::mem_fn(&Node::is_null));
   if (std::erase_if(cells, [](const Node* cell) { return cell->kind() == Kind::blank; }) > 0 && cells.empty())
     return {"VARCHAR", "\"NULL\""};
@@ -112,13 +117,13 @@ Strings types_for(Cells cells, const Inference& inference) {
     const auto type = numeric_type(cells, inference);
     return std::ranges::any_of(cells, has_leading_zero) ? Strings{"VARCHAR", type} : Strings{type};
   }
-  if (all_are(cells, Kind::map)) return record_types(cells, inference);
+  if (all_are(cells, Kind::map)) return record_types(cells, inference, inferred);
   if (all_are(cells, Kind::list)) {
     Cells items;
     for (const auto* cell : cells) {
       for (const auto& item : cell->items()) items.push_back(&item);
     }
-    auto types = types_for(items, inference);
+    auto types = types_for(items, inference, inferred);
     std::erase(types, "\"NULL\"");
     for (auto& type : types) type += "[]";
     types.emplace_back("JSON");
@@ -136,7 +141,8 @@ Strings types_for(Cells cells, const Inference& inference) {
 Strings infer_types(const WrittenRows& rows, std::size_t column, const Inference& inference) {
   Cells cells;
   for (const auto& row : rows.rows) cells.push_back(&row.cells[column]);
-  return types_for(std::move(cells), inference);
+  Inferred inferred;
+  return types_for(std::move(cells), inference, inferred);
 }
 
 const Node* odd_cell(const WrittenRows& rows, std::size_t column) {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr int deepest_expansion = 100;
 constexpr std::size_t most_tokens = 5'000'000;
+// Long text counts as many tokens, so that doubling a string meets the limit too.
+constexpr std::size_t bytes_per_token = 10;
 
 bool is_plain_name(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_character);
@@ -43,18 +45,29 @@ bool ends_clause(const Token& opener, TokenSpan tokens, std::size_t index) {
                                                     "OFFSET", "FETCH", "UNION", "INTERSECT", "EXCEPT", "MINUS"});
 }
 
+std::size_t weight_of(TokenSpan tokens) {
+  std::size_t weight = tokens.size();
+  for (const auto& token : tokens) weight += token.text.size() / bytes_per_token;
+  return weight;
+}
+
 Tokens copy_of(TokenSpan tokens) { return {tokens.begin(), tokens.end()}; }
 
 }  // namespace
 
-Tokens MacroExpander::expand(TokenSpan tokens) {
-  if (tokens.empty()) return {};
-  tokens_made_ += tokens.size();
-  if (++depth_ > deepest_expansion || tokens_made_ > most_tokens) {
+void MacroExpander::count(std::size_t tokens, const Location& where) {
+  tokens_made_ += tokens;
+  if (depth_ > deepest_expansion || tokens_made_ > most_tokens) {
     throw Error(
         std::format("macros nest more than {} deep, or expand to more than {} tokens", deepest_expansion, most_tokens),
-        at(tokens[0]), "does a macro call itself?");
+        where, "does a macro call itself?");
   }
+}
+
+Tokens MacroExpander::expand(TokenSpan tokens) {
+  if (tokens.empty()) return {};
+  ++depth_;
+  count(weight_of(tokens), at(tokens[0]));
   Tokens out;
   out.reserve(tokens.size());
   for (std::size_t index = 0; index < tokens.size();) {
@@ -65,7 +78,6 @@ Tokens MacroExpander::expand(TokenSpan tokens) {
     }
   }
   --depth_;
-  tokens_made_ += out.size();
   return out;
 }
 
@@ -111,7 +123,8 @@ Token MacroExpander::name_token(const std::string& name, const Token& cause) con
   return token;
 }
 
-void MacroExpander::splice(Tokens value, const Token* next, Tokens& out) const {
+void MacroExpander::splice(Tokens value, const Token* next, Tokens& out) {
+  if (!value.empty()) count(weight_of(value), at(value[0]));
   if (value.size() == 1 && value[0].kind == Token::Kind::string) {
     // Text in a place where only a name can stand is that name.
     const auto text = value[0].value(syntax_);
@@ -167,6 +180,7 @@ std::string MacroExpander::interpolate(std::string_view text) {
     const bool closed = braces == 0 || text.substr(end).starts_with('}');
     const auto value = closed ? lookup(lower(text.substr(1 + braces, end - 1 - braces))) : std::nullopt;
     if (value) {
+      count(value->size() / 2, {.file = scope_.file});
       const auto tokens = tokenize(*value, syntax_);
       result += tokens.size() == 1 ? tokens[0].value(syntax_) : *value;
       text.remove_prefix(end + braces);
@@ -248,6 +262,7 @@ MacroExpander::Expansion MacroExpander::call(const Token& macro, TokenSpan insid
   for (const auto& text : call_by_name(bound, macro)) {
     try {
       auto tokens = generated(text, syntax_, macro);
+      count(weight_of(tokens), at(macro));
       expansion.items.push_back(bound.name == "SQL" || !is_operator(bound.name) ? expand(tokens) : std::move(tokens));
     } catch (const Error& error) {
       throw error.at(at(macro));

@@ -66,6 +66,8 @@ class MacroExpander {
   };
 
   [[nodiscard]] Location at(const Token& token) const { return token.in(scope_.file); }
+  /// Throws once the expansion is past its limits.
+  void count(std::size_t tokens, const Location& where);
   std::optional<std::string> lookup(const std::string& name);
   [[noreturn]] void undefined(const std::string& name, const Token& token) const;
   /// What is evaluated is not printed first, so there a value is one operand.
@@ -76,7 +78,7 @@ class MacroExpander {
   std::size_t expand_at(TokenSpan tokens, std::size_t index, Tokens& out);
   std::size_t expand_call(TokenSpan tokens, std::size_t index, Tokens& out);
   std::size_t expand_clause(TokenSpan tokens, std::size_t index, Tokens& out);
-  void splice(Tokens value, const Token* next, Tokens& out) const;
+  void splice(Tokens value, const Token* next, Tokens& out);
   [[nodiscard]] Token name_token(const std::string& name, const Token& cause) const;
 
   Expansion call(const Token& macro, TokenSpan inside);

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <format>
 
 namespace veritable {
 namespace {
+
+// All that recurses over brackets relies on this.
+constexpr int deepest_nesting = 1000;
 
 // Longer ones first. Other operators are a token for each character, which prints the same.
 constexpr std::array<std::string_view, 17> long_symbols{
@@ -33,6 +37,9 @@ class Lexer {
                 .line = line_,
                 .column = column_};
     previous_word_ = kind == Token::Kind::word ? rest().substr(0, length) : "";
+    depth_ = std::max(depth_ + (token.opens() ? 1 : 0) - (token.closes() ? 1 : 0), 0);
+    if (depth_ > deepest_nesting)
+      throw Error(std::format("brackets are nested more than {} levels deep", deepest_nesting), token.in(file_));
     advance(length);
     return token;
   }
@@ -161,6 +168,7 @@ class Lexer {
   std::string file_;
   int line_;
   int column_;
+  int depth_ = 0;
   std::size_t position_ = 0;
   std::size_t start_ = 0;
   std::string_view previous_word_;

@@ -15,6 +15,12 @@ WrittenRows WrittenRows::from_maps(std::span<const Node> maps) {
     for (const auto& [key, value] : map.entries()) {
       const auto [found, added] = places.try_emplace(lower(key.text()), written.columns.size());
       if (added) written.columns.push_back(key);
+      // Each row has a cell for every key of any row.
+      if (constexpr std::size_t most_cells = 20'000'000; maps.size() * written.columns.size() > most_cells) {
+        throw Error(std::format("{} with {} or more are over the limit of {} cells", count_of(maps.size(), "row"),
+                                count_of(written.columns.size(), "column"), most_cells),
+                    key.where());
+      }
       row.cells.resize(written.columns.size());
       given.resize(written.columns.size());
       if (given[found->second]) throw Error(std::format("the row has the column `{}` twice", key.text()), key.where());

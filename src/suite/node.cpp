@@ -4,6 +4,7 @@
 #include <charconv>
 #include <format>
 #include <limits>
+#include <set>
 
 #include "suite/value.hpp"
 
@@ -71,9 +72,11 @@ Node Node::operator[](std::string_view key) const {
 }
 
 Node Node::merged_with(const Node& other) const {
+  std::set<std::string_view> replaced;
+  for (const auto& entry : other.entries()) replaced.insert(entry.first.text_);
   std::vector<Entry> merged;
   std::ranges::copy_if(entries(), std::back_inserter(merged),
-                       [&](const Entry& entry) { return !other.has(entry.first.text_); });
+                       [&](const Entry& entry) { return !replaced.contains(entry.first.text_); });
   merged.append_range(other.entries());
   const Node& placed = other.is_map() ? other : *this;
   return map(std::move(merged)).at(placed.file_, placed.line_, placed.column_);

@@ -8,6 +8,20 @@
 namespace veritable {
 namespace {
 
+constexpr std::size_t most_rows = 1'000'000;
+constexpr std::size_t most_bytes = std::size_t{2} << 30U;
+
+std::size_t bytes_in(const std::vector<Value>& values) {
+  auto bytes = values.size() * sizeof(Value);
+  for (const auto& value : values) {
+    if (const auto* text = value.get<std::string>()) bytes += text->size();
+    if (const auto* blob = value.get<Bytes>()) bytes += blob->value.size();
+    if (const auto* list = value.get<List>()) bytes += bytes_in(list->items);
+    if (const auto* record = value.get<Record>()) bytes += bytes_in(record->keys) + bytes_in(record->values);
+  }
+  return bytes;
+}
+
 class HeldRows final : public RowStream {
  public:
   explicit HeldRows(RowSet rows) : rows_(std::move(rows.rows)) {
@@ -27,6 +41,7 @@ class HeldRows final : public RowStream {
 
 RowSet RowStream::take(std::size_t most) {
   RowSet taken{.names = names, .types = types};
+  std::size_t bytes = 0;
   while (taken.rows.size() < most) {
     const auto size = next();
     if (size == 0) break;
@@ -34,13 +49,15 @@ RowSet RowStream::take(std::size_t most) {
       auto& row = taken.rows.emplace_back();
       row.reserve(types.size());
       for (std::size_t column = 0; column < types.size(); ++column) row.push_back(at(index, column));
+      bytes += bytes_in(row);
+      if (bytes > most_bytes)
+        throw Error(std::format("the result takes more than the limit of {} GB of memory", most_bytes >> 30U));
     }
   }
   return taken;
 }
 
 RowSet RowStream::take_all() {
-  constexpr std::size_t most_rows = 1'000'000;
   auto taken = take(most_rows + 1);
   if (taken.rows.size() > most_rows)
     throw Error(std::format("the result has more than {} rows, which is the limit in a unit test", most_rows));
