@@ -14,15 +14,6 @@ namespace {
 
 using File = Source::Files::File;
 
-std::optional<File::Format> format_of(const std::string& path) {
-  const auto extension = extension_of(path.ends_with(".gz") ? std::filesystem::path(path).stem().string() : path);
-  if (extension == ".parquet") return File::Format::parquet;
-  if (extension == ".xlsx") return File::Format::workbook;
-  if (find_ignoring_case({".json", ".jsonl", ".ndjson"}, extension)) return File::Format::json;
-  return find_ignoring_case({".csv", ".tsv", ".txt", ".psv"}, extension) ? std::optional(File::Format::csv)
-                                                                         : std::nullopt;
-}
-
 /// Where the address ends: at the first `::` that is not in a URL's password or IPv6 host.
 std::size_t end_of_address(const std::string& set) {
   std::size_t start = 0;
@@ -42,7 +33,7 @@ bool is_query(std::string_view text) {
 SourceQuery query_for(const std::string& set, const std::string& name) {
   const auto address = set.substr(0, end_of_address(set));
   const std::string rest(trim(set.substr(std::min(address.size() + 2, set.size()))));
-  if (const auto format = address.contains("://") ? std::nullopt : format_of(address)) {
+  if (const auto format = address.contains("://") ? std::nullopt : File::format_of(address)) {
     if (!is_file(address)) throw Error(std::format("there is no file {}", address));
     const bool names_sheet = format == File::Format::workbook && !rest.empty() && !is_query(rest);
     const auto stem = split(std::filesystem::path(address).filename().native(), '.')[0];
@@ -62,9 +53,10 @@ SourceQuery query_for(const std::string& set, const std::string& name) {
 
 std::optional<Tolerance> tolerance_of(const std::string& written) {
   if (written.empty()) return std::nullopt;
-  const bool is_percent = written.ends_with('%');
-  const auto gap = Node(written.substr(0, written.size() - (is_percent ? 1 : 0))).expect_number("--tolerance");
-  return is_percent ? Tolerance{.relative = gap * Decimal::unit(2), .of_smaller = true} : Tolerance{.absolute = gap};
+  auto tolerance = Tolerance::parse(written);
+  if (!tolerance) throw Error(std::format("--tolerance must be a number or a percentage, not {}", written));
+  tolerance->of_smaller = true;
+  return tolerance;
 }
 
 DiffResult summed_up(const SetVerdict& verdict, std::size_t samples, const Deadline& deadline) {

@@ -72,6 +72,14 @@ SetColumns pair_columns(const RowSet& first, const RowSet& second, const SetRule
     if (std::ranges::none_of(paired.columns, is_there) && !find_ignoring_case(rules.ignore, second.names[place]))
       paired.unpaired[1].push_back(second.names[place]);
   }
+  for (const auto& [name, tolerance] : rules.column_tolerances) {
+    const auto column =
+        std::ranges::find(paired.columns, lower(name), [](const SetColumn& one) { return lower(one.name); });
+    if (column == paired.columns.end())
+      throw Error(std::format("`{}` has a tolerance, and is not compared", name), rules.where,
+                  did_you_mean(name, first.names));
+    column->rule.tolerance = tolerance;
+  }
   for (const auto& key : rules.key) {
     const auto place = key_place(key, {&first, &second}, rules);
     const auto column = std::ranges::find(paired.columns, place, [](const SetColumn& one) { return one.places[0]; });

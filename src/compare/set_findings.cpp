@@ -7,7 +7,22 @@ namespace veritable {
 namespace {
 
 constexpr std::size_t kept_rows = 300;
-constexpr std::array side_names{"first", "second"};
+
+/// For each of Failure::Sides: what a row of only one side is, and how the two values of a cell are told.
+struct Wording {
+  std::array<std::string_view, 2> lone;
+  std::string_view cell;
+};
+
+const Wording& wording_for(Failure::Sides sides) {
+  static constexpr auto wordings = std::to_array<Wording>({
+      {.lone = {"missing", "unexpected"}, .cell = "is {1}, expected {0}"},
+      {.lone = {"only in the first set", "only in the second set"},
+       .cell = "is {0} in the first and {1} in the second"},
+      {.lone = {"removed", "added"}, .cell = "went from {0} to {1}"},
+  });
+  return wordings.at(static_cast<std::size_t>(sides));
+}
 
 /// Hashes have shuffled the rows, and a person expects them in order.
 bool comes_before(const Row& left, const Row& right) {
@@ -53,12 +68,12 @@ void SetFindings::add(const Alignment& aligned, const Pairing& pairing, const De
   for (const auto row : found.unexpected) add_lone(1, 1, [&] { return aligned.actual[row]; });
 }
 
-std::string SetFindings::summary() const {
+std::string SetFindings::summary(Failure::Sides sides) const {
   Strings parts;
   if (changed > 0) parts.push_back(rows_text(changed) + " changed");
   for (std::size_t side = 0; side < 2; ++side) {
     if (only_in.at(side) > 0)
-      parts.push_back(std::format("{} only in the {} set", rows_text(only_in.at(side)), side_names.at(side)));
+      parts.push_back(std::format("{} {}", rows_text(only_in.at(side)), wording_for(sides).lone.at(side)));
   }
   return join(parts, ", ");
 }
@@ -98,7 +113,7 @@ std::vector<std::uint64_t> SetFindings::changed_by_column(const Deadline& deadli
   return by_column;
 }
 
-Failure SetFindings::explain(std::size_t samples, const Deadline& deadline) const {
+Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Failure::Sides sides) const {
   auto [aligned, shown] = laid_out(deadline);
   const bool guesses = aligned.key.empty();
   const auto total = changed + only_in[0] + only_in[1] - (guesses ? shown.changed.size() : 0);
@@ -116,14 +131,15 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline) cons
   shown.unexpected.resize(taken[2]);
 
   auto failure = show_mismatches(aligned, shown);
-  failure.sides = Failure::Sides::first_and_second;
+  failure.sides = sides;
   failure.omitted = total - failure.differences.size();
-  failure.summary = summary();
+  failure.summary = summary(sides);
   if (!shown.changed.empty()) {
     const auto& first = failure.differences[0];
     const auto column = first.cells.at(0);
-    failure.summary += std::format(": `{}` is {} in the first and {} in the second", aligned.names[column],
-                                   shortened(first.expected[column]), shortened(first.actual[column]));
+    const std::array values{shortened(first.expected[column]), shortened(first.actual[column])};
+    failure.summary += std::format(": `{}` {}", aligned.names[column],
+                                   std::vformat(wording_for(sides).cell, std::make_format_args(values[0], values[1])));
   } else if (!failure.differences.empty()) {
     const auto& first = failure.differences[0];
     failure.summary += ": " + shortened(join(first.expected.empty() ? first.actual : first.expected, ", "));

@@ -25,7 +25,8 @@ class SetFindings {
 
   [[nodiscard]] bool differ() const { return changed + only_in[0] + only_in[1] > 0; }
   /// With no `samples`, it holds no value from either set.
-  [[nodiscard]] Failure explain(std::size_t samples, const Deadline& deadline) const;
+  [[nodiscard]] Failure explain(std::size_t samples, const Deadline& deadline,
+                                Failure::Sides sides = Failure::Sides::first_and_second) const;
 
   /// Of each set. When an engine has compared them, only the rows that it sent.
   std::array<std::uint64_t, 2> rows{};
@@ -38,7 +39,7 @@ class SetFindings {
  private:
   /// The sample in order, and which of its rows belong side by side.
   [[nodiscard]] std::pair<Alignment, Mismatches> laid_out(const Deadline& deadline) const;
-  [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::string summary(Failure::Sides sides) const;
 
   Alignment frame_;
   std::optional<std::size_t> contained_;

@@ -32,18 +32,22 @@ struct Handle {
   Struct raw{};
 };
 
+using Database = Handle<AdbcDatabase, AdbcDatabaseRelease>;
 using Statement = Handle<AdbcStatement, AdbcStatementRelease>;
 
 class Adbc final : public ArrowConnection {
  public:
   Adbc(const AdbcOptions& options, AdbcOptions per_query) : per_query_(std::move(per_query)) {
-    call(AdbcDatabaseNew, &database_.raw);
-    call(AdbcDriverManagerDatabaseSetLoadFlags, &database_.raw, AdbcLoadFlags{ADBC_LOAD_FLAG_DEFAULT});
-    for (const auto& [name, value] : options) call(AdbcDatabaseSetOption, &database_.raw, name.c_str(), value.c_str());
-    call(AdbcDatabaseInit, &database_.raw);
-    call(AdbcConnectionNew, &connection_.raw);
-    call(AdbcConnectionInit, &connection_.raw, &database_.raw);
+    call(AdbcDatabaseNew, &database_->raw);
+    call(AdbcDriverManagerDatabaseSetLoadFlags, &database_->raw, AdbcLoadFlags{ADBC_LOAD_FLAG_DEFAULT});
+    for (const auto& [name, value] : options) call(AdbcDatabaseSetOption, &database_->raw, name.c_str(), value.c_str());
+    call(AdbcDatabaseInit, &database_->raw);
+    connect();
   }
+
+  explicit Adbc(std::shared_ptr<Database> database) : database_(std::move(database)) { connect(); }
+
+  std::unique_ptr<ArrowConnection> sibling() override { return std::make_unique<Adbc>(database_); }
 
   void execute(const std::string& sql) override {
     Statement statement;
@@ -79,6 +83,11 @@ class Adbc final : public ArrowConnection {
   }
 
  private:
+  void connect() {
+    call(AdbcConnectionNew, &connection_.raw);
+    call(AdbcConnectionInit, &connection_.raw, &database_->raw);
+  }
+
   void run(Statement& statement, const std::string& sql, ArrowArrayStream* result) {
     call(AdbcStatementNew, &connection_.raw, &statement.raw);
     for (const auto& [name, value] : per_query_)
@@ -88,7 +97,7 @@ class Adbc final : public ArrowConnection {
   }
 
   AdbcOptions per_query_;
-  Handle<AdbcDatabase, AdbcDatabaseRelease> database_;
+  std::shared_ptr<Database> database_ = std::make_shared<Database>();
   Handle<AdbcConnection, AdbcConnectionRelease> connection_;
 };
 
@@ -111,12 +120,14 @@ std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const A
   all.append_range(options);
   auto connection = connect_by_adbc(all);
   Strings paths;
-  for (const auto& file : files) paths.push_back(quote_string(file));
-  connection->execute(std::format(
-      "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET allowed_directories = [{}, {}]; SET allowed_paths = [{}]; "
-      "{}"
-      "SET enable_external_access = false; SET lock_configuration = true",
-      quote_string(std::filesystem::current_path().string()), quote_string(folder), join(paths, ", "), settings));
+  Strings folders{quote_string(std::filesystem::current_path().string()), quote_string(folder)};
+  for (const auto& file : files) (std::filesystem::is_directory(file) ? folders : paths).push_back(quote_string(file));
+  connection->execute(
+      std::format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET allowed_directories = [{}]; SET "
+                  "allowed_paths = [{}]; "
+                  "{}"
+                  "SET enable_external_access = false; SET lock_configuration = true",
+                  join(folders, ", "), join(paths, ", "), settings));
   return connection;
 }
 

@@ -36,6 +36,8 @@ class Connection {
 /// One that can also trade rows with Python.
 class ArrowConnection : public Connection {
  public:
+  /// Another session of the same database, which stays open while either lives.
+  virtual std::unique_ptr<ArrowConnection> sibling() = 0;
   virtual PackedArrow query_arrow(const std::string& sql) = 0;
   virtual void create_table(const std::string& catalog, const std::string& table, const PackedArrow& rows) = 0;
 };

@@ -84,15 +84,15 @@ auto Sandbox::guarded(const Sql& sql, const Action& action) {
   }
 }
 
-Sandbox::Sandbox(const std::string& duckdb_library, const Deadline& deadline)
+Sandbox::Sandbox(const std::string& duckdb_library, const Deadline& deadline, const Strings& paths)
     : deadline_(deadline),
       connection_(
           open_duckdb(duckdb_library,
-                      {{"threads", "1"},
+                      {{"threads", paths.empty() ? "1" : "2"},
                        {"memory_limit", std::string(memory_limit)},
-                       {"temp_directory", ""},
+                       {"temp_directory", paths.empty() ? "" : folder_.path() / "spill"},
                        {"force_compression", "uncompressed"}},
-                      folder_.path(), {},
+                      folder_.path(), paths,
                       "SET errors_as_json = true; SET allowed_configs = ['arrow_lossless_conversion', 'threads'];")) {}
 
 std::string Sandbox::catalog() const { return depth_ == 0 ? "memory" : std::format("vt_sandbox_{}", depth_); }
@@ -167,6 +167,25 @@ void Sandbox::admit(TokenSpan tokens, const std::string& file) {
       throw Error(std::format("the function {} is not allowed in a test", token.value()), token.in(file));
     }
   }
+}
+
+// DuckDB would let COPY, EXPORT and ATTACH write wherever SQL may read.
+void Sandbox::admit_statement(TokenSpan statement, const std::string& file) {
+  const auto& verb = statement[0];
+  const bool reads_a_file = verb.is("COPY") &&
+                            find_outside_brackets(statement, "FROM") < find_outside_brackets(statement, "TO") &&
+                            !statement[1].is("FROM");
+  const bool makes_a_secret =
+      verb.is("CREATE") && std::ranges::any_of(statement.first(std::min<std::size_t>(5, statement.size())),
+                                               [](const Token& word) { return word.is("SECRET"); });
+  const bool is_allowed =
+      verb.is_any({"SELECT", "WITH", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT"}) || reads_a_file ||
+      verb.is_any({"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "ALTER", "TRUNCATE", "COMMENT", "ANALYZE"});
+  if (!is_allowed || makes_a_secret) {
+    throw Error(std::format("a statement that starts with {} cannot run in a test", upper(verb.text)), verb.in(file),
+                "a test's SQL may change only its own tables");
+  }
+  admit(statement, file);
 }
 
 void Sandbox::localize(Tokens& tokens, const std::vector<TableName>& names) {

@@ -37,10 +37,19 @@ class Sandbox {
     std::set<std::string> schemas_;
   };
 
-  Sandbox(const std::string& duckdb_library, const Deadline& deadline);
+  /// With `paths`, files and folders that it may open besides, it is for whole databases: it may use two cores, and
+  /// spill to its folder.
+  Sandbox(const std::string& duckdb_library, const Deadline& deadline, const Strings& paths = {});
+
+  /// Another session, with a current catalog, temporary tables and transactions of its own.
+  std::unique_ptr<Connection> connect() { return connection_->sibling(); }
+  /// The current catalog of our own session.
+  [[nodiscard]] std::string catalog() const;
 
   /// Throws unless the tokens stay within one statement and call nothing that changes the database's state.
   static void admit(TokenSpan tokens, const std::string& file);
+  /// The same for a statement, which must also write no file and open no other database.
+  static void admit_statement(TokenSpan statement, const std::string& file);
   /// Rewrites the given names, wherever the tokens hold them, to those that `make_room_for` gives.
   static void localize(Tokens& tokens, const std::vector<TableName>& names);
 
@@ -70,7 +79,6 @@ class Sandbox {
  private:
   template <class Action>
   auto guarded(const Sql& sql, const Action& action);
-  [[nodiscard]] std::string catalog() const;
 
   const Deadline& deadline_;
   TemporaryFolder folder_;

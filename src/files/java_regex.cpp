@@ -63,12 +63,11 @@ JavaRegex::JavaRegex(const std::string& pattern, const Location& where) : where_
   code_ = std::shared_ptr<pcre2_code>(code, pcre2_code_free);
 }
 
-std::optional<JavaRegex::Groups> JavaRegex::match(std::string_view text, bool whole) const {
+std::optional<JavaRegex::Groups> JavaRegex::match(std::string_view text, std::uint32_t options) const {
   const auto* code = static_cast<const pcre2_code*>(code_.get());
   const std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> data(
       pcre2_match_data_create_from_pattern(code, nullptr), pcre2_match_data_free);
-  const int count = pcre2_match(code, units(text), text.size(), 0, PCRE2_ANCHORED | (whole ? PCRE2_ENDANCHORED : 0U),
-                                data.get(), nullptr);
+  const int count = pcre2_match(code, units(text), text.size(), 0, options, data.get(), nullptr);
   if (count == PCRE2_ERROR_NOMATCH) return std::nullopt;
   if (count < 0) throw Error("the regex cannot be applied: " + message_of(count), where_);
 
@@ -89,10 +88,14 @@ std::optional<JavaRegex::Groups> JavaRegex::match(std::string_view text, bool wh
   return groups;
 }
 
-std::optional<JavaRegex::Groups> JavaRegex::match_whole(std::string_view text) const { return match(text, true); }
+std::optional<JavaRegex::Groups> JavaRegex::match_whole(std::string_view text) const {
+  return match(text, PCRE2_ANCHORED | PCRE2_ENDANCHORED);
+}
+
+bool JavaRegex::is_found_in(std::string_view text) const { return match(text, 0).has_value(); }
 
 bool JavaRegex::first_match_spans(std::string_view text) const {
-  auto groups = match(text, false);
+  auto groups = match(text, PCRE2_ANCHORED);
   return groups && (*groups)["0"].size() == text.size();
 }
 

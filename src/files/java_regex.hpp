@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -23,8 +24,10 @@ class JavaRegex {
   /// Whether the first match that a search finds is the whole text, which is stricter: `a|ab` does not span "ab".
   [[nodiscard]] bool first_match_spans(std::string_view text) const;
 
+  [[nodiscard]] bool is_found_in(std::string_view text) const;
+
  private:
-  [[nodiscard]] std::optional<Groups> match(std::string_view text, bool whole) const;
+  [[nodiscard]] std::optional<Groups> match(std::string_view text, std::uint32_t options) const;
 
   std::shared_ptr<void> code_;
   Location where_;

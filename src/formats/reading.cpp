@@ -104,7 +104,14 @@ Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Na
     reject_repeated_keys(next->body);
     for (const auto& key : own_keys) resolved = resolved.without(key);
     const auto inputs = merged_inputs(resolved["inputs"], next->body["inputs"], naming);
+    const auto earlier = resolved["steps"];
     resolved = resolved.merged_with(Node::map({{"inputs", inputs}})).merged_with(next->body.without("inputs"));
+    if (earlier.is_null() || !next->body.has("steps")) continue;
+    const auto own = next->body["steps"];
+    std::vector<Node> steps(std::from_range, earlier.expect_list("`steps`"));
+    steps.append_range(own.expect_list("`steps`"));
+    resolved =
+        resolved.merged_with(Node::map({{next->body.find("steps")->first, Node::list(std::move(steps)).at(own)}}));
   }
   return resolved;
 }

@@ -6,41 +6,11 @@
 
 #include "files/file.hpp"
 #include "files/secrets.hpp"
+#include "files/url.hpp"
 #include "sql/syntax.hpp"
 
 namespace veritable {
 namespace {
-
-std::string escaped(std::string_view text, std::string_view special) {
-  std::string result;
-  for (const char character : text)
-    result += special.contains(character) ? std::format("%{:02X}", character) : std::string(1, character);
-  return result;
-}
-
-bool is_escape(std::string_view text) {
-  return text.size() >= 3 && text[0] == '%' &&
-         text.substr(1, 2).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
-}
-
-std::string unescaped(std::string_view text) {
-  std::string result;
-  for (; !text.empty(); text.remove_prefix(is_escape(text) ? 3 : 1))
-    result += is_escape(text) ? static_cast<char>(std::stoi(std::string(text.substr(1, 2)), nullptr, 16)) : text[0];
-  return result;
-}
-
-/// What follows the `?`, which is cut from the address.
-Settings take_parameters(std::string& address) {
-  Settings settings;
-  const auto mark = std::min(address.find('?'), address.size());
-  for (const auto& pair : mark < address.size() ? split(address.substr(mark + 1), '&') : Strings()) {
-    const auto equals = std::min(pair.find('='), pair.size());
-    settings.emplace_back(unescaped(pair.substr(0, equals)), unescaped(pair.substr(std::min(equals + 1, pair.size()))));
-  }
-  address.resize(mark);
-  return settings;
-}
 
 Strings secrets_among(const Settings& settings) {
   Strings secrets;
@@ -62,7 +32,7 @@ Source at_url(const std::string& driver, std::string url) {
     const auto after_digits = password.substr(std::min(password.find_first_not_of("0123456789"), password.size()));
     // Or is it `host:port/database?user=a@b`?
     if (!(after_digits.starts_with('/') || after_digits.starts_with('?')) || !after_digits.contains('=')) {
-      source.secrets = {password, unescaped(password), escaped(unescaped(password), "%@/?#: &[]")};
+      source.secrets = {password, percent_decoded(password), percent_encoded(percent_decoded(password), "%@/?#: &[]")};
       url.replace(colon + 1, password.size(), source.secrets.back());
     }
   }
@@ -76,7 +46,7 @@ Source in_file(const std::string& path, bool is_sqlite) {
   if (!is_file(path)) throw Error(std::format("there is no file {}", path));
   if (!is_sqlite) return {.address = Source::DuckDb{path}};
   return {.address = Source::Adbc{.driver = "sqlite",
-                                  .options = {{"uri", std::format("file:{}?mode=ro", escaped(path, "%?#"))}}}};
+                                  .options = {{"uri", std::format("file:{}?mode=ro", percent_encoded(path, "%?#"))}}}};
 }
 
 bool is_sqlite(const std::string& path) {
@@ -207,15 +177,20 @@ Source odbc_source(Source::Odbc address) {
   return {.address = std::move(address), .secrets = secrets_among(pairs)};
 }
 
-std::shared_ptr<const Source> source_at(const std::string& name, const std::string& address, const Location& where) {
+std::shared_ptr<const Source> source_at(const std::string& name, const std::string& address, const Location& where,
+                                        bool is_scratch) {
   Source source;
   try {
-    source = read_address(with_variables(std::string(trim(address))));
+    const auto url = with_variables(std::string(trim(address)));
+    source = read_address(url);
+    source.url = url;
   } catch (const Error& error) {
     source.address = Source::Unusable{error.at(where).diagnostic};
   }
   source.name = name;
   source.where = where;
+  source.written = trim(address);
+  source.is_scratch = is_scratch;
   return std::make_shared<Source>(std::move(source));
 }
 

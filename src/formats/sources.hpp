@@ -10,7 +10,8 @@ namespace veritable {
 
 /// The source at one of our own addresses, in which `${NAME}` is an environment variable. docs/sources.md lists them.
 /// A faulty address gives an unusable source, so that it costs only the tests that need it.
-std::shared_ptr<const Source> source_at(const std::string& name, const std::string& address, const Location& where);
+std::shared_ptr<const Source> source_at(const std::string& name, const std::string& address, const Location& where,
+                                        bool is_scratch = false);
 
 /// Throws if a `${NAME}` is not set.
 std::string with_variables(std::string text);

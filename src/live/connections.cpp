@@ -12,6 +12,11 @@ LiveSource& Connections::to(const std::shared_ptr<const Source>& source, std::si
   return open_.try_emplace({source.get(), is_shared ? 0 : slot}, source, means_).first->second;
 }
 
+void Connections::close(const Source& source) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(open_, [&](const auto& entry) { return entry.first.first == &source; });
+}
+
 void Connections::tidy_up() {
   const std::scoped_lock lock(mutex_);
   std::erase_if(open_, [](const auto& entry) { return !entry.second.is_sound(); });

@@ -12,6 +12,7 @@ namespace {
 constexpr Flavor mysql{.product = "mysql",
                        .dialect = "mysql",
                        .begin = "SET SESSION TRANSACTION READ ONLY",
+                       .allow_writing = "SET SESSION TRANSACTION READ WRITE",
                        .exact_text = "SHA2(CAST({} AS BINARY), 256)",
                        .has_booleans = false,
                        .runs_procedures = true};
@@ -24,7 +25,11 @@ constexpr Flavor named(Flavor flavor, std::string_view product) {
 
 constexpr auto flavors = std::to_array<Flavor>({
     {.product = "duckdb", .dialect = "duckdb"},
-    {.product = "sqlite", .dialect = "sqlite", .begin = "PRAGMA query_only = 1", .has_booleans = false},
+    {.product = "sqlite",
+     .dialect = "sqlite",
+     .begin = "PRAGMA query_only = 1",
+     .allow_writing = "PRAGMA query_only = 0",
+     .has_booleans = false},
     {.product = "postgres",
      .dialect = "postgres",
      .begin = "BEGIN READ ONLY; SET LOCAL DateStyle = 'ISO'",

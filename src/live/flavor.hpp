@@ -12,6 +12,8 @@ struct Flavor {
   /// Around each query, so that it can change nothing.
   std::string_view begin;
   std::string_view end;
+  /// Undoes `begin` where `end` does not.
+  std::string_view allow_writing;
   /// Of `{}`: a value that is the same for two texts only if every byte is. If there is none, sets are never compared
   /// on the engine, which suits those that run in our own process.
   std::string_view exact_text;

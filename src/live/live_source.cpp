@@ -122,16 +122,40 @@ class LiveSource::Rows final : public RowStream {
 
 Connection& LiveSource::connection() {
   if (connection_) return *connection_;
-  auto opened = std::visit(Overloaded{
-                               [](const Source::Unusable& unusable) -> Opened { throw Error(unusable.fault); },
-                               [](const Source::Document&) -> Opened { throw Error("a YAML file runs no SQL"); },
-                               [&](const auto& address) { return open_source(address, means_); },
-                           },
-                           source_->address);
+  adopt(std::visit(Overloaded{
+                       [](const Source::Unusable& unusable) -> Opened { throw Error(unusable.fault); },
+                       [](const Source::Document&) -> Opened { throw Error("a YAML file runs no SQL"); },
+                       [&](const auto& address) { return open_source(address, means_); },
+                   },
+                   source_->address));
+  return *connection_;
+}
+
+void LiveSource::adopt(Opened opened) {
   const std::scoped_lock lock(mutex_);
   flavor_ = &flavor_of(opened.product);
   connection_ = std::move(opened.connection);
-  return *connection_;
+}
+
+void LiveSource::execute(const std::string& sql) {
+  if (!is_writable_) throw Error(std::format("{} is read-only here", source_->name));
+  guarded([&] {
+    auto& open = connection();
+    if (!flavor_->allow_writing.empty()) open.execute(std::string(flavor_->allow_writing));
+    open.execute(sql);
+  });
+}
+
+std::optional<std::string> LiveSource::refusal_of(const std::string& sql) {
+  const bool was_sound = is_sound_;
+  try {
+    execute(sql);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.cause != Error::Cause::source) throw;
+    is_sound_ = was_sound;
+    return error.diagnostic.message + "\n" + error.diagnostic.detail;
+  }
 }
 
 const Flavor& LiveSource::flavor() {

@@ -29,6 +29,15 @@ class LiveSource {
 
   LiveSource(std::shared_ptr<const Source> source, const Means& means) : source_(std::move(source)), means_(means) {}
 
+  /// Makes it use this connection, and not its source's address.
+  void adopt(Opened opened);
+  /// Whether statements may change it. It then has one session, which all its queries must share.
+  [[nodiscard]] bool is_writable() const { return is_writable_; }
+  void allow_writing() { is_writable_ = true; }
+  void execute(const std::string& sql);
+  /// The engine's reason, if it refuses the statement. The session is then as good as before.
+  std::optional<std::string> refusal_of(const std::string& sql);
+
   const Flavor& flavor();
   /// An engine may refuse a query here, or only when it runs.
   Query plan(const std::string& text);
@@ -66,6 +75,7 @@ class LiveSource {
   std::unique_ptr<Connection> connection_;
   const Flavor* flavor_ = nullptr;
   std::atomic<bool> is_sound_ = true;
+  bool is_writable_ = false;
 };
 
 /// `c1, c2, ...`: the names that our own SQL gives a query's columns.

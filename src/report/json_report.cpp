@@ -84,13 +84,14 @@ Node describe_for_site(const Failure& failure) {
     add_place(entries, difference.where);
     return Node::map(std::move(entries));
   };
+  const std::vector<Strings> sides{Strings{"expected", "actual"}, Strings{"first", "second"},
+                                   Strings{"before", "after"}};
   Entries entries{{"subject", failure.subject},
                   {"summary", failure.summary},
                   {"columns", failure.columns},
                   {"notes", failure.notes},
                   {"omitted", Node::number(failure.omitted)},
-                  {"sides", failure.sides == Failure::Sides::first_and_second ? Strings{"first", "second"}
-                                                                              : Strings{"expected", "actual"}},
+                  {"sides", sides.at(static_cast<std::size_t>(failure.sides))},
                   {"rows", list_of(failure.differences, row)}};
   add_place(entries, failure.where);
   return Node::map(std::move(entries));

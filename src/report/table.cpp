@@ -1,6 +1,7 @@
 #include "report/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <ranges>
 
@@ -11,6 +12,20 @@ constexpr std::size_t usual_rows = 10;
 constexpr std::size_t widest_cell = 44;
 constexpr std::size_t label_width = 14;
 constexpr std::size_t gap = 2;
+
+struct Labels {
+  const char* missing;
+  const char* unexpected;
+  const char* expected;
+  const char* actual;
+};
+
+/// For each of Failure::Sides.
+constexpr auto side_labels = std::to_array<Labels>({
+    {"- missing", "+ unexpected", "- expected", "+ actual"},
+    {"- only 1st", "+ only 2nd", "- first", "+ second"},
+    {"- removed", "+ added", "- before", "+ after"},
+});
 
 struct Line {
   std::string label;
@@ -34,20 +49,16 @@ void skip_to_difference(std::string& expected, std::string& actual) {
 
 std::vector<Line> lines_of(const Failure& failure, std::span<const Difference* const> shown) {
   std::vector<Line> lines{{.cells = failure.columns}};
-  const bool has_expected = failure.sides == Failure::Sides::expected_and_actual;
+  const auto& labels = side_labels.at(static_cast<std::size_t>(failure.sides));
   for (const auto* difference : shown) {
     if (difference->kind == Difference::Kind::missing) {
-      lines.push_back(
-          {.label = has_expected ? "- missing" : "- only 1st", .cells = difference->expected, .ink = Ink::green});
+      lines.push_back({.label = labels.missing, .cells = difference->expected, .ink = Ink::green});
     } else if (difference->kind == Difference::Kind::unexpected) {
-      lines.push_back(
-          {.label = has_expected ? "+ unexpected" : "+ only 2nd", .cells = difference->actual, .ink = Ink::red});
+      lines.push_back({.label = labels.unexpected, .cells = difference->actual, .ink = Ink::red});
     } else {
-      Line expected{.label = has_expected ? "- expected" : "- first",
-                    .cells = difference->expected,
-                    .ink = Ink::green,
-                    .marked = difference->cells};
-      Line actual{.label = has_expected ? "+ actual" : "+ second",
+      Line expected{
+          .label = labels.expected, .cells = difference->expected, .ink = Ink::green, .marked = difference->cells};
+      Line actual{.label = labels.actual,
                   .cells = difference->actual,
                   .ink = Ink::red,
                   .marked = difference->cells,

@@ -8,6 +8,7 @@
 
 #include "files/secrets.hpp"
 #include "runner/set_test.hpp"
+#include "runner/step_test.hpp"
 #include "runner/table_test.hpp"
 #include "runner/unit_test.hpp"
 
@@ -19,6 +20,14 @@ using Clock = std::chrono::steady_clock;
 constexpr auto tick = std::chrono::milliseconds(25);
 // Another worker costs about as much to start as this many tests take.
 constexpr std::size_t tests_per_worker = 8;
+
+double usual_seconds_for(const Test& test) {
+  constexpr double seconds_for_a_job = 600;
+  // A check of a warehouse takes as long as its data is large.
+  if (std::holds_alternative<SetTest>(test.body)) return Deadline::never;
+  const auto* steps = std::get_if<Test::Steps>(&test.body);
+  return steps != nullptr && works_outside(*steps->test) ? seconds_for_a_job : usual_timeout_seconds;
+}
 
 void set_error(TestResult& result, Diagnostic fault) {
   if (fault.where.file.empty()) fault.where = result.where;
@@ -66,7 +75,9 @@ class Schedule {
     const bool finished = changed_.wait_for(lock, tick, [&] { return retired_ == workers; });
     const auto reported = run.tests.size();
     for (; reported_ < end_ && (results_[reported_] || finished); ++reported_) {
-      if (auto& result = results_[reported_]) run.tests.push_back(std::move(*result));
+      auto& result = results_[reported_];
+      if (result && result->applies) run.tests.push_back(std::move(*result));
+      if (result && !result->applies) ++void_;
     }
     std::string activity;
     for (const auto& [workspace, index] : running_) {
@@ -83,6 +94,9 @@ class Schedule {
                         activity.empty() ? waiting_for->name : activity + ": " + waiting_for->name);
     return !finished;
   }
+
+  /// How many turned out not to apply.
+  [[nodiscard]] std::size_t void_tests() const { return void_; }
 
   /// Whether tests are left that no worker has taken.
   bool has_backlog() {
@@ -103,6 +117,7 @@ class Schedule {
   std::size_t done_ = 0;
   std::size_t reported_ = 0;
   std::size_t retired_ = 0;
+  std::size_t void_ = 0;
 };
 
 }  // namespace
@@ -125,13 +140,13 @@ TestResult run_test(const Test& test, const RunOptions& options, Workspace& work
     result.message = *test.skip;
     return result;
   }
-  // A check of a warehouse takes as long as its data is large.
-  const double usual = std::holds_alternative<SetTest>(test.body) ? Deadline::never : usual_timeout_seconds;
-  workspace.deadline.start(test.timeout_seconds.value_or(options.timeout_seconds.value_or(usual)));
+  const double seconds = test.timeout_seconds.value_or(options.timeout_seconds.value_or(usual_seconds_for(test)));
+  workspace.deadline.start(seconds);
   try {
     std::visit(Overloaded{
                    [](const Test::Broken& broken) { throw Error(broken.fault); },
                    [&](const SetTest& sets) { run_set_test(sets, workspace, result); },
+                   [&](const Test::Steps& steps) { run_step_test(*steps.test, seconds, workspace, result); },
                    [&](const UnitTest& unit) { run_unit_test(unit, workspace, result); },
                    [&](const Test::Planned& planned) {
                      const auto evidence = options.report_folder.empty() ? options.report_folder
@@ -172,7 +187,9 @@ void run_tests(std::span<const Test* const> tests, const RunOptions& options, st
     for (auto& workspace : workspaces) workspace.enforce_deadline();
     if (workers.size() < options.jobs && schedule.has_backlog()) hire();
   }
-  run.not_run = tests.size() - run.tests.size();
+  run.not_run = tests.size() - run.tests.size() - schedule.void_tests();
+  if (!tests.empty() && schedule.void_tests() == tests.size())
+    run.errors.push_back({.message = "no selected case applies, so nothing was checked"});
 }
 
 }  // namespace veritable

@@ -22,6 +22,7 @@ class Sides {
     const std::array plans{plan(0), plan(1)};
     if (auto verdict = shares_source ? on_the_source(plans) : std::nullopt) return std::move(*verdict);
 
+    if (shares_source && sources_[0]->is_writable()) return in_turn(plans);
     if (shares_source) sources_[1] = &workspace_.connections.to(queries_[1].source, 1);
     std::array<std::unique_ptr<RowStream>, 2> streams;
     at_once([&](std::size_t side) {
@@ -58,6 +59,22 @@ class Sides {
     const bool all_pair = unpaired[0].empty() && unpaired[1].empty();
     if (columns.empty() && all_pair) throw Error("nothing is checked: there is no column to compare", rules_.where);
     return !columns.empty() && (all_pair || rules_.by_name);
+  }
+
+  /// For one session, which can give only one result at a time.
+  SetVerdict in_turn(const std::array<LiveSource::Query, 2>& plans) {
+    auto& source = *sources_[0];
+    // A driver may type a result by its rows, as SQLite's does, so a plan's columns do not serve for every engine.
+    const auto columns_of = [&](const LiveSource::Query& query) {
+      return query.columns && source.flavor().dialect != "sqlite" ? *query.columns : source.open(query)->take(0);
+    };
+    auto verdict = paired(columns_of(plans[0]), columns_of(plans[1]));
+    if (!can_compare_rows(verdict)) return verdict;
+    SetComparison comparison(verdict.columns.columns, rules_.relation, caster(), workspace_.deadline,
+                             workspace_.progress);
+    for (std::size_t side = 0; side < 2; ++side) comparison.read(side, *source.open_unsorted(plans.at(side)));
+    verdict.findings = comparison.judge();
+    return verdict;
   }
 
   std::optional<SetVerdict> on_the_source(const std::array<LiveSource::Query, 2>& plans) {

@@ -57,6 +57,10 @@ const UnitTest::Input* Stage::input_for(const TableName& name, const Location& w
 }
 
 void Stage::no_input(const TableName& name, const Model& reader, const Location& where) const {
+  if (read_table_) {
+    throw Error(std::format("there is no table `{}`, which {} reads", name.to_string(), reader.name.to_string()), where,
+                "make it in an earlier step, with `given`, `sql` or `build`");
+  }
   Strings given;
   for (const auto& input : test_.inputs) {
     if (!inputs_.contains(&input)) given.push_back(input.table.to_string());
@@ -120,7 +124,9 @@ const Relation* Stage::provide(const TableName& name, const Model& reader, const
   const auto typing_for = [&](const TableName& table, const Location& given_at) {
     return FixtureTyping{.table = table.to_string(), .known = schema_of(workspace_, name), .where = given_at};
   };
-  if (const auto* input = input_for(name, where)) {
+  if (const auto rows = read_table_ && !is_provided_by_duckdb(name) ? read_table_(name) : std::nullopt) {
+    place(name, *rows);
+  } else if (const auto* input = input_for(name, where)) {
     if (!inputs_.contains(input))
       inputs_[input] = {.name = name,
                         .rows = fixture(input->data, typing_for(input->table, input->where), reader.dialect)};

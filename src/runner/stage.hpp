@@ -38,10 +38,14 @@ class Stage {
 
   /// From now on a name means the table that the catalog has, and a bare one is looked for in these schemas.
   void use_own_tables(const Strings& schemas);
+  /// From now on a name means what this gives for it. Nothing means that there is no such table.
+  void read_tables_by(std::function<std::optional<Relation>(const TableName&)> read) { read_table_ = std::move(read); }
   Sandbox::Scope& scope() { return scope_; }
 
   RowSet run(const Prepared& query);
   Relation keep(const Prepared& query);
+  Relation keep(const RowSet& rows);
+  Relation described(std::string select);
   /// The result's names and types, without its rows.
   RowSet columns_of(const Prepared& query);
   /// Runs a model once, and keeps its rows.
@@ -62,6 +66,7 @@ class Stage {
   void forget(const TableName& name) { placed_.erase(name.key()); }
   [[nodiscard]] bool can_provide(const TableName& name) const;
 
+  Relation fixture(const Data& data, FixtureTyping typing, const std::string& dialect);
   /// Rows that belong to no table of the project's.
   Relation load(const Data& data, const std::string& label, const std::string& dialect);
   Expectation expectation(const Data& data, const std::string& dialect);
@@ -78,19 +83,17 @@ class Stage {
   const Relation* provide(const TableName& name, const Model& reader, const Location& where);
   [[nodiscard]] const UnitTest::Input* input_for(const TableName& name, const Location& where);
   [[noreturn]] void no_input(const TableName& name, const Model& reader, const Location& where) const;
-  Relation fixture(const Data& data, FixtureTyping typing, const std::string& dialect);
+
   Relation typed_rows(const Data& data, const std::string& dialect);
 
   Relation keep(const PackedArrow& rows);
-  Relation keep(const RowSet& rows);
-  Relation described(std::string select);
+
   Relation run_python(const Model& model, const Model::Python& python);
   /// Notes that the model is waiting for its inputs, and throws if it already is.
   void enter(const Model& model);
 
   Prepared prepare_for_engine(const Rendered& rendered, const Model& model);
-  /// A subquery for the engine that gives the rows.
-  std::string fixture_for_engine(const Relation& rows, const Tokens& query, std::string_view dialect);
+
   RowSet run_on_engine(const Prepared& query);
 
   Prepared translate(const Rendered& rendered, const std::string& dialect, const Node& tables,
@@ -119,6 +122,7 @@ class Stage {
   std::vector<SqlRun> log_;
   std::set<std::string> defined_;
   std::optional<Strings> schemas_;
+  std::function<std::optional<Relation>(const TableName&)> read_table_;
   int kept_ = 0;
 };
 

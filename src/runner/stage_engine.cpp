@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "runner/engine_rows.hpp"
 #include "runner/stage.hpp"
 
 namespace veritable {
@@ -103,7 +104,9 @@ void drop_qualifiers(Tokens& tokens, const TableName& table) {
   }
 }
 
-void freeze(Tokens& tokens, const Moment& now, std::string_view dialect) {
+}  // namespace
+
+void freeze_clock_in(Tokens& tokens, const Moment& now, std::string_view dialect) {
   const auto syntax = syntax_of(dialect);
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     auto& token = tokens[index];
@@ -123,17 +126,15 @@ void freeze(Tokens& tokens, const Moment& now, std::string_view dialect) {
   }
 }
 
-}  // namespace
-
-std::string Stage::fixture_for_engine(const Relation& rows, const Tokens& query, std::string_view dialect) {
-  const auto found = sandbox_.query({.text = rows.select});
+std::string rows_as_query(Workspace& workspace, const Relation& rows, const Tokens& reader, std::string_view dialect) {
+  const auto found = workspace.sandbox().query({.text = rows.select});
   std::vector<Node> columns;
   for (const auto& column : rows.columns) {
     const auto is_quoted = [&](const Token& token) {
       return token.kind == Token::Kind::quoted_name && token.value() == column.name;
     };
     columns.push_back(Node::map({{"name", column.name},
-                                 {"quoted", Node::boolean(std::ranges::any_of(query, is_quoted))},
+                                 {"quoted", Node::boolean(std::ranges::any_of(reader, is_quoted))},
                                  {"type", found.types.at(columns.size()).sql},
                                  {"declared", column.dialect == dialect ? column.declared : ""}}));
   }
@@ -147,7 +148,7 @@ std::string Stage::fixture_for_engine(const Relation& rows, const Tokens& query,
                                   {"dialect", std::string(dialect)},
                                   {"columns", Node::list(std::move(columns))},
                                   {"rows", Node::list(std::move(cells))}});
-  return workspace_.call_tools({.body = request}).body["sql"].text();
+  return workspace.call_tools({.body = request}).body["sql"].text();
 }
 
 Prepared Stage::prepare_for_engine(const Rendered& rendered, const Model& model) {
@@ -180,13 +181,13 @@ Prepared Stage::prepare_for_engine(const Rendered& rendered, const Model& model)
     const bool has_alias = last + 1 < tokens.size() && starts_alias(tokens[last + 1]);
     const auto alias = tokens[last].value() == table.name.parts.back() ? tokens[last].text : table.name.parts.back();
     tokens.at(first).text =
-        std::format("({}){}", fixture_for_engine(*rows, whole, dialect), has_alias ? "" : " " + alias);
+        std::format("({}){}", rows_as_query(workspace_, *rows, whole, dialect), has_alias ? "" : " " + alias);
     tokens[first].kind = Token::Kind::word;
     tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(first) + 1,
                  tokens.begin() + static_cast<std::ptrdiff_t>(last) + 1);
   }
   for (const auto& table : tables) drop_qualifiers(tokens, table.name);
-  if (test_.now) freeze(tokens, *test_.now, dialect);
+  if (test_.now) freeze_clock_in(tokens, *test_.now, dialect);
   std::erase_if(tokens, [](const Token& token) { return token.is(";"); });
   return prepared;
 }

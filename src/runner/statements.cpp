@@ -50,25 +50,6 @@ Tokens tolerating_schemas(Tokens statement) {
   return statement;
 }
 
-/// DuckDB would let COPY, EXPORT and ATTACH write wherever SQL may read.
-void admit_statement(TokenSpan statement, const std::string& file) {
-  const auto& verb = statement[0];
-  const bool reads_a_file = verb.is("COPY") &&
-                            find_outside_brackets(statement, "FROM") < find_outside_brackets(statement, "TO") &&
-                            !statement[1].is("FROM");
-  const bool makes_a_secret =
-      verb.is("CREATE") && std::ranges::any_of(statement.first(std::min<std::size_t>(5, statement.size())),
-                                               [](const Token& word) { return word.is("SECRET"); });
-  const bool is_allowed =
-      is_query(statement) || reads_a_file ||
-      verb.is_any({"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "ALTER", "TRUNCATE", "COMMENT", "ANALYZE"});
-  if (!is_allowed || makes_a_secret) {
-    throw Error(std::format("a statement that starts with {} cannot run in a test", upper(verb.text)), verb.in(file),
-                "a test's SQL may change only its own tables");
-  }
-  Sandbox::admit(statement, file);
-}
-
 }  // namespace
 
 void StatementRunner::attempt(const Script& script, std::size_t statement, const std::string& dialect,
@@ -173,7 +154,7 @@ void StatementRunner::run(const Script& script, const std::string& dialect, cons
     attempt(script, index, dialect, [&](TokenSpan statement, const std::string& chosen) {
       // A test is one transaction's worth of work, on the extensions that are built in.
       if (statement[0].is_any({"BEGIN", "COMMIT", "INSTALL", "LOAD", "CHECKPOINT"})) return;
-      admit_statement(statement, script.where.file);
+      Sandbox::admit_statement(statement, script.where.file);
       const auto sql =
           to_sql(tolerating_schemas(prepare_statement(statement, script.where.file, chosen)), script.where.file);
       log_.push_back({.label = label, .text = sql.text});

@@ -64,6 +64,19 @@ Sandbox& Workspace::sandbox() {
   return *sandbox_;
 }
 
+Sandbox& Workspace::widen_sandbox(const Strings& paths) {
+  auto opened = std::make_unique<Sandbox>(session.installation.duckdb_library, deadline, paths);
+  opened->use_only_once();
+  const std::scoped_lock lock(sandbox_mutex_);
+  sandbox_ = std::move(opened);
+  return *sandbox_;
+}
+
+void Workspace::close_sandbox() {
+  const std::scoped_lock lock(sandbox_mutex_);
+  sandbox_.reset();
+}
+
 void Workspace::enforce_deadline() {
   const std::scoped_lock lock(sandbox_mutex_);
   if (sandbox_ && deadline.passed()) sandbox_->cancel();

@@ -13,6 +13,7 @@
 #include "engine/outline.hpp"
 #include "engine/sandbox.hpp"
 #include "live/connections.hpp"
+#include "live/scratch_copy.hpp"
 #include "python/reply_cache.hpp"
 #include "python/worker.hpp"
 #include "suite/project.hpp"
@@ -75,6 +76,13 @@ struct Session {
   Memo<Outline> outlines;
   Memo<Type> types;
   Memo<Schema> schemas;
+  Copier copier;
+  /// For each dimension, whether its job has been seen to work on the copy.
+  struct JobWatch {
+    std::timed_mutex first_run;
+    std::optional<bool> uses_the_copy;
+  };
+  Memo<std::unique_ptr<JobWatch>> jobs;
 };
 
 /// One worker's means: a sandbox and two Python processes, each started when it is first needed.
@@ -98,6 +106,9 @@ class Workspace final : public Host {
   /// DuckDB takes a while to load, which can pass while the project is read.
   void open_sandbox_in_background();
   Sandbox& sandbox();
+  /// Replaces it, for this test, by one that may also open these files and folders.
+  Sandbox& widen_sandbox(const Strings& paths);
+  void close_sandbox();
   const Outline& outline(const Sql& query, const std::string& dialect, bool cacheable);
   const Type& type_named(const std::string& name);
   /// With `strict`, a type that DuckDB has nothing for is an error; without, it is unknown.

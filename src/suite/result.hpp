@@ -33,7 +33,7 @@ struct Difference {
 /// A check that does not hold.
 struct Failure {
   /// What the differences' `expected` and `actual` are.
-  enum class Sides : std::uint8_t { expected_and_actual, first_and_second };
+  enum class Sides : std::uint8_t { expected_and_actual, first_and_second, before_and_after };
 
   /// What was checked: a model, a CTE or an assertion.
   std::string subject;
@@ -99,6 +99,8 @@ struct TestResult {
   std::string project_file;
   std::vector<std::pair<std::string, std::string>> definition;
   Status status = Status::passed;
+  /// False for a generated test that turned out not to apply, which no report shows.
+  bool applies = true;
   /// One line: why it did not pass, or what a pass leaves unsaid.
   std::string message;
   std::optional<Diagnostic> error;

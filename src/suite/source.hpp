@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -53,6 +54,9 @@ struct Source {
       std::string encoding;
       /// For a workbook, what python/veritable/workbooks.py takes.
       Node sheets;
+
+      /// By its name.
+      static std::optional<Format> format_of(const std::string& path);
     };
 
     std::vector<File> files;
@@ -71,6 +75,11 @@ struct Source {
   std::variant<Unusable, Adbc, Odbc, Spark, DuckDb, Files, Document> address;
   /// What no message may show.
   Strings secrets;
+  /// Its address as a program would be given it, and as it is written, with its `${NAME}`s.
+  std::string url;
+  std::string written;
+  /// Whether tests may change it.
+  bool is_scratch = false;
 };
 
 /// The rows of a query on a source.

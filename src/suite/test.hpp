@@ -22,6 +22,9 @@ struct Tolerance {
   Decimal relative;
   /// Times the smaller one instead, where neither is the expected one.
   bool of_smaller = false;
+
+  /// Reads `0.01` or `1%`.
+  static std::optional<Tolerance> parse(std::string_view text);
 };
 
 /// How a test asks for two sets of rows to be compared.
@@ -102,6 +105,7 @@ struct SetRules {
   Strings key;
   Strings ignore;
   std::optional<Tolerance> tolerance;
+  std::vector<std::pair<std::string, Tolerance>> column_tolerances;
   bool ignores_case = false;
   Location where;
 };
@@ -135,6 +139,8 @@ struct SetTest {
   std::optional<std::size_t> longest_sample;
 };
 
+struct StepTest;
+
 struct Test {
   /// A test that could not be read, and so is an error.
   struct Broken {
@@ -143,6 +149,10 @@ struct Test {
   /// A test whose files are read only if it is selected.
   struct Planned {
     std::function<TableTest(Host&)> read;
+  };
+
+  struct Steps {
+    std::shared_ptr<const StepTest> test;
   };
 
   std::string name;
@@ -155,6 +165,8 @@ struct Test {
   /// For the files of results: the file that asks for them, which need not be where it is written, and its definition.
   std::string project_file;
   Settings definition;
+  /// The files of the tests that it extends.
+  Strings base_files;
   /// The model that it tests, as written, for selection.
   std::string subject;
   /// What else its format selects by: `kind`, `domain`, `table`, `test`.
@@ -165,7 +177,7 @@ struct Test {
   std::optional<std::string> skip;
   std::optional<double> timeout_seconds;
   std::vector<Diagnostic> warnings;
-  std::variant<Broken, UnitTest, Planned, SetTest> body;
+  std::variant<Broken, UnitTest, Planned, SetTest, Steps> body;
 
   /// A test with no line is a folder.
   [[nodiscard]] std::string id() const { return where.line == 0 ? where.file : where.file + "::" + name; }

@@ -86,7 +86,8 @@ void read(Project& project, const ReadOptions& /*options*/, Host& /*host*/) {
   for (const auto& [name, source] : sources.expect_map("`sources`")) {
     if (source.is_map()) check_keys(source, "a source", {"url", "scratch"});
     const auto address = source.is_map() ? source["url"] : source;
-    project.sources.push_back(source_at(name.text(), address.text(), name.where()));
+    project.sources.push_back(source_at(name.text(), address.text(), name.where(),
+                                        source.has("scratch") && source["scratch"].expect_boolean("`scratch`")));
   }
   add_models(settings, project);
 

@@ -1,42 +1,20 @@
 #include "formats/native/tests.hpp"
 
+#include <algorithm>
 #include <format>
 
+#include "formats/native/dimension.hpp"
 #include "formats/vulcan/tests.hpp"
 
 namespace veritable::native {
 namespace {
 
-Tolerance read_tolerance(const Node& written) {
-  const auto text = trim(written.text());
-  const auto number = Decimal::parse(trim(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))));
-  if (!number || number->negative())
-    throw Error(std::format("a tolerance is a number or a percentage, not {}", written.describe()), written.where(),
-                "write 0.01 or \"1%\"");
-  return text.ends_with('%') ? Tolerance{.relative = *number * Decimal::unit(2)} : Tolerance{.absolute = *number};
-}
-
-CompareOptions read_compare(const Node& compare) {
-  check_keys(compare, "`compare`", {"key", "ordered", "ignore", "tolerance"});
-  CompareOptions options{.key = compare["key"].expect_texts("`key`"),
-                         .ignore = compare["ignore"].expect_texts("`ignore`"),
-                         .where = compare.where()};
-  if (compare.has("ordered")) {
-    options.order =
-        compare["ordered"].expect_boolean("`ordered`") ? CompareOptions::Order::strict : CompareOptions::Order::any;
-  }
-  const auto tolerance = compare["tolerance"];
-  for (const auto& [column, own] : tolerance.entries())
-    options.column_tolerances.emplace_back(column.text(), read_tolerance(own));
-  if (!tolerance.is_map() && !tolerance.is_null()) options.tolerance = read_tolerance(tolerance);
-  return options;
-}
-
 UnitTest read_unit_test(const Node& body, const Location& where) {
   auto unit = vulcan::read_unit_test(body, where, nullptr);
   unit.chain = body.has("chain") && body["chain"].expect_boolean("`chain`");
   unit.chain_hint = "chain: true";
-  const auto options = read_compare(body["compare"]);
+  check_keys(body["compare"], "`compare`", {"key", "ordered", "ignore", "tolerance"});
+  const auto options = read_compare_options(body["compare"]);
   for (auto& output : unit.outputs) {
     const auto omitted = output.options.omitted;
     output.options = options;
@@ -47,22 +25,77 @@ UnitTest read_unit_test(const Node& body, const Location& where) {
   return unit;
 }
 
-void read_test(const Node& body, Test& test) {
+/// A command is a check too, of its exit code.
+bool can_fail(const Step& step) {
+  return !std::holds_alternative<Step::RunSql>(step.body) && !std::holds_alternative<Step::Given>(step.body) &&
+         !std::holds_alternative<Step::Build>(step.body) && !std::holds_alternative<Step::Remember>(step.body);
+}
+
+void read_step_test(const Node& body, const Project& project, Test& test) {
+  auto steps = std::make_shared<StepTest>();
+  StepReader reader(project, *steps);
+  if (body.has("source")) steps->source = reader.source(body["source"]);
+  const auto list = body["steps"];
+  for (const auto& step : list.expect_list("`steps`")) steps->steps.push_back(reader.step(step));
+  if (const auto* entry = body.find("dimension"))
+    steps->dimension = std::make_shared<Dimension>(read_dimension(*entry, reader));
+  if (!steps->dimension && std::ranges::none_of(steps->steps, can_fail))
+    throw Error("the test checks nothing", test.where,
+                "add a check, such as `matches` or `row_count`. A name that starts with `_` is only a base");
+
+  // For selection by model: the dimension, or else the last model that is built.
+  for (const auto& step : steps->steps) {
+    if (const auto* build = std::get_if<Step::Build>(&step.body)) test.subject = build->model.to_string();
+    const auto* joins = std::get_if<Step::JoinsKeepRows>(&step.body);
+    if (const auto* model = joins != nullptr ? std::get_if<TableName>(&joins->query) : nullptr)
+      test.subject = model->to_string();
+  }
+  if (steps->dimension) test.subject = std::get<Set::Table>(steps->dimension->table.origin).name;
+  test.body = Test::Steps{std::move(steps)};
+}
+
+void read_test(Node body, const Project& project, Test& test) {
   test.subject = body["model"].text();
   test.tags = body["tags"].expect_texts("`tags`");
   test.description = trim(body["description"].text());
-  for (const auto* key : {"steps", "dimension", "source"}) {
-    if (const auto* entry = body.find(key))
-      throw Error(std::format("`{}` is not supported yet: this version runs unit tests", key), entry->first.where());
-  }
-  check_keys(
-      body, "a test",
-      {"model", "inputs", "outputs", "vars", "compare", "chain", "description", "tags", "extends", "skip", "timeout"});
+  if (body["inputs"].is_map() && body["inputs"].entries().empty()) body = body.without("inputs");
+  const Strings of_units{"model", "inputs", "outputs", "vars", "compare", "chain"};
+  Strings keys{"source", "steps", "dimension", "description", "tags", "extends", "skip", "timeout"};
+  keys.append_range(of_units);
+  check_keys(body, "a test", keys);
   if (body.has("timeout")) {
     test.timeout_seconds = body["timeout"].expect_number("`timeout`, in seconds,").to_double();
     if (test.timeout_seconds == 0) throw Error("`timeout` must be more than 0", body["timeout"].where());
   }
-  test.body = read_unit_test(body, test.where);
+  if (!body.has("steps") && !body.has("dimension")) {
+    if (const auto* entry = body.find("source"))
+      throw Error("`source` is for a test with `steps` or a `dimension`", entry->first.where(),
+                  "--engine runs unit tests on a source");
+    test.body = read_unit_test(body, test.where);
+    return;
+  }
+  for (const auto& key : of_units) {
+    if (const auto* entry = body.find(key))
+      throw Error(std::format("`{}` is for a unit test, and this one has steps or a dimension", key),
+                  entry->first.where());
+  }
+  read_step_test(body, project, test);
+}
+
+/// Puts the cases of the last test's dimension, if it has one, in its place.
+void expand_dimension(std::vector<Test>& tests) {
+  const auto* body = std::get_if<Test::Steps>(&tests.back().body);
+  if (body == nullptr || !body->test->dimension) return;
+  const auto steps = body->test;
+  const auto whole = std::move(tests.back());
+  tests.pop_back();
+  for (const auto& [name, tested] : cases_of(*steps->dimension)) {
+    auto one = std::make_shared<StepTest>(*steps);
+    one->tested_case = tested;
+    tests.push_back(whole);
+    tests.back().name += "/" + name;
+    tests.back().body = Test::Steps{std::move(one)};
+  }
 }
 
 }  // namespace
@@ -78,8 +111,9 @@ void add_tests(const TestFamily& family, Project& project) {
       }
       test.subject = member.body["model"].text();
       test.tags = member.body["tags"].expect_texts("`tags`");
-      read_test(family.resolve(member, {"skip"}, project.naming), test);
+      read_test(family.resolve(member, {"skip"}, project.naming), project, test);
     });
+    expand_dimension(project.tests);
   }
 }
 

@@ -192,6 +192,8 @@ CsvSettings csv_settings(const Node& options) {
   return settings;
 }
 
+Data read_input(const Node& name, const Node& block) { return read_data(name, block, false, nullptr); }
+
 UnitTest read_unit_test(const Node& body, const Location& where, Warnings* warnings) {
   if (!body.has("model")) throw Error("the test has no `model`", where);
   UnitTest test{.model = TableName::parse(body["model"].expect_text("`model`"), body["model"].where()),

@@ -9,6 +9,9 @@ namespace veritable::vulcan {
 /// below them is an error.
 UnitTest read_unit_test(const Node& body, const Location& where, std::vector<Diagnostic>* warnings);
 
+/// A table's name and its data block, in which every unknown key is an error.
+Data read_input(const Node& name, const Node& block);
+
 /// From a map of name to type.
 std::vector<DeclaredColumn> declared_columns(const Node& columns);
 /// From the options of pandas' `read_csv`. One that is not implemented is an error, since it would change the rows.

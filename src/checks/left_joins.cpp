@@ -1,0 +1,330 @@
+// Each table of a FROM clause gets a number for each of its rows. The numbers of the tables before a join then tell one
+// row that reaches it from another, and those of the joined table tell its matches apart.
+
+#include "checks/left_joins.hpp"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <set>
+
+#include "compare/explanation.hpp"
+#include "sql/from_clause.hpp"
+
+namespace veritable {
+namespace {
+
+using Join = FromClause::Join;
+
+std::string row_number(std::string_view dialect) {
+  if (dialect == "tsql") return "ROW_NUMBER() OVER (ORDER BY (SELECT NULL))";
+  const bool needs_order = dialect == "snowflake" || dialect == "oracle" || dialect == "spark";
+  return needs_order ? "ROW_NUMBER() OVER (ORDER BY 1)" : "ROW_NUMBER() OVER ()";
+}
+
+class Inspection {
+ public:
+  Inspection(const JoinedQuery& query, const FromClause& from)
+      : query_(query), from_(from), syntax_(syntax_of(query.dialect)) {
+    for (std::size_t table = 0; table < from.tables.size(); ++table) {
+      // A semi or an anti join shows none of its table's columns.
+      if (is_hidden(table)) {
+        columns_.emplace_back();
+        continue;
+      }
+      columns_.push_back(run(std::format("SELECT {}.* FROM {} WHERE 1 = 0", alias(table), numbered({}))).names);
+    }
+  }
+
+  std::optional<Failure> multiplied(const Join& join) const {
+    const auto keys = keys_of(join);
+    const auto left = ids(0, join.first);
+    const auto matches =
+        std::format("SELECT DISTINCT {}, {}, {} FROM {} WHERE {} AND {}{}", veritable::join(left, ", "),
+                    veritable::join(ids(join.first, join.end), ", "), aliased(keys), numbered({}), any_of(left),
+                    any_of(ids(join.first, join.end)), from_.where.empty() ? "" : " AND (" + text(from_.where) + ")");
+    const auto rows =
+        std::format("SELECT {0}, COUNT(*) AS vt_matches FROM ({1}) vt_pairs GROUP BY {2}, {0} HAVING COUNT(*) > 1",
+                    key_names(keys), matches, veritable::join(left, ", "));
+    return report(join, keys, rows, true, "multiplies");
+  }
+
+  std::optional<Failure> lost(const Join& join) const {
+    // A later inner join on the joined table is made a LEFT JOIN, so that the rows that it would drop can be seen.
+    auto suspects = tables_of(join);
+    std::vector<const Join*> opened;
+    Strings survives;
+    for (const auto& later : from_.joins) {
+      if (later.first < join.end || later.kind != Join::Kind::inner || !reads(later.condition, suspects, later.first))
+        continue;
+      opened.push_back(&later);
+      suspects.merge(tables_of(later));
+      survives.push_back(any_of(ids(later.first, later.end)));
+    }
+    const auto joined_all = veritable::join(survives, " AND ");
+    Strings wanted{any_of(ids(0, join.first)), "NOT " + any_of(ids(join.first, join.end))};
+    Strings culprits;
+    for (const auto condition : conjuncts(from_.where)) {
+      const auto sql = "(" + text(condition) + ")";
+      if (reads(condition, tables_of(join), from_.tables.size())) {
+        survives.push_back(sql);
+        culprits.push_back("WHERE " + to_text(condition));
+      } else {
+        wanted.push_back(
+            reads(condition, suspects, from_.tables.size()) ? std::format("({} OR NOT ({}))", sql, joined_all) : sql);
+      }
+    }
+    if (survives.empty()) return std::nullopt;
+    for (const auto* later : opened) culprits.push_back("JOIN " + from_.tables[later->first].label);
+    const auto keys = keys_of(join);
+    const auto rows = std::format(
+        "SELECT {0}, 0 AS vt_matches FROM (SELECT {1}, {2}, CASE WHEN {3} THEN 1 ELSE 0 END AS vt_kept FROM {4} WHERE "
+        "{5}) "
+        "vt_unmatched GROUP BY {1}, {0} HAVING MAX(vt_kept) = 0",
+        key_names(keys), veritable::join(ids(0, join.first), ", "), aliased(keys), veritable::join(survives, " AND "),
+        numbered(opened), veritable::join(wanted, " AND "));
+    auto failure = report(join, keys, rows, false, "loses");
+    if (failure)
+      failure->notes.push_back(
+          std::format("`{}` drops them. Move the condition into ON, or say JOIN if that is meant",
+                      shortened(replace_all(veritable::join(culprits, "` or `"), "\n", " "), 200)));
+    return failure;
+  }
+
+ private:
+  [[nodiscard]] bool is_hidden(std::size_t table) const {
+    return std::ranges::any_of(from_.joins, [&](const Join& join) {
+      return table >= join.first && table < join.end &&
+             std::ranges::any_of(join.keywords, [](const Token& word) { return word.is_any({"SEMI", "ANTI"}); });
+    });
+  }
+
+  [[nodiscard]] std::string alias(std::size_t table) const {
+    return from_.tables[table].alias.empty() ? std::format("vt_table_{}", table) : from_.tables[table].alias;
+  }
+
+  [[nodiscard]] Strings ids(std::size_t first, std::size_t end) const {
+    Strings names;
+    for (auto table = first; table < end; ++table) {
+      if (!is_hidden(table)) names.push_back(std::format("vt_row_{}", table));
+    }
+    return names;
+  }
+
+  static std::string any_of(const Strings& ids) { return "(" + join(ids, " IS NOT NULL OR ") + " IS NOT NULL)"; }
+
+  static std::set<std::size_t> tables_of(const Join& join) {
+    return {std::from_range, std::views::iota(join.first, join.end)};
+  }
+
+  [[nodiscard]] bool has_column(std::size_t table, const Token& name) const {
+    return table < columns_.size() && find_ignoring_case(columns_[table], name.value(syntax_)).has_value();
+  }
+
+  [[nodiscard]] bool is_alias(std::size_t table, const Token& name) const {
+    return equal_ignoring_case(tokenize(alias(table), syntax_).at(0).value(syntax_), name.value(syntax_));
+  }
+
+  /// Each column that the tokens read, with its table, which is among the first `visible`.
+  [[nodiscard]] std::vector<std::pair<std::size_t, const Token*>> columns_in(TokenSpan tokens,
+                                                                             std::size_t visible) const {
+    std::vector<std::pair<std::size_t, const Token*>> found;
+    const auto tables = std::views::iota(std::size_t{0}, visible);
+    std::size_t subquery_end = 0;
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+      const auto& token = tokens[index];
+      const auto* next = index + 1 < tokens.size() ? &tokens[index + 1] : nullptr;
+      if (token.is("(") && next != nullptr && next->is_any({"SELECT", "WITH", "FROM"}))
+        subquery_end = std::max(subquery_end, closing_of(tokens, index));
+      if (!token.is_name() || (next != nullptr && next->is("("))) continue;
+      if (next != nullptr && next->is(".") && index + 2 < tokens.size()) {
+        const auto named = std::ranges::find_if(
+            tables, [&](std::size_t table) { return is_alias(table, token) && has_column(table, tokens[index + 2]); });
+        if (named != tables.end()) found.emplace_back(*named, &tokens[index + 2]);
+        if (named != tables.end()) continue;
+      }
+      if (index < subquery_end || (index > 0 && tokens[index - 1].is_any({".", "::", "AS"}))) continue;
+      // A bare name that two tables have was merged by USING, and is the first one's.
+      const auto owner = std::ranges::find_if(tables, [&](std::size_t table) { return has_column(table, token); });
+      if (owner != tables.end()) found.emplace_back(*owner, &token);
+      if (const auto meaning = owner == tables.end() ? selected_as(token) : TokenSpan();
+          !meaning.empty() && meaning.data() != tokens.data())
+        found.append_range(columns_in(meaning, visible));
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool reads(TokenSpan tokens, const std::set<std::size_t>& tables, std::size_t visible) const {
+    return std::ranges::any_of(columns_in(tokens, visible),
+                               [&](const auto& column) { return tables.contains(column.first); });
+  }
+
+  /// Some engines let WHERE use an alias of the select list.
+  [[nodiscard]] TokenSpan selected_as(const Token& name) const {
+    for (std::size_t table = 0; table < from_.tables.size(); ++table) {
+      if (table >= columns_.size() || has_column(table, name)) return {};
+    }
+    for (auto item : from_.selected) {
+      if (item[0].is("DISTINCT")) item = item.subspan(1);
+      const bool is_before = item.size() > 2 && item.data() + item.size() <= &name;
+      if (is_before && item[item.size() - 2].is("AS") &&
+          equal_ignoring_case(item.back().value(syntax_), name.value(syntax_)))
+        return item.first(item.size() - 2);
+    }
+    return {};
+  }
+
+  /// As SQL that can stand beside the numbered tables, which answer only to their last names.
+  [[nodiscard]] std::string text(TokenSpan tokens) const {
+    Tokens kept;
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+      const auto rest = tokens.subspan(index);
+      const auto qualifies = [&](const FromClause::Table& table) {
+        const auto size = table.name.size();
+        return size > 1 && rest.size() > size && rest[size].is(".") &&
+               std::ranges::equal(rest.first(size), table.name, equal_ignoring_case, &Token::text, &Token::text);
+      };
+      auto token = tokens[index];
+      if (const auto table = std::ranges::find_if(from_.tables, qualifies); table != from_.tables.end()) {
+        index += table->name.size() - 1;
+        token.text = table->alias;
+      } else if (token.is_name() && (index == 0 || !tokens[index - 1].is(".")) &&
+                 (rest.size() == 1 || !rest[1].is_any({".", "("}))) {
+        if (const auto meaning = selected_as(tokens[index]); !meaning.empty()) token.text = "(" + text(meaning) + ")";
+      }
+      kept.push_back(std::move(token));
+    }
+    return to_text(kept);
+  }
+
+  [[nodiscard]] std::string numbered(const std::vector<const Join*>& made_left) const {
+    std::string sql;
+    const auto* done = from_.tokens.data();
+    const auto copy_until = [&](const Token* end) { sql += " " + text({std::exchange(done, end), end}) + " "; };
+    for (std::size_t index = 0; index < from_.tables.size(); ++index) {
+      for (const auto* join : made_left) {
+        if (join->first != index) continue;
+        copy_until(&join->keywords.back() -
+                   (join->keywords.size() > 1 && join->keywords[join->keywords.size() - 2].is("INNER") ? 1 : 0));
+        sql += "LEFT JOIN";
+        done = &join->keywords.back() + 1;
+      }
+      const auto& table = from_.tables[index];
+      copy_until(table.tokens.data());
+      done += table.tokens.size();
+      const bool says_lateral = table.is_lateral && index > 0 && query_.dialect != "sqlite" && query_.dialect != "tsql";
+      sql += std::format("{}(SELECT *, {} AS vt_row_{} FROM {}{}) {}", says_lateral ? "LATERAL " : "",
+                         row_number(query_.dialect), index,
+                         to_text(table.tokens.subspan(table.tokens[0].is("LATERAL") ? 1 : 0)),
+                         table.alias.empty() ? " " + alias(index) : "", alias(index));
+    }
+    copy_until(from_.tokens.data() + from_.tokens.size());
+    return sql;
+  }
+
+  /// The columns of the earlier tables that the join's condition reads, as SQL.
+  [[nodiscard]] Strings keys_of(const Join& join) const {
+    Strings keys;
+    const auto add = [&](std::size_t table, const std::string& name) {
+      const auto key = alias(table) + "." +
+                       quote_name(columns_[table][find_ignoring_case(columns_[table], name).value_or(0)], syntax_);
+      if (!std::ranges::contains(keys, key)) keys.push_back(key);
+    };
+    for (const auto& [table, name] : columns_in(join.condition, join.end)) {
+      if (table < join.first) add(table, name->value(syntax_));
+    }
+    for (const auto& name : keys.empty() ? columns_[0] : Strings()) {
+      if (find_ignoring_case(columns_[join.first], name)) add(0, name);
+    }
+    if (keys.empty()) add(0, columns_[0].at(0));
+    return keys;
+  }
+
+  static std::string key_names(const Strings& keys) {
+    Strings names;
+    while (names.size() < keys.size()) names.push_back(std::format("vt_key_{}", names.size()));
+    return join(names, ", ");
+  }
+
+  static std::string aliased(const Strings& keys) {
+    Strings selected;
+    for (const auto& key : keys) selected.push_back(std::format("{} AS vt_key_{}", key, selected.size()));
+    return join(selected, ", ");
+  }
+
+  [[nodiscard]] RowSet run(std::string sql) const {
+    for (std::size_t level = from_.scopes.size(); level > 0; --level) {
+      sql = std::format("{}\n{}", from_.scopes[level - 1], sql);
+      if (level > 1) sql = std::format("SELECT * FROM ({}) vt_scope", sql);
+    }
+    return query_.run(sql);
+  }
+
+  /// `rows` has the keys and the number of matches of each row that is harmed.
+  [[nodiscard]] std::optional<Failure> report(const Join& join, const Strings& keys, const std::string& rows,
+                                              bool shows_matches, std::string_view harm) const {
+    auto found =
+        run(std::format("SELECT * FROM (SELECT {0}, COUNT(*) AS vt_rows, MAX(vt_matches) AS vt_most, SUM(COUNT(*)) "
+                        "OVER () AS vt_total, COUNT(*) OVER () AS vt_keys, "
+                        "{2} AS vt_place FROM ({1}) vt_harmed GROUP BY {0}) vt_sample WHERE vt_place <= {3}",
+                        key_names(keys), rows, row_number(query_.dialect), sampled_rows));
+    if (found.rows.empty()) return std::nullopt;
+    const auto number = [&](std::size_t column) {
+      return Node(to_text(found.rows[0].at(keys.size() + column))).to_size();
+    };
+    Failure failure{.subject = "LEFT JOIN " + from_.tables[join.first].label,
+                    .where = join.keywords[0].in(query_.file),
+                    .omitted = number(3) - found.rows.size()};
+    for (const auto& key : keys) failure.columns.push_back(TableName::parse(key).to_string());
+    failure.columns.emplace_back("rows");
+    if (shows_matches) failure.columns.emplace_back("matches of each");
+    for (const auto& row : found.rows) {
+      auto cells = show(row, found.types);
+      cells.resize(failure.columns.size());
+      failure.differences.push_back({.kind = shows_matches ? Difference::Kind::unexpected : Difference::Kind::missing});
+      (shows_matches ? failure.differences.back().actual : failure.differences.back().expected) = std::move(cells);
+    }
+    auto first = show(found.rows[0], found.types);
+    first.resize(keys.size());
+    failure.summary =
+        std::format("{} {}: {} {}", harm, count_of(number(2), shows_matches ? "row" : "unmatched row"),
+                    veritable::join({failure.columns.begin(), failure.columns.begin() + std::ssize(keys)}, ", "),
+                    shortened(veritable::join(first, ", ")));
+    return failure;
+  }
+
+  const JoinedQuery& query_;
+  const FromClause& from_;
+  Syntax syntax_;
+  /// Of each table.
+  std::vector<Strings> columns_;
+};
+
+}  // namespace
+
+std::vector<Failure> check_left_joins(const JoinedQuery& query) {
+  std::vector<Failure> failures;
+  bool has_any = false;
+  for (const auto& from : from_clauses(query.tokens)) {
+    const auto first = std::ranges::find(from.joins, Join::Kind::left, &Join::kind);
+    if (first == from.joins.end()) continue;
+    has_any = true;
+    try {
+      const Inspection inspection(query, from);
+      for (const auto& join : from.joins) {
+        if (join.kind != Join::Kind::left) continue;
+        if (auto failure = inspection.multiplied(join)) failures.push_back(std::move(*failure));
+        if (auto failure = inspection.lost(join)) failures.push_back(std::move(*failure));
+      }
+    } catch (const Error& error) {
+      error.rethrow_if_stopped();
+      throw Error({.message = "this LEFT JOIN cannot be run apart from its query: " + error.diagnostic.message,
+                   .where = first->keywords[0].in(query.file),
+                   .hint = "if it reads a column of an outer query, move it into a CTE"});
+    }
+  }
+  if (!has_any) throw Error("nothing is checked: the query has no LEFT JOIN");
+  return failures;
+}
+
+}  // namespace veritable

@@ -1,0 +1,100 @@
+#include "checks/other_values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+
+namespace veritable {
+namespace {
+
+using Kind = Type::Kind;
+
+/// Counts on in the last digits and letters, as an odometer does.
+std::string successor(std::string text, char last_letter) {
+  for (auto index = text.size(); index-- > 0;) {
+    auto& character = text[index];
+    for (const auto& [first, last] :
+         {std::pair{'0', '9'}, {'a', last_letter}, {'A', static_cast<char>(last_letter - 'a' + 'A')}}) {
+      if (character < first || character > last) continue;
+      character = character == last ? first : static_cast<char>(character + 1);
+      if (character != first) return text;
+      break;
+    }
+  }
+  return text;
+}
+
+Strings texts_near(std::string text, char last_letter, std::size_t count) {
+  Strings values;
+  while (values.size() + 1 < count) values.push_back(text = successor(text, last_letter));
+  values.push_back(text + "x");
+  return values;
+}
+
+Strings numbers_near(const std::string& text, const Type& type, std::size_t count) {
+  const auto number = Decimal::parse(text).value_or(Decimal());
+  if (type.kind == Kind::floating)
+    return {std::format("{}", number.to_double() + std::max(1.0, std::abs(number.to_double() / 2))),
+            std::format("{}", number.to_double() / 2), "1"};
+  const auto negative = [](const Decimal& size, bool is) {
+    return is && !size.is_zero() ? "-" + size.to_string() : size.to_string();
+  };
+  Strings values;
+  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale())}) {
+    for (const std::int64_t direction : {1, -1}) {
+      for (std::int64_t step = 1; std::cmp_less_equal(step * 4, count + 3); ++step) {
+        const auto opposite = unit * Decimal::of(-direction * step);
+        values.push_back(negative(distance(number, opposite), number < opposite));
+      }
+    }
+  }
+  return values;
+}
+
+Strings times_near(const Moment& time, std::size_t count) {
+  Strings values;
+  for (std::int64_t step = 1; values.size() < count; ++step) {
+    for (const auto days : {-step, step})
+      values.push_back(Moment{.seconds = (time.is_infinite() ? 0 : time.seconds) + (days * seconds_per_day),
+                              .nanos = time.nanos,
+                              .form = time.form}
+                           .to_string());
+  }
+  return values;
+}
+
+Strings any_near(const std::string& text, const Type& type, std::size_t count) {
+  switch (type.kind) {
+    case Kind::boolean: return {"true", "false"};
+    case Kind::integer:
+    case Kind::decimal:
+    case Kind::floating: return numbers_near(text, type, count);
+    case Kind::date:
+    case Kind::timestamp: return times_near(Moment::parse(text).value_or(Moment{.form = Moment::Form::date}), count);
+    case Kind::time: return {"12:34:56", "01:02:03"};
+    case Kind::interval: return {"1 day", "2 days"};
+    case Kind::uuid: return texts_near(text.empty() ? "00000000-0000-4000-8000-000000000000" : text, 'f', count);
+    case Kind::json: return type.is_array ? Strings{"{}", "{NULL}"} : Strings{R"({"edited": 1})", R"({"edited": 2})"};
+    case Kind::list: return {"[]", "[NULL]"};
+    case Kind::map: return {"{}", successor(text, 'z')};
+    case Kind::structure: {
+      // The last value, and not the name of its field.
+      const auto last = std::min(text.rfind(':'), text.size());
+      return {text.substr(0, last) + successor(text.substr(last), 'z')};
+    }
+    default:
+      if (!type.names.empty()) return type.names;
+      if (const auto time = Moment::parse(text)) return times_near(*time, count);
+      return texts_near(text, 'z', count);
+  }
+}
+
+}  // namespace
+
+Strings values_near(const std::optional<std::string>& text, const Type& type, std::size_t count) {
+  auto values = any_near(text.value_or(type.kind == Kind::text ? "A" : ""), type, count);
+  if (text) std::erase(values, *text);
+  return values;
+}
+
+}  // namespace veritable

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "suite/step_test.hpp"
+#include "suite/value.hpp"
+
+// What must hold of one key's rows in a dimension. Each function gives the fault in words, or nothing.
+
+namespace veritable {
+
+struct Version {
+  Row row;
+  /// By its end, and by its flag if there is one.
+  bool is_open = false;
+  bool is_current = false;
+  bool is_deleted = false;
+  /// Whether its key is in the extract.
+  bool is_in_source = false;
+  std::optional<Moment> start;
+  /// Nothing if it is open, or NULL.
+  std::optional<Moment> end;
+
+  [[nodiscard]] bool is_live() const { return is_current && !is_deleted; }
+};
+
+/// In the order of time.
+using Versions = std::vector<Version>;
+
+/// A date or a timestamp, be it stored as one, as text or as the number 20240301.
+std::optional<Moment> time_of(const Value& value);
+void sort_by_time(Versions& versions);
+
+std::optional<std::string> current_row_fault(const Versions& versions, const Dimension& dimension);
+std::optional<std::string> range_fault(const Versions& versions, const Dimension& dimension);
+
+/// A key's rows on both sides of a run of the job.
+class Transition {
+ public:
+  /// `columns` are the rows' names.
+  Transition(const Dimension& dimension, const Strings& columns, const Versions& before, const Versions& after)
+      : dimension_(dimension), columns_(columns), before_(before), after_(after) {}
+
+  [[nodiscard]] std::optional<std::string> unchanged() const;
+  [[nodiscard]] std::optional<std::string> inserted() const;
+  [[nodiscard]] std::optional<std::string> updated() const;
+  [[nodiscard]] std::optional<std::string> deleted() const;
+  /// `before` is from before the key left.
+  [[nodiscard]] std::optional<std::string> returned() const;
+
+  /// For each row before, which one it is after, if any.
+  [[nodiscard]] std::vector<std::optional<std::size_t>> successors() const;
+
+ private:
+  /// The first of the columns in which two rows differ.
+  [[nodiscard]] std::optional<std::string> difference(const Version& one, const Version& other,
+                                                      const Strings& names) const;
+  [[nodiscard]] std::optional<std::string> history_kept() const;
+  [[nodiscard]] std::optional<std::string> one_live_row() const;
+  /// The row that was live must still be there, with its values.
+  [[nodiscard]] std::optional<std::string> old_row_kept(const Strings& values) const;
+  [[nodiscard]] const Version* old_row_after() const;
+
+  const Dimension& dimension_;
+  const Strings& columns_;
+  const Versions& before_;
+  const Versions& after_;
+};
+
+}  // namespace veritable

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "suite/project.hpp"
+#include "suite/step_test.hpp"
+
+namespace veritable::native {
+
+/// Reads the parts of one test, and notes in it the sources that they name.
+class StepReader {
+ public:
+  StepReader(const Project& project, StepTest& test) : project_(project), test_(test) {}
+
+  std::shared_ptr<const Source> source(const Node& name);
+  Step step(const Node& written);
+  /// `what` names it in messages.
+  Set set(const Node& written, std::string_view what);
+  /// A table's name, or `{table, where}`.
+  Set table(const Node& written, std::string_view what);
+
+ private:
+  decltype(Step::body) body(const std::string& name, const Node& value);
+  Step::RowCount row_count(const Node& value);
+  Step::Matches comparison(const Node& value, bool contains);
+  Step::References references(const Node& value);
+  Step::Unchanged unchanged(const Node& value);
+
+  const Project& project_;
+  StepTest& test_;
+};
+
+/// Checks a map's keys, of which it must have all the `needed`.
+void check_map(const Node& map, std::string_view what, const Strings& needed, const Strings& optional = {});
+/// One name or a list, with at least one.
+Strings column_names(const Node& written, std::string_view what);
+Renaming read_renaming(const Node& written);
+/// `key`, `ignore`, `tolerance` and `ordered`, where the map has them.
+CompareOptions read_compare_options(const Node& map);
+
+}  // namespace veritable::native

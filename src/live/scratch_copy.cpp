@@ -1,0 +1,151 @@
+#include "live/scratch_copy.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <format>
+#include <thread>
+
+#include "files/file.hpp"
+#include "files/url.hpp"
+#include "live/postgres_copy.hpp"
+#include "sql/syntax.hpp"
+
+namespace veritable {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Descriptor {
+ public:
+  Descriptor(int opened, std::string_view purpose) : number(opened) {
+    if (opened < 0) throw Error(std::format("cannot {}: {}", purpose, std::generic_category().message(errno)));
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number); }
+
+  const int number;
+};
+
+/// The file of a DuckDB or a SQLite source.
+std::optional<std::string> file_of(const Source& source) {
+  if (const auto* duckdb = std::get_if<Source::DuckDb>(&source.address)) return duckdb->file;
+  const auto* adbc = std::get_if<Source::Adbc>(&source.address);
+  if (adbc == nullptr || adbc->driver != "sqlite" || adbc->options.empty()) return std::nullopt;
+  auto uri = adbc->options[0].second;
+  take_parameters(uri);
+  return percent_decoded(uri.substr(uri.starts_with("file:") ? uri.find(':') + 1 : 0));
+}
+
+/// With its log, and while holding the lock that DuckDB's readers hold, so that nobody is writing either.
+void copy_duckdb(const std::string& original, const fs::path& copy) {
+  const Descriptor file(open(original.c_str(), O_RDONLY | O_CLOEXEC), "open " + original);
+  struct flock reading{.l_type = F_RDLCK, .l_whence = SEEK_SET};
+  if (fcntl(file.number, F_OFD_SETLK, &reading) != 0 && (errno == EAGAIN || errno == EACCES))
+    throw Error(std::format("cannot copy {}: another program has it open for writing", original));
+  for (const std::string suffix : {"", ".wal"}) {
+    if (!is_file(original + suffix)) continue;
+    std::error_code failure;
+    const auto target = copy.string() + suffix;
+    if (!fs::copy_file(original + suffix, target, failure))
+      throw Error(std::format("cannot copy {}: {}", original, failure.message()));
+    fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
+  }
+}
+
+/// It has its original's name, which is DuckDB's name for its catalog, in a folder of its own.
+class FileCopy final : public ScratchCopy {
+ public:
+  FileCopy(const Source& original, const std::string& file, const Means& means)
+      : path_(folder_.path() / fs::path(file).filename()),
+        events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch the copy") {
+    source = original;
+    source.url = source.url.substr(0, source.url.rfind(file)) + path_.string();
+    if (auto* sqlite = std::get_if<Source::Adbc>(&source.address)) {
+      open_source(*sqlite, means).connection->execute("VACUUM INTO " + quote_string(path_.string()));
+      sqlite->options = {{"uri", "file:" + percent_encoded(path_.string(), "%?#")}};
+    } else {
+      copy_duckdb(file, path_);
+      source.address = Source::DuckDb{path_};
+    }
+    if (inotify_add_watch(events_.number, folder_.path().c_str(), IN_OPEN | IN_MOVED_TO) < 0)
+      throw Error("cannot watch the copy: " + std::generic_category().message(errno));
+  }
+
+  void expect_visitor() override { std::ignore = take_events(); }
+  void visitor_left() override { was_visited_ = take_events() || was_visited_; }
+  bool was_visited() override { return was_visited_; }
+  void forget_visits() override { was_visited_ = false; }
+
+ private:
+  /// Whether any of them is about the file.
+  [[nodiscard]] bool take_events() const {
+    bool found = false;
+    alignas(inotify_event) std::array<char, 4096> buffer{};
+    for (ssize_t size = 0; (size = read(events_.number, buffer.data(), buffer.size())) > 0;) {
+      for (const char* next = buffer.data(); next < buffer.data() + size;) {
+        const auto* event = reinterpret_cast<const inotify_event*>(next);
+        next += sizeof(inotify_event);
+        found = found || (event->len > 0 && path_.filename() == next);
+        next += event->len;
+      }
+    }
+    return found;
+  }
+
+  TemporaryFolder folder_;
+  fs::path path_;
+  Descriptor events_;
+  bool was_visited_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ScratchCopy> Copier::copy(const Source& source, const Means& means) {
+  if (const auto* unusable = std::get_if<Source::Unusable>(&source.address)) throw Error(unusable->fault);
+  if (const auto file = file_of(source)) return std::make_unique<FileCopy>(source, *file, means);
+  const auto* adbc = std::get_if<Source::Adbc>(&source.address);
+  if (adbc == nullptr || adbc->driver != "postgresql" || !source.url.starts_with("postgres")) {
+    throw Error(
+        std::format("an action would change {}, which cannot be copied", source.name), {},
+        std::format("only DuckDB, SQLite and postgresql:// sources can be. If tests may change this one, declare "
+                    "it as `{}: {{url: ..., scratch: true}}`",
+                    source.name));
+  }
+  std::unique_lock lock(mutex_);
+  auto& server = servers_[source.url];
+  if (!server) server = make_postgres_copier(source, means.installation);
+  lock.unlock();
+  return copy_of_postgres(source, means, *server);
+}
+
+std::string ScratchLock::identity_of(const Source& source) {
+  std::error_code absent;
+  const auto file = file_of(source);
+  return file ? fs::weakly_canonical(*file, absent).string() : source.url;
+}
+
+ScratchLock::ScratchLock(const std::string& identity, const Deadline& deadline) {
+  // The file stays, since removing it would let two runs lock two files of one name. It is empty.
+  const auto path =
+      fs::temp_directory_path() / std::format(".veritable-turn-{}-{:x}", getuid(), std::hash<std::string>()(identity));
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR),
+                        "open " + path.string());
+  while (flock(file.number, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK)
+      throw Error(std::format("cannot lock {}: {}", path.string(), std::generic_category().message(errno)));
+    deadline.check();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  descriptor_ = fcntl(file.number, F_DUPFD_CLOEXEC, 0);
+}
+
+ScratchLock::~ScratchLock() { close(descriptor_); }
+
+}  // namespace veritable

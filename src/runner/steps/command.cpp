@@ -1,0 +1,79 @@
+#include <format>
+
+#include "compare/explanation.hpp"
+#include "files/java_regex.hpp"
+#include "files/secrets.hpp"
+#include "runner/steps/steps.hpp"
+
+namespace veritable {
+namespace {
+
+constexpr std::size_t shown_lines = 20;
+constexpr std::size_t widest_line = 300;
+constexpr int cannot_run = 126;
+constexpr int not_found = 127;
+// A shell reports a program that a signal ended as this plus the signal's number.
+constexpr int signalled = 128;
+constexpr int last_signal = 31;
+
+Strings last_lines(const std::string& output) {
+  Strings lines;
+  for (const auto& line : split(trim(output), '\n')) {
+    if (!trim(line).empty()) lines.push_back(shortened(line.substr(0, line.find_last_not_of('\r') + 1), widest_line));
+  }
+  if (lines.size() > shown_lines) lines.erase(lines.begin(), lines.end() - shown_lines);
+  return lines;
+}
+
+/// Why it neither succeeded nor failed of its own accord.
+std::optional<std::string> mishap(const Step::Command& command, const ProcessGroup::Outcome& outcome) {
+  const int code = outcome.exit_code;
+  if (outcome.signal != 0 || (code > signalled && code <= signalled + last_signal))
+    return std::format("was ended by signal {}", outcome.signal != 0 ? outcome.signal : code - signalled);
+  if (code == cannot_run || code == not_found) return std::format("could not be run (exit {})", code);
+  if (code != 0 && command.must_fail && command.reason.empty() && outcome.output.contains("No such file"))
+    return "failed because a file is missing, which `fails: true` does not accept";
+  return std::nullopt;
+}
+
+std::optional<std::string> fault(const Step::Command& command, const ProcessGroup::Outcome& outcome) {
+  if (!command.must_fail)
+    return outcome.exit_code == 0 ? std::nullopt : std::optional(std::format("exited with {}", outcome.exit_code));
+  if (outcome.exit_code == 0) return "should fail, and exited with 0";
+  if (command.reason.empty() || JavaRegex("(?m)" + command.reason, {}).is_found_in(outcome.output)) return std::nullopt;
+  return std::format("failed with {}, but its output does not match `{}`", outcome.exit_code, command.reason);
+}
+
+}  // namespace
+
+Failures perform(const Step::Command& command, StepRun& run) {
+  auto variables = run.variables();
+  for (const auto& [name, value] : command.environment)
+    variables.emplace_back(name, run.filled(value, StepRun::Context::plain));
+  const auto line = run.filled(command.line, StepRun::Context::shell);
+  ProcessGroup::Outcome outcome;
+  run.site.lend([&] { outcome = run.processes().run({"/bin/sh", "-c", line}, variables, run.workspace.deadline); });
+
+  const auto masked = [&](std::string text) {
+    for (const auto& [name, value] : variables) {
+      if (names_a_secret(name) && !value.empty()) text = replace_all(text, value, "***");
+    }
+    return run.without_passwords(std::move(text));
+  };
+  const auto name = std::format("`{}`", shortened(replace_all(trim(masked(command.line)), "\n", " ")));
+  const auto lines = last_lines(masked(outcome.output));
+  if (const auto reason = mishap(command, outcome)) {
+    throw Error(
+        {.message = std::format("{} {}{}", name, *reason, lines.empty() ? "" : ": " + lines.back()),
+         .hint = reason->contains("`fails") ? "if that is the failure that you mean, give `fails` a regex for it" : "",
+         .detail = lines.size() > 1 ? join(lines, "\n") : ""});
+  }
+  const auto summary = fault(command, outcome);
+  if (!summary) return {};
+  Failure failure{.subject = name, .summary = masked(*summary)};
+  if (!lines.empty()) failure.summary += ": " + lines.back();
+  if (lines.size() > 1) failure.notes = {"its output ends:\n" + join(lines, "\n")};
+  return {failure};
+}
+
+}  // namespace veritable

@@ -1,0 +1,279 @@
+#include "runner/steps/dimension_job.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "compare/explanation.hpp"
+#include "runner/audit_tables.hpp"
+#include "runner/steps/extract_editor.hpp"
+#include "runner/steps/steps.hpp"
+
+namespace veritable {
+namespace {
+
+using Case = Dimension::Case;
+using Literals = ExtractEditor::Literals;
+using Fault = std::optional<std::string>;
+
+/// What was done to the extract, and what should follow.
+struct Edit {
+  std::string done;
+  std::string expected;
+  /// Their keys are the edited ones.
+  std::vector<Literals> rows;
+  Fault (Transition::*rule)() const = &Transition::unchanged;
+  /// Where the rule starts from, if not from the rows just before the run.
+  std::optional<Versions> since;
+};
+
+void add_rows(Failure& failure, const Transition& transition, const Versions& before, const Versions& after,
+              const std::vector<Type>& types) {
+  const auto successors = transition.successors();
+  for (std::size_t old = 0; old < before.size(); ++old) {
+    Difference row{.kind = Difference::Kind::missing, .expected = show(before[old].row, types)};
+    if (const auto next = successors[old]) {
+      row.kind = Difference::Kind::changed;
+      row.actual = show(after[*next].row, types);
+      for (std::size_t column = 0; column < row.actual.size(); ++column) {
+        if (row.actual[column] != row.expected[column]) row.cells.push_back(column);
+      }
+    }
+    failure.differences.push_back(std::move(row));
+  }
+  for (std::size_t next = 0; next < after.size(); ++next) {
+    if (!std::ranges::contains(successors, next))
+      failure.differences.push_back({.kind = Difference::Kind::unexpected, .actual = show(after[next].row, types)});
+  }
+}
+
+class Trial {
+ public:
+  explicit Trial(StepRun& run) : run_(run), declared_(*run.test.dimension), job_(*run.test.job()) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  ~Trial() {
+    if (editor_ && run_.test.source && run_.test.source->is_scratch) editor_->undo();
+  }
+
+  Failures check() {
+    if (!catch_up()) return failures_;
+    if (run_.test.tested_case == Case::rerun) {
+      follows({.done = "nothing was changed in " + from(), .expected = "nothing changes"});
+      return failures_;
+    }
+    DimensionTables tables(run_);
+    auto& editor = editor_.emplace(run_, tables);
+    const auto rows = editor.live_rows(tables);
+    if (run_.test.tested_case == Case::insert) insert(editor, rows[0]);
+    if (run_.test.tested_case == Case::update) update(editor, tables, rows[0]);
+    if (run_.test.tested_case == Case::null_update) update_nulls(editor, tables, rows[0]);
+    if (run_.test.tested_case >= Case::leave) remove(editor, tables, rows);
+    return failures_;
+  }
+
+ private:
+  [[nodiscard]] const std::string& from() const { return std::get<Set::Table>(declared_.from.origin).name; }
+
+  /// Sets the clock. If the extract is ahead of the dimension, a first run takes what waits, so that a case sees only
+  /// its own edit.
+  bool catch_up() {
+    const bool exists =
+        run_.site
+            .columns_of(run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where))
+            .has_value();
+    auto tables = exists ? std::optional<DimensionTables>(std::in_place, run_) : std::nullopt;
+    // A job may read the real clock too, and an edit must not seem older than what it wrote then.
+    const auto latest =
+        std::max(wall_clock().seconds, (tables ? tables->latest_time() : std::nullopt).value_or(Moment()).seconds);
+    run_.now = {.seconds = ((latest / seconds_per_day) + 1) * seconds_per_day};
+    if (tables && tables->check(Case::source).empty()) return true;
+    const std::string done = "the job ran once to bring it up to date";
+    if (!run_job(done)) return false;
+    DimensionTables loaded(run_);
+    run_.now.seconds = std::max(
+        run_.now.seconds, ((loaded.latest_time().value_or(Moment()).seconds / seconds_per_day) + 1) * seconds_per_day);
+    failures_ = loaded.check_all();
+    for (auto& failure : failures_) failure.summary = std::format("after {}: {}", done, failure.summary);
+    return failures_.empty();
+  }
+
+  bool run_job(const std::string& done) {
+    auto job = job_;
+    if (auto* build = std::get_if<Step::Build>(&job.body))
+      build->vars =
+          build->vars.merged_with(Node::map({{"execution_time", Node(Node::Kind::moment, run_.now.to_string())}}));
+    try {
+      failures_ = watched(run_, "job", [&] {
+        if (auto* copy = run_.site.copy()) copy->forget_visits();
+        return run_.perform(job);
+      });
+    } catch (Error& error) {
+      if (editor_ && error.cause != Error::Cause::stopped)
+        error.diagnostic.message = std::format("after {}: {}", done, error.diagnostic.message);
+      throw error.at(job.where);
+    }
+    for (auto& failure : failures_) failure.notes.push_back("this was after " + done);
+    run_.now.seconds += seconds_per_day;
+    return failures_.empty();
+  }
+
+  bool follows(const Edit& edit) {
+    DimensionTables earlier(run_);
+    Strings keys;
+    std::vector<Versions> before;
+    for (const auto& row : edit.rows)
+      before.push_back(earlier.versions_where(keys.emplace_back(editor().key_in_dimension(row))));
+    const auto others =
+        keys.empty() ? "" : std::format("WHERE CASE WHEN ({}) THEN 1 ELSE 0 END = 0", join(keys, ") OR ("));
+    const auto kept = run_.keep(run_.open(earlier.table.select("*", others), earlier.table.label));
+    if (!run_job(edit.done)) return false;
+
+    DimensionTables tables(run_);
+    const auto& columns = tables.table.columns;
+    if (columns.names != earlier.table.columns.names)
+      throw Error(std::format("the job changed the columns of {}", tables.table.label), job_.where);
+    Failure story{.subject = tables.table.label, .columns = columns.names, .sides = Failure::Sides::before_and_after};
+    Fault fault;
+    for (std::size_t key = 0; key < keys.size(); ++key) {
+      const auto after = tables.versions_where(keys[key]);
+      const auto& start = edit.since ? *edit.since : before[key];
+      if (!fault) fault = (Transition(declared_, columns.names, start, after).*edit.rule)();
+      add_rows(story, Transition(declared_, columns.names, before[key], after), before[key], after, columns.types);
+    }
+    if (!fault) {
+      failures_ = differences(kept.query, tables.table.select("*", others), {.ignore = declared_.ignore},
+                              Failure::Sides::before_and_after,
+                              keys.empty() ? tables.table.label : "the rows of other keys", run_);
+      if (failures_.empty()) failures_ = tables.check_all();
+      if (failures_.empty()) return true;
+    }
+    story.notes.push_back("expected: " + edit.expected);
+    if (keys.empty()) {
+      failures_[0].summary = std::format("after {} and the job ran: {}", edit.done, failures_[0].summary);
+      failures_[0].notes.emplace_back(
+          "expected: nothing changes. List a column that any run may change under `ignore`");
+      return false;
+    }
+    story.summary =
+        std::format("after {} and the job ran, {}", edit.done, fault.value_or("the dimension is not sound"));
+    failures_.insert(failures_.begin(), std::move(story));
+    return false;
+  }
+
+  ExtractEditor& editor() {
+    if (!editor_) throw Error("internal error: there is no editor");
+    return *editor_;
+  }
+
+  void insert(ExtractEditor& editor, const Literals& model) {
+    const std::vector rows{editor.add_like(model, declared_.key.size() - 1), editor.add_like(model, 0)};
+    follows({.done = std::format("{} and {} were added to {}", editor.describe_key(rows[0]),
+                                 editor.describe_key(rows[1]), from()),
+             .expected = "each new key gets one live row",
+             .rows = rows,
+             .rule = &Transition::inserted});
+  }
+
+  bool follows_change(const Literals& old, const Literals& row, const std::string& column) {
+    const auto* expected = declared_.keeps_history
+                               ? "its row is closed with its values intact, and a new one opens with the new value"
+                               : "its row is overwritten, and keeps its keys";
+    const bool passed = follows(
+        {.done = std::format("`{}` of {} went from {} to {} in {}", column, editor().describe_key(row),
+                             shortened(editor().shown(old, column)), shortened(editor().shown(row, column)), from()),
+         .expected = expected,
+         .rows = {row},
+         .rule = &Transition::updated});
+    if (!passed && declared_.changed_at.empty() && failures_[0].summary.ends_with("nothing changed"))
+      failures_[0].notes.emplace_back(
+          "if the job sees a change only by a time in the extract, name that column as `changed_at`");
+    return passed;
+  }
+
+  void update(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
+    for (const auto& name : declared_.tracked) {
+      const auto column = tables.source_name(name);
+      const auto old = std::exchange(row, editor.change(row, column));
+      if (!follows_change(old, row, column)) return;
+    }
+  }
+
+  void update_nulls(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
+    run_.result.applies = false;
+    for (const auto& name : declared_.tracked) {
+      const auto column = tables.source_name(name);
+      if (equal_ignoring_case(column, declared_.changed_at) || !editor.dimension_allows_null(row, name)) continue;
+      const bool is_null = editor.value(row, column) == "NULL";
+      const auto there = is_null ? editor.change(row, column) : editor.set(row, column, "NULL");
+      if (!there) continue;
+      run_.result.applies = true;
+      if (!follows_change(row, *there, column)) return;
+      const auto back = editor.set(*there, column, editor.value(row, column));
+      if (!back) editor.cannot(std::format("give `{}` its value back", column));
+      row = *back;
+      if (!follows_change(*there, row, column)) return;
+    }
+  }
+
+  [[nodiscard]] std::string after_leaving() const {
+    if (declared_.never_deletes) return "its row stays live, as `deleted: never` says";
+    if (!declared_.deleted.empty()) return "its row, or a new one, is marked as deleted";
+    return "its row is closed. If keys that leave are marked, or stay live, say so under `deleted`";
+  }
+
+  void remove(ExtractEditor& editor, DimensionTables& tables, const std::vector<Literals>& rows) {
+    const auto row = editor.remove(rows);
+    const auto key = editor.describe_key(row);
+    const auto at_first = tables.versions_where(editor.key_in_dimension(row));
+    const auto left = std::format("{} was removed from {}", key, from());
+    if (!follows({.done = left, .expected = after_leaving(), .rows = {row}, .rule = &Transition::deleted})) return;
+    if (run_.test.tested_case == Case::leave) {
+      follows({.done = left + ", the job ran,", .expected = "a second run changes nothing more", .rows = {row}});
+      return;
+    }
+    editor.put_back(row);
+    follows({.done = std::format("{} left {}, came back", key, from()),
+             .expected = "the key is live again",
+             .rows = {row},
+             .rule = &Transition::returned,
+             .since = at_first});
+  }
+
+  StepRun& run_;
+  const Dimension& declared_;
+  const Step& job_;
+  std::optional<ExtractEditor> editor_;
+  Failures failures_;
+};
+
+}  // namespace
+
+Failures watched(StepRun& run, std::string_view part, const std::function<Failures()>& action) {
+  if (run.site.copy() == nullptr || !run.test.dimension) return action();
+  const auto key = std::format("{} {}", part, static_cast<const void*>(run.test.dimension.get()));
+  auto& watch = *run.workspace.session.jobs.get(key, [] { return std::make_unique<Session::JobWatch>(); });
+  std::unique_lock lock(watch.first_run, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(20))) run.workspace.deadline.check();
+  if (watch.uses_the_copy == false) run.missed_the_copy();
+  if (watch.uses_the_copy) {
+    lock.unlock();
+    auto failures = action();
+    run.trust_commands();
+    return failures;
+  }
+  Failures failures;
+  try {
+    failures = action();
+  } catch (const Error& error) {
+    if (error.cause != Error::Cause::stopped && !run.commands_reached_it()) watch.uses_the_copy = false;
+    throw;
+  }
+  if (!run.commands_reached_it()) watch.uses_the_copy = false;
+  if (watch.uses_the_copy == false) run.missed_the_copy();
+  if (failures.empty()) watch.uses_the_copy = true;
+  return failures;
+}
+
+Failures check_job(StepRun& run) { return Trial(run).check(); }
+
+}  // namespace veritable

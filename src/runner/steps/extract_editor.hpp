@@ -1,0 +1,74 @@
+#pragma once
+
+#include "runner/steps/dimension_tables.hpp"
+
+namespace veritable {
+
+/// Changes the rows of a dimension's extract. It learns what the table allows by trying: a value that a constraint
+/// refuses, or that takes the row out of the extract, gives way to the next.
+class ExtractEditor {
+ public:
+  /// One of the extract's rows: a SQL literal for each column.
+  using Literals = Strings;
+
+  ExtractEditor(StepRun& run, const DimensionTables& tables);
+
+  /// Rows whose keys are live, those with the most history first. Throws if there is none.
+  std::vector<Literals> live_rows(DimensionTables& tables);
+
+  /// The row as it is now. `column` is the extract's name.
+  Literals change(const Literals& row, const std::string& column);
+  /// Nothing if the extract refuses the value.
+  std::optional<Literals> set(const Literals& row, const std::string& column, const std::string& literal);
+  /// Whether the dimension could hold NULL there, in the row's key. `column` is the dimension's name.
+  bool dimension_allows_null(const Literals& row, const std::string& column);
+  /// A copy of the row under a new key, which differs from it in the key's column `part` if it can.
+  Literals add_like(const Literals& row, std::size_t part);
+  /// Removes the first of the rows that can be, and returns it.
+  Literals remove(const std::vector<Literals>& rows);
+  void put_back(const Literals& row);
+  /// Gives the extract back the rows that it had, as far as it can.
+  void undo() noexcept;
+  /// Throws, with the last reason that the engine gave.
+  [[noreturn]] void cannot(const std::string& what) const;
+
+  /// A condition on the dimension's rows.
+  [[nodiscard]] std::string key_in_dimension(const Literals& row) const;
+  [[nodiscard]] std::string shown(const Literals& row, const std::string& column) const;
+  [[nodiscard]] std::string describe_key(const Literals& row) const;
+  [[nodiscard]] const std::string& value(const Literals& row, const std::string& column) const {
+    return row[from_.place_of(column)];
+  }
+
+ private:
+  /// As literals, the values of expressions on the extract.
+  std::vector<Strings> read(const Strings& expressions, const std::string& rest);
+  std::optional<Literals> find(const Literals& row);
+  [[nodiscard]] std::string key_in_extract(const Literals& row) const;
+  /// The same among all the rows of its table.
+  [[nodiscard]] std::string key_in_table(const Literals& row) const;
+  /// Whether the extract's `where` would still hold if the row had these values.
+  bool would_stay(const Literals& row, const Literals& wanted);
+  /// Those that no row is likely to have.
+  Strings fresh_values(Literals row, const std::string& column);
+  /// Other values for a column: those of other rows first, which its constraints and the job's look-ups know.
+  Strings other_values(const Literals& row, const std::string& column, bool borrows);
+  [[nodiscard]] bool is_known_key(const Literals& row);
+  void stamp(Literals& row) const;
+  /// The engine's refusal, if any.
+  std::optional<std::string> insert(Literals row);
+
+  StepRun& run_;
+  const Dimension& declared_;
+  OpenSet table_;
+  OpenSet from_;
+  /// The extract's table, its `where`, and its names for the key.
+  std::string target_;
+  std::string condition_;
+  Strings key_;
+  std::string last_refusal_;
+  std::optional<Literals> original_;
+  std::vector<Literals> added_;
+};
+
+}  // namespace veritable

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "compare/compare.hpp"
+#include "files/json.hpp"
+#include "runner/schemas.hpp"
+#include "runner/steps/steps.hpp"
+
+namespace veritable {
+namespace {
+
+constexpr std::size_t rows_per_insert = 500;
+
+/// Every row that the test ever gives a table. Types that are inferred must hold the later ones too.
+WrittenRows all_rows_for(const std::string& name, StepRun& run) {
+  std::vector<Node> maps;
+  for (const auto& step : run.test.steps) {
+    const auto* given = std::get_if<Step::Given>(&step.body);
+    for (const auto& table : given != nullptr ? std::span(given->tables) : std::span<const Step::Given::Table>()) {
+      const auto* read = std::get_if<Data::Written>(&table.data.source);
+      if (read == nullptr || !equal_ignoring_case(table.name, name)) continue;
+      const auto rows = run.filled((*read)());
+      // A file with only a header names its columns too.
+      std::vector<Node::Entry> header;
+      for (const auto& column : rows.columns) header.emplace_back(column, Node());
+      if (rows.rows.empty() && !header.empty()) maps.push_back(Node::map(header));
+      for (const auto& row : rows.rows) {
+        for (std::size_t column = 0; column < header.size(); ++column) header[column].second = row.cells[column];
+        maps.push_back(Node::map(header));
+      }
+    }
+  }
+  return WrittenRows::from_maps(maps);
+}
+
+Relation fixture(const WrittenRows& rows, const FixtureTyping& typing, StepRun& run) {
+  auto relation = make_fixture(rows, typing, run.choices, run.workspace);
+  if (!relation.unreadable.empty()) throw Error(relation.unreadable[0].second);
+  return relation;
+}
+
+std::string postgres_array(const Node& cell) {
+  if (cell.is_null()) return "NULL";
+  if (!cell.is_list()) return '"' + replace_all(replace_all(cell.text(), "\\", "\\\\"), "\"", "\\\"") + '"';
+  Strings items;
+  for (const auto& item : cell.items()) items.push_back(postgres_array(item));
+  return "{" + join(items, ",") + "}";
+}
+
+/// One table's part of the step.
+class Filling {
+ public:
+  Filling(const Step::Given::Table& given, StepRun& run)
+      : given_(given), run_(run), site_(run.site), where_(given.data.where), table_(site_.name_of(given.name, where_)) {
+    if (const auto* query = std::get_if<Data::Query>(&given.data.source)) {
+      // Now, since it may read a table that is about to be emptied.
+      staged_ = site_.keep(
+          run.open(Set{.origin = Set::Query{query->sql}, .where = where_}, StepRun::Use::keeping).query.text, where_);
+    } else {
+      rows_ = run.filled(std::get<Data::Written>(given.data.source)());
+    }
+    if (!site_.columns_of(table_)) create();
+    target_ = run.open({.source = site_.source(), .text = "SELECT * FROM " + table_, .where = where_}, given.name);
+  }
+
+  void empty() { site_.execute("DELETE FROM " + table_, where_); }
+
+  void fill() {
+    if (staged_.empty() && rows_.rows.empty()) return;
+    const auto names = staged_.empty() ? rows_.names() : site_.columns_of(staged_).value_or(RowSet()).names;
+    const auto insert = std::format("INSERT INTO {} ({}) {}", table_, target_.list(names),
+                                    site_.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "");
+    if (!staged_.empty()) {
+      site_.execute(insert + "SELECT * FROM " + staged_, where_);
+    } else if (site_.dialect() == "duckdb") {
+      Schema known{.complete = true};
+      for (const auto& name : names)
+        known.columns.push_back({.name = name, .type = target_.columns.types[target_.place_of(name)]});
+      site_.execute(insert + fixture(rows_, {.table = given_.name, .known = known, .where = where_}, run_).select,
+                    where_);
+    } else {
+      insert_as_text(insert, names);
+      check_arrived_whole(names);
+    }
+  }
+
+ private:
+  void create() {
+    const auto name = TableName::parse(given_.name, where_);
+    site_.make_room_for(name, where_);
+    auto shape = staged_;
+    if (shape.empty()) {
+      const auto* model = run_.workspace.session.project.find(name, where_);
+      const FixtureTyping typing{
+          .table = given_.name,
+          .declared = run_.workspace.resolve(given_.data.columns,
+                                             model != nullptr ? model->dialect : std::string(site_.dialect()), true),
+          .known = schema_of(run_.workspace, name),
+          .where = where_};
+      auto rows = fixture(all_rows_for(given_.name, run_), typing, run_);
+      Strings columns;
+      for (auto& column : rows.columns) {
+        // Nothing says what it is, and text can hold whatever a later step puts there.
+        if (!column.type || column.type->kind == Type::Kind::null) column.type = run_.workspace.type_named("VARCHAR");
+        columns.push_back(std::format("CAST(NULL AS {}) AS {}", column.type->sql, quote_name(column.name)));
+      }
+      rows.select = "SELECT " + join(columns, ", ");
+      shape = site_.receive(rows, where_);
+    }
+    site_.execute(std::format("CREATE TABLE {} AS SELECT * FROM {} WHERE 1 = 0", table_, shape), where_);
+  }
+
+  /// The engine reads each text as its column's own type, which may be one that DuckDB lacks.
+  void insert_as_text(const std::string& insert, const Strings& names) {
+    const bool has_booleans = site_.live().flavor().has_booleans;
+    const auto literal = [&](const Node& cell, const Type& type) -> std::string {
+      if (cell.is_null() || (cell.kind() == Node::Kind::blank && type.kind != Type::Kind::text)) return "NULL";
+      if (cell.kind() == Node::Kind::boolean && !has_booleans && type.kind != Type::Kind::text)
+        return cell.to_boolean() == true ? "1" : "0";
+      if (type.is_array && cell.is_list()) return quote_string(postgres_array(cell), target_.syntax);
+      return quote_string(cell.is_scalar() ? cell.text() : to_json(cell), target_.syntax);
+    };
+    for (const auto batch : rows_.rows | std::views::chunk(rows_per_insert)) {
+      Strings tuples;
+      for (const auto& row : batch) {
+        Strings cells;
+        for (const auto& cell : row.cells)
+          cells.push_back(literal(cell, target_.columns.types[target_.place_of(names[cells.size()])]));
+        tuples.push_back("(" + join(cells, ", ") + ")");
+      }
+      site_.execute(insert + "VALUES " + join(tuples, ", "), where_);
+    }
+  }
+
+  /// An engine rounds and cuts without a word.
+  void check_arrived_whole(const Strings& names) {
+    const auto stored = site_.query(target_.select(target_.list(names)).text, where_);
+    const Comparison comparison{
+        .options = {.order = CompareOptions::Order::any}, .cast = run_.workspace.caster(), .where = where_};
+    if (const auto failure = compare_rows(rows_, stored, comparison, run_.workspace.deadline).failure)
+      throw Error(std::format("{} does not hold these rows as they are written: {}", given_.name, failure->summary),
+                  where_);
+  }
+
+  const Step::Given::Table& given_;
+  StepRun& run_;
+  Worksite& site_;
+  Location where_;
+  std::string table_;
+  OpenSet target_;
+  /// Either the rows, or the temporary table that has them.
+  WrittenRows rows_;
+  std::string staged_;
+};
+
+}  // namespace
+
+Failures perform(const Step::Given& given, StepRun& run) {
+  std::vector<Filling> tables;
+  tables.reserve(given.tables.size());
+  for (const auto& table : given.tables) tables.emplace_back(table, run);
+  // So that a table may refer to one that is listed before it.
+  for (auto& table : tables | std::views::reverse) table.empty();
+  for (auto& table : tables) table.fill();
+  return {};
+}
+
+}  // namespace veritable

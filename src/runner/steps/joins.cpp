@@ -1,0 +1,40 @@
+#include <format>
+
+#include "checks/left_joins.hpp"
+#include "runner/steps/interpreter.hpp"
+#include "runner/steps/steps.hpp"
+
+namespace veritable {
+
+Failures perform(const Step::JoinsKeepRows& check, StepRun& run) {
+  run.check_commands_reached_it();
+  // The query runs whole first, so that a fault of its own is told as that.
+  const auto inspect = [](const JoinedQuery& query, const std::function<void(const std::string&)>& bind) {
+    bind(to_text(query.tokens));
+    return check_left_joins(query);
+  };
+  if (const auto* written = std::get_if<Script>(&check.query)) {
+    const auto sql = run.filled(written->text, StepRun::Context::sql);
+    run.admit(sql, written->where);
+    const auto tokens = tokenize(sql, run.site.syntax(), written->where);
+    return inspect({.tokens = {std::from_range, only_statement(tokens, written->where)},
+                    .file = written->where.file,
+                    .dialect = std::string(run.site.dialect()),
+                    .run = [&](const std::string& probe) { return run.site.query(probe, written->where); }},
+                   [&](const std::string& whole) {
+                     run.open({.source = run.site.source(), .text = whole, .where = written->where}, "");
+                   });
+  }
+  const auto& model = run.workspace.session.project.get(std::get<TableName>(check.query), {});
+  Interpreter interpreter(run.site, model, check.vars, run.choices);
+  const auto prepared = interpreter.prepare();
+  return inspect({.tokens = prepared.tokens,
+                  .file = prepared.file,
+                  .dialect = interpreter.dialect(),
+                  .run = [&](const std::string& probe) { return interpreter.query(probe, model.where); }},
+                 [&](const std::string& whole) {
+                   interpreter.query(std::format("SELECT * FROM ({}) vt_whole WHERE 1 = 0", whole), model.where);
+                 });
+}
+
+}  // namespace veritable

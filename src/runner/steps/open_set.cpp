@@ -1,0 +1,174 @@
+// How a step's set becomes a query.
+
+#include <filesystem>
+#include <format>
+
+#include "files/csv.hpp"
+#include "files/json.hpp"
+#include "files/yaml.hpp"
+#include "runner/stage.hpp"
+#include "runner/steps/step_run.hpp"
+
+namespace veritable {
+namespace {
+
+// Cells keep their spelling only while the file is read by ourselves, which suits one that a person wrote.
+constexpr std::uintmax_t largest_written_file = std::uintmax_t{8} << 20U;
+
+/// Gives the same rows for any query.
+class HeldResult final : public Connection {
+ public:
+  explicit HeldResult(RowSet rows) : rows_(std::move(rows)) {}
+  void execute(const std::string& /*sql*/) override {}
+  std::unique_ptr<RowStream> stream(const std::string& /*sql*/) override { return stream_of(rows_); }
+  void cancel() override {}
+
+ private:
+  RowSet rows_;
+};
+
+}  // namespace
+
+std::size_t OpenSet::place_of(const std::string& name) const {
+  if (const auto exact = std::ranges::find(columns.names, name); exact != columns.names.end())
+    return static_cast<std::size_t>(exact - columns.names.begin());
+  if (const auto place = find_ignoring_case(columns.names, name)) return *place;
+  throw Error(std::format("{} has no column `{}`", label, name), query.where,
+              did_you_mean(name, columns.names, "its columns are"));
+}
+
+std::string OpenSet::column(const std::string& name) const { return quote_name(columns.names[place_of(name)], syntax); }
+
+std::string OpenSet::list(const Strings& names) const {
+  Strings quoted;
+  for (const auto& name : names) quoted.push_back(column(name));
+  return join(quoted, ", ");
+}
+
+SourceQuery OpenSet::select(const std::string& what, const std::string& rest) const {
+  return {.source = query.source,
+          .text = std::format("SELECT {} FROM ({}) vt_set {}", what, query.text, rest),
+          .where = query.where};
+}
+
+std::shared_ptr<const Source> StepRun::own_source(Source source) {
+  return own_sources_.emplace_back(std::make_shared<Source>(std::move(source)));
+}
+
+std::shared_ptr<const Source> StepRun::local_database() {
+  if (!site.catalog_in_sandbox().empty()) return site.source();
+  if (!local_) local_ = own_source({.name = "the written rows", .address = Source::Files()});
+  return local_;
+}
+
+std::optional<WrittenRows> StepRun::written(const Set& set) {
+  if (const auto* rows = std::get_if<Set::Rows>(&set.origin)) return filled(WrittenRows::from_maps(rows->maps.items()));
+  const auto* file = std::get_if<Set::File>(&set.origin);
+  if (file == nullptr) return std::nullopt;
+  const auto path = filled(file->path, Context::plain);
+  if (!is_file(path)) throw Error(std::format("there is no file {}", file->path), set.where);
+  if (is_yaml(path)) {
+    const auto document = read_yaml_document(path, set.where);
+    return WrittenRows::from_maps((document.has("rows") ? document["rows"] : document).expect_list("a file of rows"));
+  }
+  if (std::filesystem::file_size(path) > largest_written_file) return std::nullopt;
+  const auto extension = extension_of(path);
+  if (extension == ".csv") return read_csv(path, set.where, {});
+  if (find_ignoring_case({".json", ".jsonl", ".ndjson"}, extension))
+    return WrittenRows::from_maps(read_json_rows(path, set.where));
+  return std::nullopt;
+}
+
+WrittenRows StepRun::filled(WrittenRows rows) {
+  for (auto& row : rows.rows) {
+    for (auto& cell : row.cells) {
+      if (cell.text().contains("${VERITABLE_")) cell = Node::plain(filled(cell.text(), Context::plain)).at(cell);
+    }
+  }
+  return rows;
+}
+
+OpenSet StepRun::open(SourceQuery query, std::string label) {
+  try {
+    auto& source = workspace.connections.to(query.source);
+    const auto plan = source.plan(query.text);
+    query.text = plan.statement.unsorted;
+    // Where the engine refuses it, running it gives the reason.
+    return {.query = query,
+            .label = std::move(label),
+            .columns = plan.columns ? *plan.columns : source.open(plan)->take(0),
+            .syntax = syntax_of(source.flavor().dialect)};
+  } catch (const Error& error) {
+    throw error.at(query.where);
+  }
+}
+
+OpenSet StepRun::open(const Set& set, Use use) {
+  const auto condition = set.condition.empty() ? "" : std::format("WHERE ({}\n)", filled(set.condition, Context::sql));
+  SourceQuery query{.source = set.source && set.source != test.source ? set.source : site.source(), .where = set.where};
+  std::string label;
+  bool is_filtered = condition.empty();
+  const auto* file = std::get_if<Set::File>(&set.origin);
+  const auto path = file != nullptr ? filled(file->path, Context::plain) : "";
+  if (const auto* table = std::get_if<Set::Table>(&set.origin)) {
+    const auto dialect = workspace.connections.to(query.source).flavor().dialect;
+    label = table->name;
+    query.text = std::format("SELECT * FROM {} {}", table_sql(table->name, dialect, set.where), condition);
+    is_filtered = true;
+  } else if (const auto* sql = std::get_if<Set::Query>(&set.origin)) {
+    label = "the query";
+    query.text = filled(sql->sql, Context::sql);
+  } else if (file != nullptr && !is_yaml(path)) {
+    const auto format = Source::Files::File::format_of(path);
+    if (!is_file(path)) throw Error(std::format("there is no file {}", file->path), set.where);
+    if (!format) throw Error(std::format("{} is not CSV, JSON, YAML, Parquet or a workbook", file->path), set.where);
+    label = file->path;
+    query.source = own_source(
+        {.name = label, .address = Source::Files{.files = {{.table = "vt_file", .path = path, .format = *format}}}});
+    query.text = "SELECT * FROM vt_file";
+  } else {
+    label = file != nullptr ? file->path : "the written rows";
+    query.source = local_database();
+    const auto rows = written(set).value_or(WrittenRows());
+    query.text = rows.columns.empty()
+                     ? "SELECT NULL AS nothing WHERE false"
+                     : make_fixture(rows, {.table = label, .where = set.where}, choices, workspace).select;
+  }
+  if (query.source == site.source() &&
+      (std::holds_alternative<Set::Table>(set.origin) || std::holds_alternative<Set::Query>(set.origin))) {
+    if (use == Use::checking) check_commands_reached_it();
+    admit(query.text, set.where);
+  }
+  if (set.source && set.source != test.source) label += " in " + set.source->name;
+  auto opened = open(std::move(query), label);
+  if (!is_filtered) {
+    if (opened.query.source == site.source()) admit(condition, set.where);
+    opened = open(opened.select("*", condition), label);
+  }
+  return set.columns.empty() ? opened : open(opened.select(opened.list(set.columns)), label);
+}
+
+void StepRun::admit(const std::string& sql, const Location& where) {
+  if (site.catalog_in_sandbox().empty()) return;
+  auto tokens = generated(sql, site.syntax(), {.line = where.line});
+  while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
+  Sandbox::admit(tokens, where.file);
+  prepare_for(tokens);
+}
+
+OpenSet StepRun::keep(const OpenSet& rows) {
+  auto& source = workspace.connections.to(rows.query.source);
+  auto kept = rows;
+  // Elsewhere a temporary table would not outlast a command, or is spelt in other ways.
+  if (source.is_writable() && (site.dialect() == "duckdb" || site.dialect() == "postgres")) {
+    kept.query.text = "SELECT * FROM " + site.keep(rows.query.text, rows.query.where);
+    return kept;
+  }
+  auto held = std::make_unique<HeldResult>(source.open(source.plan(rows.query.text))->take_all());
+  kept.query.source = own_source({.name = rows.label});
+  workspace.connections.to(kept.query.source).adopt({.connection = std::move(held)});
+  kept.query.text = "SELECT 1";
+  return kept;
+}
+
+}  // namespace veritable

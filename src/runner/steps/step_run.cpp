@@ -1,0 +1,141 @@
+#include "runner/steps/step_run.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "files/glob.hpp"
+#include "files/secrets.hpp"
+#include "runner/audit_tables.hpp"
+#include "runner/steps/steps.hpp"
+
+namespace veritable {
+namespace {
+
+Worksite::Needs needs_of(const StepTest& test, const std::string& folder) {
+  Worksite::Needs needs{.source = test.source, .folder = folder};
+  const auto add = [&](const Step& step) {
+    if (step.writes() && !needs.writes) needs.where = step.where;
+    needs.writes = needs.writes || step.writes();
+    needs.is_shared = needs.is_shared || std::holds_alternative<Step::Command>(step.body);
+  };
+  std::ranges::for_each(test.steps, add);
+  if (const auto* job = test.job()) add(*job);
+  return needs;
+}
+
+/// The quote that is open at the end of some shell text, if any.
+char open_quote(std::string_view text) {
+  char quote = 0;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    if (text[index] == '\\' && quote != '\'') {
+      ++index;
+    } else if (text[index] == quote) {
+      quote = 0;
+    } else if (quote == 0 && (text[index] == '\'' || text[index] == '"')) {
+      quote = text[index];
+    }
+  }
+  return quote;
+}
+
+/// A value that the shell could misread, or that others must not see among a process's arguments, is left to it.
+std::string for_shell(const std::string& name, const std::string& value, std::string_view before) {
+  const auto is_plain = [](char character) {
+    return is_word_character(character) || std::string_view("/.:-").contains(character);
+  };
+  if (std::ranges::all_of(value, is_plain) && !holds_a_secret(value)) return value;
+  const char quote = open_quote(before);
+  if (quote == '"') return std::format("${{{}}}", name);
+  return quote == 0 ? std::format("\"${{{}}}\"", name) : std::format("'\"${{{}}}\"'", name);
+}
+
+}  // namespace
+
+StepRun::StepRun(const StepTest& steps, Workspace& owner, TypeChoices& type_choices, TestResult& outcome)
+    : test(steps),
+      workspace(owner),
+      choices(type_choices),
+      result(outcome),
+      now{.seconds = wall_clock().seconds},
+      site(owner, needs_of(steps, folder.path())) {}
+
+StepRun::~StepRun() {
+  for (const auto& source : own_sources_) workspace.connections.close(*source);
+}
+
+Failures StepRun::perform(const Step& step) {
+  try {
+    auto failures = std::visit([&](const auto& body) { return veritable::perform(body, *this); }, step.body);
+    const auto* command = std::get_if<Step::Command>(&step.body);
+    if (step.writes()) awaits_commands_ = command != nullptr && (awaits_commands_ || !command->must_fail);
+    for (auto& failure : failures) {
+      failure.subject = step.name + " " + failure.subject;
+      if (failure.where.file.empty()) failure.where = step.where;
+    }
+    return failures;
+  } catch (const Error& error) {
+    throw error.at(step.where);
+  }
+}
+
+bool StepRun::commands_reached_it() {
+  awaits_commands_ = awaits_commands_ && site.copy() != nullptr && !site.copy()->was_visited();
+  return !awaits_commands_;
+}
+
+void StepRun::check_commands_reached_it() {
+  if (!commands_reached_it()) missed_the_copy();
+}
+
+void StepRun::missed_the_copy() const {
+  const auto& written = test.source->written;
+  const auto start = written.find("${");
+  throw Error(std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
+              std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere",
+                          start == std::string::npos ? "" : " or to " + written));
+}
+
+Settings StepRun::variables() {
+  auto all = site.addresses();
+  all.emplace_back("VERITABLE_TMP", folder.path());
+  all.emplace_back("VERITABLE_NOW", replace_all(now.to_string(), " ", "T"));
+  return all;
+}
+
+std::string StepRun::filled(std::string_view text, Context context) {
+  constexpr std::string_view opener = "${VERITABLE_";
+  std::string done;
+  for (auto start = text.find(opener); start != std::string_view::npos; start = text.find(opener)) {
+    auto end = start + opener.size();
+    while (end < text.size() && is_word_character(text[end])) ++end;
+    const bool is_variable = end < text.size() && text[end] == '}';
+    done += text.substr(0, is_variable ? start : end);
+    const std::string name(text.substr(start + 2, end - start - 2));
+    text.remove_prefix(is_variable ? end + 1 : end);
+    if (!is_variable) continue;
+
+    const auto ours = variables();
+    const auto found = std::ranges::find(ours, name, &Settings::value_type::first);
+    const auto value = found != ours.end() ? found->second : environment(name.c_str());
+    if (found == ours.end() && value.empty()) {
+      throw Error(std::format("there is no variable {}", name), {},
+                  did_you_mean(name, {"VERITABLE_TMP", "VERITABLE_SOURCE", "VERITABLE_NOW"}, "the variables are"));
+    }
+    if (context == Context::shell) done += for_shell(name, value, done);
+    if (context == Context::sql) done += replace_all(value, "'", "''");
+    if (context == Context::pattern) done += literal_pattern(value);
+    if (context == Context::plain) done += value;
+  }
+  return done.append(text);
+}
+
+std::string StepRun::without_passwords(std::string text) const {
+  for (const auto& source : workspace.session.project.sources) {
+    for (const auto& secret : source->secrets) text = secret.empty() ? text : replace_all(text, secret, "***");
+  }
+  return without_secrets(text);
+}
+
+ProcessGroup& StepRun::processes() { return processes_ ? *processes_ : processes_.emplace(); }
+
+}  // namespace veritable

@@ -1,0 +1,198 @@
+#include "runner/steps/worksite.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+
+#include "runner/engine_rows.hpp"
+
+namespace veritable {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string as_if_unquoted(const std::string& name, std::string_view dialect) {
+  if (!std::ranges::all_of(name, is_word_character)) return name;
+  if (dialect == "snowflake" || dialect == "oracle") return upper(name);
+  return dialect == "postgres" || dialect == "redshift" ? lower(name) : name;
+}
+
+/// As DuckDB names a file that it opens.
+std::string catalog_for(const std::string& file) {
+  const auto stem = split(fs::path(file).filename().native(), '.')[0];
+  if (stem.empty() || file == ":memory:") return "vt_steps";
+  return find_ignoring_case({"main", "temp", "system", "memory"}, stem) ? stem + "_db" : stem;
+}
+
+/// The value of each variable in `written` that would make it this other address.
+Settings variables_for(const std::string& written, const std::string& address) {
+  Settings variables;
+  const auto expanded = [](std::string text) {
+    for (auto start = text.find("${"); start != std::string::npos && text.contains('}');
+         start = text.find("${", start)) {
+      const auto size = text.find('}', start) + 1 - start;
+      const auto value = environment(text.substr(start + 2, size - 3).c_str());
+      text.replace(start, size, value);
+      start += value.size();
+    }
+    return text;
+  };
+  for (auto start = written.find("${"); start != std::string::npos; start = written.find("${", start + 1)) {
+    const auto end = written.find('}', start);
+    if (end == std::string::npos) break;
+    const auto before = expanded(written.substr(0, start));
+    const auto after = expanded(written.substr(end + 1));
+    if (address.size() <= before.size() + after.size() || !address.starts_with(before) || !address.ends_with(after))
+      continue;
+    variables.emplace_back(written.substr(start + 2, end - start - 2),
+                           address.substr(before.size(), address.size() - before.size() - after.size()));
+  }
+  return variables;
+}
+
+}  // namespace
+
+std::string table_sql(TableName table, std::string_view dialect, bool keeps_case) {
+  const bool has_one_catalog = dialect == "duckdb" || dialect == "postgres" || dialect == "sqlite";
+  if (has_one_catalog && table.parts.size() == 3) table.parts.erase(table.parts.begin());
+  for (auto& part : table.parts) part = keeps_case ? part : as_if_unquoted(part, dialect);
+  return quote_name(table, syntax_of(dialect));
+}
+
+Worksite::Worksite(Workspace& owner, const Needs& needs)
+    : workspace(owner), original_(needs.source), source_(needs.source) {
+  if (original_ && !needs.writes) return;
+  Source own{.name = "the sandbox", .address = Source::DuckDb{":memory:"}};
+  try {
+    if (original_ && !original_->is_scratch)
+      copy_ = owner.session.copier.copy(*original_,
+                                        {.installation = owner.session.installation, .deadline = owner.deadline});
+    if (original_) own = copy_ ? copy_->source : *original_;
+    if (!original_ && needs.is_shared) {
+      folder_ = std::make_unique<TemporaryFolder>();
+      own.url = folder_->path() / "vt_steps.duckdb";
+      own.address = Source::DuckDb{own.url};
+    }
+    if (auto* sqlite = std::get_if<Source::Adbc>(&own.address);
+        sqlite != nullptr && sqlite->driver == "sqlite" && !sqlite->options.empty())
+      sqlite->options[0].second = replace_all(sqlite->options[0].second, "?mode=ro", "?mode=rw");
+    source_ = std::make_shared<Source>(std::move(own));
+    if (const auto* duckdb = std::get_if<Source::DuckDb>(&source_->address)) {
+      file_ = duckdb->file == ":memory:" ? duckdb->file : fs::absolute(duckdb->file).string();
+      catalog_ = catalog_for(file_);
+      Strings paths{needs.folder};
+      for (const auto* suffix : {"", ".wal", ".wal.checkpoint", ".wal.recovery"}) paths.push_back(file_ + suffix);
+      live().adopt({.connection = owner.widen_sandbox(paths).connect(), .product = "duckdb"});
+    }
+    attach();
+  } catch (const Error& error) {
+    owner.connections.close(*source_);
+    throw error.at(needs.where);
+  }
+}
+
+Worksite::~Worksite() {
+  if (source_ == original_) return;
+
+  workspace.connections.close(*source_);
+  if (!catalog_.empty()) workspace.close_sandbox();
+}
+
+void Worksite::attach() {
+  live().allow_writing();
+  std::ignore = live().flavor();
+  if (catalog_.empty()) return;
+  execute(std::format("ATTACH {} AS {}", quote_string(file_), quote_name(catalog_)), {});
+  execute("USE " + quote_name(catalog_), {});
+}
+
+void Worksite::release() {
+  if (!catalog_.empty()) execute("USE memory; DETACH " + quote_name(catalog_), {});
+  // A program may put another file in its place.
+  if (dialect() == "sqlite") workspace.connections.close(*source_);
+}
+
+void Worksite::lend(const std::function<void()>& action) {
+  release();
+  if (copy_) copy_->expect_visitor();
+  action();
+  if (copy_) copy_->visitor_left();
+  attach();
+}
+
+Settings Worksite::addresses() {
+  auto variables = copy_ ? variables_for(original_->written, source_->url) : Settings();
+  variables.emplace_back("VERITABLE_SOURCE", source_->url);
+  return variables;
+}
+
+void Worksite::execute(const std::string& sql, const Location& where) {
+  try {
+    live().execute(sql);
+  } catch (const Error& error) {
+    throw error.at(where);
+  }
+}
+
+RowSet Worksite::query(const std::string& sql, const Location& where) {
+  try {
+    return live().open(live().plan(sql))->take_all();
+  } catch (const Error& error) {
+    throw error.at(where);
+  }
+}
+
+std::string Worksite::name_of(const TableName& table) { return table_sql(table, dialect()); }
+
+std::string Worksite::name_of(const std::string& written, const Location& where) {
+  return table_sql(written, dialect(), where);
+}
+
+std::string table_sql(const std::string& written, std::string_view dialect, const Location& where) {
+  auto table = TableName::parse(written, where);
+  for (auto& part : table.parts) {
+    const bool is_quoted =
+        written.contains('"' + part + '"') || written.contains('`' + part + '`') || written.contains('[' + part + ']');
+    if (!is_quoted) part = as_if_unquoted(part, dialect);
+  }
+  return table_sql(table, dialect, true);
+}
+
+std::string Worksite::make_room_for(const TableName& table, const Location& where) {
+  if (table.parts.size() > 1 && dialect() != "sqlite") {
+    const auto schema = name_of(TableName{{table.parts[table.parts.size() - 2]}});
+    // A role may use a schema and have no right to make one. If it is not there, what follows says so.
+    try {
+      std::ignore = live().refusal_of("CREATE SCHEMA IF NOT EXISTS " + schema);
+    } catch (const Error& error) {
+      throw error.at(where);
+    }
+  }
+  return name_of(table);
+}
+
+std::string Worksite::new_column(const std::string& name) {
+  return quote_name(as_if_unquoted(name, dialect()), syntax());
+}
+
+std::optional<RowSet> Worksite::columns_of(const std::string& table) {
+  return live().plan("SELECT * FROM " + table).columns;
+}
+
+std::string Worksite::keep(const std::string& select, const Location& where) {
+  auto table = std::format("vt_kept_{}", ++temporary_tables_);
+  execute(std::format("CREATE TEMPORARY TABLE {} AS {}", table, select), where);
+  return table;
+}
+
+std::string Worksite::receive(const Relation& rows, const Location& where) {
+  if (catalog_.empty()) return keep(rows_as_query(workspace, rows, {}, dialect()), where);
+  auto& sandbox = workspace.sandbox();
+  const auto table = std::format("{}.main.vt_sent_{}", sandbox.catalog(), ++temporary_tables_);
+  sandbox.execute({.text = std::format("CREATE TABLE {} AS {}", table, rows.select),
+                   .file = where.file,
+                   .marks = {{.line = where.line}}});
+  return keep("FROM " + table, where);
+}
+
+}  // namespace veritable

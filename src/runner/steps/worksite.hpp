@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runner/fixture.hpp"
+#include "runner/workspace.hpp"
+#include "sql/syntax.hpp"
+
+namespace veritable {
+
+class ScratchCopy;
+
+/// The database that one test's steps work on: an empty DuckDB, a throw-away copy of a source, or a source itself,
+/// which is read-only unless it is declared `scratch`. One session serves the whole test, so temporary tables last,
+/// except that SQLite's ends when a command runs.
+class Worksite {
+ public:
+  struct Needs {
+    /// Null for an empty DuckDB.
+    std::shared_ptr<const Source> source;
+    bool writes = false;
+    /// Whether other programs must be able to open it.
+    bool is_shared = false;
+    /// One that its SQL may read.
+    std::string folder;
+    Location where;
+  };
+
+  Worksite(Workspace& owner, const Needs& needs);
+  Worksite(const Worksite&) = delete;
+  Worksite& operator=(const Worksite&) = delete;
+  ~Worksite();
+
+  /// What checks read.
+  [[nodiscard]] const std::shared_ptr<const Source>& source() const { return source_; }
+  LiveSource& live() { return workspace.connections.to(source_); }
+  std::string_view dialect() { return live().flavor().dialect; }
+  Syntax syntax() { return syntax_of(dialect()); }
+  /// The catalog under which the workspace's sandbox sees its tables; empty if it is another database.
+  [[nodiscard]] const std::string& catalog_in_sandbox() const { return catalog_; }
+
+  /// One statement. Errors point at `where`.
+  void execute(const std::string& sql, const Location& where);
+  /// For a result that is known to be small.
+  RowSet query(const std::string& sql, const Location& where);
+
+  /// A table's name as SQL here. It loses a catalog, which a copy would not answer to.
+  std::string name_of(const TableName& table);
+  std::string name_of(const std::string& written, const Location& where);
+  /// The same, once the table's schema exists.
+  std::string make_room_for(const TableName& table, const Location& where);
+  /// A column that is to be created, in the letter case that unquoted SQL finds.
+  std::string new_column(const std::string& name);
+  /// A table's names and types, without rows; nothing if it does not exist.
+  std::optional<RowSet> columns_of(const std::string& table);
+
+  /// Puts rows of the sandbox into a new temporary table, and returns its name. Their columns keep their order.
+  std::string receive(const Relation& rows, const Location& where);
+  /// The same for a query that runs here.
+  std::string keep(const std::string& select, const Location& where);
+
+  /// For commands: its address, and the variables that lead to it.
+  Settings addresses();
+  /// Lets another program open it while `action` runs.
+  void lend(const std::function<void()>& action);
+  /// Null unless it is a copy.
+  ScratchCopy* copy() { return copy_.get(); }
+
+  Workspace& workspace;
+
+ private:
+  void attach();
+  void release();
+
+  std::shared_ptr<const Source> original_;
+  std::unique_ptr<ScratchCopy> copy_;
+  std::shared_ptr<const Source> source_;
+  std::unique_ptr<TemporaryFolder> folder_;
+  /// Of a DuckDB that the sandbox attaches.
+  std::string file_;
+  std::string catalog_;
+  int temporary_tables_ = 0;
+};
+
+/// A table's name as SQL in a dialect: each plain part in the letter case that it would have without quotes.
+std::string table_sql(TableName table, std::string_view dialect, bool keeps_case = false);
+/// The same for one as it is written, whose parts in quotes stay as they are.
+std::string table_sql(const std::string& written, std::string_view dialect, const Location& where);
+
+}  // namespace veritable
