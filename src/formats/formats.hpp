@@ -16,6 +16,8 @@ struct ReadOptions {
   std::string config_name = "config";
   /// If there are any, no test in another file will run, so a reader need not read it.
   Strings only_files;
+  /// Whether it is read for its audits. All models are needed then, and no test is.
+  bool for_audits = false;
 
   [[nodiscard]] bool wants(const std::string& test_file) const;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -94,6 +95,8 @@ struct Assertion {
   bool blocking = true;
 };
 
+class Recipe;
+
 struct Model {
   /// A table that the project reads and does not make.
   struct External {};
@@ -130,6 +133,8 @@ struct Model {
   std::vector<Assertion> assertions;
   /// Why it cannot run on the sandbox's engine, unless the test chooses that engine.
   std::optional<Diagnostic> foreign_engine;
+  /// How its table is written and audited. Without one, its rows replace the table of its name.
+  std::shared_ptr<const Recipe> recipe;
 };
 
 }  // namespace veritable

@@ -11,6 +11,8 @@
 
 namespace veritable {
 
+struct Audit;
+
 /// All that the readers found. Paths in it are relative to the project's folder.
 class Project {
  public:
@@ -24,6 +26,8 @@ class Project {
   std::vector<std::shared_ptr<const Source>> sources;
   std::vector<Test> tests;
   std::vector<StandIn> functions;
+  /// Those that belong to no model. They are read only for `veritable audit`.
+  std::vector<std::shared_ptr<const Audit>> standalone_audits;
   /// Faults that lose tests, and so make the run's exit code 2.
   std::vector<Diagnostic> errors;
   std::vector<Diagnostic> warnings;

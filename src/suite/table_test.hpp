@@ -9,6 +9,7 @@
 #include "suite/data.hpp"
 #include "suite/moment.hpp"
 #include "suite/table_name.hpp"
+#include "suite/write_strategy.hpp"
 
 namespace veritable {
 
@@ -104,31 +105,6 @@ struct Load {
   std::optional<Script> filter;
   bool rejects_all_on_error = false;
   std::size_t most_rejections_kept = 100;
-};
-
-/// How rows that arrive are combined with those that a table has.
-struct WriteStrategy {
-  enum class Kind : std::uint8_t {
-    append,
-    overwrite,
-    overwrite_partitions,
-    upsert,
-    upsert_newer,
-    delete_then_insert,
-    history
-  };
-
-  Kind kind = Kind::append;
-  /// For overwrite_partitions, the partition's column. A NULL in a key matches nothing.
-  Strings key;
-  /// The column that tells which of two rows is newer.
-  std::string timestamp;
-  /// Whether only one arriving row of each key counts.
-  bool deduplicates = false;
-  /// For history: the columns that say when a version was written and when it was replaced.
-  std::string start_column;
-  std::string end_column;
-  Location where;
 };
 
 /// Fills tables, writes one of them by a load or by a query, and checks it.
