@@ -92,3 +92,15 @@ def read_arrow(request: Message, _: Channel) -> Message:
         return pack(pa.ipc.open_file(request.body["path"]).read_all())
     except (pa.ArrowException, OSError) as error:
         raise Refusal(f"cannot read {request.body['path']} as an Arrow file: {error}") from None
+
+
+def write_arrow(request: Message, _: Channel) -> Message:
+    import pyarrow as pa
+
+    from veritable.arrow import unpack
+
+    table = unpack(request.body["table"], request.buffers)
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    return Message({}, sink.getvalue().to_pybytes())

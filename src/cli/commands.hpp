@@ -8,14 +8,14 @@
 namespace veritable {
 
 std::unique_ptr<Command> test_command();
+std::unique_ptr<Command> init_command();
+std::unique_ptr<Command> create_test_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> mutate_command();
 
 /// In the order of the help.
 constexpr std::array commands{
-    test_command,
-    diff_command,
-    mutate_command,
+    test_command, init_command, create_test_command, diff_command, mutate_command,
 };
 
 }  // namespace veritable

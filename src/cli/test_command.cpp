@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "cli/authoring.hpp"
 #include "cli/commands.hpp"
 #include "cli/open_project.hpp"
 #include "cli/output.hpp"
@@ -47,6 +48,8 @@ class TestCommand final : public Command {
         project_.engine_flag(),
         {"--fail-fast", &fail_fast_, "", "Stop at the first failure or error", "Running"},
         {"--no-fail-fast", Flag::Switch([this] { fail_fast_ = false; })},
+        {"--update-snapshots", &updates_snapshots_, "",
+         "First rewrite the expected rows that fail with the actual ones", "Running"},
         {"--report,--outputDir", &report_, "DIR", "Also write an HTML site and junit.xml here", "Output"},
         {"--junit", &junit_, "FILE", "Also write a JUnit XML report", "Output"},
         {"-n,--no-outputs", &writes_no_outputs_, "", "CAT: write none of the project's outputs", "Output"},
@@ -77,7 +80,10 @@ class TestCommand final : public Command {
     std::optional<OpenProject> opened;
     std::optional<ReportFolder> folder;
     try {
-      run_selected(opened.emplace(enter_project(project_), context), *listener, folder, result);
+      const auto options = enter_project(project_);
+      const auto snapshots = updates_snapshots_ ? update_and_show(options, output_, context) : Snapshots();
+      run_selected(opened.emplace(options, context), *listener, folder, result);
+      snapshots.annotate(result.tests);
     } catch (const Error& error) {
       if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
     } catch (const std::exception& error) {
@@ -120,6 +126,7 @@ class TestCommand final : public Command {
   ProjectOptions project_;
   OutputOptions output_;
   bool fail_fast_ = false;
+  bool updates_snapshots_ = false;
   bool writes_no_outputs_ = false;
   std::string junit_;
   std::string report_;

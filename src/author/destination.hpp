@@ -1,0 +1,29 @@
+#pragma once
+
+#include "author/draft.hpp"
+#include "suite/project.hpp"
+
+namespace veritable {
+
+/// Where a new test goes.
+struct Destination {
+  struct Wishes {
+    /// Relative to the folder of the tests.
+    std::string path;
+    std::string name;
+    bool overwrite = false;
+  };
+
+  /// Throws if the test would not be found there, or would take another's place without leave.
+  Destination(const Model& model, const Wishes& wishes, const Project& project);
+
+  /// The file's bytes, with the test in place of its namesake or else at the end.
+  [[nodiscard]] std::string bytes_with(const std::string& test) const;
+
+  TestFormat format;
+  std::string file;
+  std::string name;
+  bool overwrite;
+};
+
+}  // namespace veritable

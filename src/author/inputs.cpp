@@ -1,0 +1,284 @@
+#include "author/inputs.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "author/rewriting.hpp"
+#include "author/spelling.hpp"
+#include "formats/sources.hpp"
+#include "formats/vulcan/vulcan.hpp"
+#include "runner/inference.hpp"
+#include "runner/schemas.hpp"
+
+namespace veritable {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr std::size_t most_rows = 10'000;
+constexpr int most_digits = 38;
+
+const Schema::Column* column_in(const Schema& schema, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      schema.columns, [&](const Schema::Column& column) { return equal_ignoring_case(column.name, name); });
+  return found != schema.columns.end() ? &*found : nullptr;
+}
+
+/// The DuckDB types that a source's column could have, the closest first.
+Strings candidates_for(const Type& live, const WrittenRows& cells, TestFormat format) {
+  if (live.is_array || live.kind == Kind::null) return {};
+  if (live.kind == Kind::text) return {"VARCHAR"};
+  const auto whole = std::format("DECIMAL({},0)", most_digits);
+  if (live.kind == Kind::integer && live.width > 64 && format == TestFormat::rivet) return {whole, live.sql};
+  if (live.kind != Kind::decimal || live.width > 0) return {live.sql};
+  // PostgreSQL's NUMERIC has its scale in each value.
+  int scale = 0;
+  for (const auto& row : cells.rows) scale = std::max(scale, row.cells[0].to_decimal().value_or(Decimal()).scale());
+  return {cells.rows.empty() ? live.sql : std::format("DECIMAL({},{})", most_digits, scale), "DOUBLE"};
+}
+
+std::optional<Type> first_to_hold(const Strings& names, const WrittenRows& cells, Workspace& workspace) {
+  for (const auto& name : names) {
+    try {
+      if (const auto& type = workspace.type_named(name); holds_column(type, cells, 0, workspace.caster())) return type;
+    } catch (const Error& error) {
+      error.rethrow_if_stopped();
+    }
+  }
+  return std::nullopt;
+}
+
+/// A test's types are read in the model's dialect first, where DuckDB's name may mean another type.
+std::string name_in(const std::string& dialect, const Type& type, Workspace& workspace) {
+  if (dialect == "duckdb") return type.sql;
+  std::vector<DeclaredColumn> spellings{{.type = type.sql}};
+  for (const auto& [own, other] : {std::pair{"TIMESTAMP", "DATETIME"},
+                                   {"TIMESTAMP", "TIMESTAMP_NTZ"},
+                                   {"TIMESTAMPTZ", "TIMESTAMP"},
+                                   {"FLOAT", "REAL"}}) {
+    if (type.sql == own) spellings.push_back({.type = other});
+  }
+  for (const auto& column : workspace.resolve(spellings, dialect, false)) {
+    if (column.type && column.type->sql == type.sql) return column.declared;
+  }
+  return type.sql;
+}
+
+void append_column(Draft::Input& input, const WrittenRows& cells, const Type& type, std::string declared) {
+  input.rows.columns.push_back(cells.columns[0]);
+  input.rows.rows.resize(cells.rows.size());
+  for (std::size_t row = 0; row < cells.rows.size(); ++row)
+    input.rows.rows[row].cells.push_back(cells.rows[row].cells[0]);
+  input.types.push_back(type);
+  input.declared.push_back(std::move(declared));
+}
+
+void add_column(Draft::Input& input, const WrittenRows& cells, const Type& live, const Schema::Column* known,
+                const Draft& draft, Workspace& workspace) {
+  const bool is_known = known != nullptr && known->type;
+  if (is_known && holds_column(*known->type, cells, 0, workspace.caster())) {
+    append_column(input, cells, *known->type, "");
+    return;
+  }
+  const auto inferred = infer_types(cells, 0, {.wide_integers = draft.format == TestFormat::rivet});
+  auto candidates = candidates_for(live, cells, draft.format);
+  candidates.append_range(inferred);
+  std::erase(candidates, "\"NULL\"");
+  const auto type = first_to_hold(candidates, cells, workspace);
+  if (!type) throw Error(std::format("no type can hold the values of `{}`", cells.columns[0].text()), {}, "cast it");
+  const bool goes_without_saying = !is_known && type->sql == inferred[0];
+  append_column(input, cells, *type, goes_without_saying ? "" : name_in(draft.model->dialect, *type, workspace));
+}
+
+Node sample_of(const Type& type) {
+  std::vector<Node::Entry> fields;
+  switch (type.kind) {
+    case Kind::boolean: return Node::boolean(true);
+    case Kind::integer: return Node::number(1);
+    case Kind::decimal:
+    case Kind::floating: return Node::plain(type.scale > 0 && type.scale == type.width ? "0.1" : "1.0");
+    case Kind::text: return type.names.empty() ? "a" : type.names[0];
+    case Kind::blob: return "a";
+    case Kind::uuid: return "00000000-0000-0000-0000-000000000001";
+    case Kind::date: return Node::plain(std::string(sample_day));
+    case Kind::timestamp: return Node::plain(std::format("{} 00:00:00", sample_day));
+    case Kind::time: return "12:00:00";
+    case Kind::interval: return "1 day";
+    case Kind::json: return Node::map({});
+    case Kind::map: return Node::map({{sample_of(type.children[0]), sample_of(type.children[1])}});
+    case Kind::list:
+      return Node::list(std::vector(static_cast<std::size_t>(std::max(type.width, 1)), sample_of(type.children[0])));
+    case Kind::structure:
+      for (const auto& child : type.children) fields.emplace_back(type.names[fields.size()], sample_of(child));
+      return Node::map(std::move(fields));
+    default: return {};
+  }
+}
+
+/// For each table, a map from column to its `type` and `value`, as far as the query suggests them.
+Node guess_columns(const Draft& draft, const Lineage& lineage, const std::vector<Schema>& schemas,
+                   Workspace& workspace) {
+  const auto* query = std::get_if<Model::Query>(&draft.model->body);
+  if (query == nullptr || schemas.empty()) return {};
+  std::vector<Node> tables;
+  for (const auto& schema : schemas) {
+    Strings names;
+    for (const auto& column : schema.columns) names.push_back(column.name);
+    tables.push_back(Node::map({{"name", lineage.tables()[tables.size()].parts},
+                                {"columns", names},
+                                {"complete", Node::boolean(schema.complete)}}));
+  }
+  const auto sql = query->render(draft.vars, workspace).sql;
+  try {
+    return workspace.ask_about(sql,
+                               Node::map({{"op", "guess_columns"},
+                                          {"sql", sql.text},
+                                          {"dialect", draft.model->dialect},
+                                          {"tables", Node::list(std::move(tables))}}),
+                               false)["tables"];
+  } catch (const Error& error) {
+    // DuckDB parses more of its own dialect than SQLGlot does.
+    error.rethrow_if_stopped();
+    return {};
+  }
+}
+
+Schema with_live_types(Schema schema, const RowSet& live, Workspace& workspace) {
+  if (schema.is_fully_typed()) return schema;
+  schema = {.complete = true};
+  for (std::size_t column = 0; column < live.names.size(); ++column) {
+    schema.columns.push_back(
+        {.name = live.names[column],
+         .type = first_to_hold(candidates_for(live.types[column], {}, TestFormat::native), {}, workspace)});
+  }
+  return schema;
+}
+
+}  // namespace
+
+RowSource::RowSource(const std::string& chosen, const ReadOptions& reading, Workspace& workspace)
+    : workspace_(workspace) {
+  const auto& sources = workspace.session.project.sources;
+  Strings names;
+  for (const auto& source : sources) names.push_back(source->name);
+  if (const auto named = find_ignoring_case(names, chosen)) {
+    source_ = sources[*named];
+  } else if (chosen.find_first_of(":.$/") != std::string::npos) {
+    source_ = source_at("--source", chosen, {});
+  } else if (!chosen.empty()) {
+    throw Error(std::format("--source: there is no source `{}`", chosen), {},
+                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
+                              : did_you_mean(chosen, names, "the sources are"));
+  } else if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) {
+    source_ = nullptr;
+  } else if (sources.size() > 1) {
+    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
+  } else if (!sources.empty()) {
+    source_ = sources[0];
+  }
+}
+
+RowSet RowSource::fetch(const std::string& query, std::size_t most) const {
+  if (!source_) {
+    const auto whole = tokenize(query, syntax_of("duckdb"));
+    const auto tokens = only_statement(whole, {});
+    Sandbox::admit(tokens, "");
+    try {
+      return workspace_.sandbox().query({.text = std::format("FROM ({}) LIMIT {}", to_text(tokens), most)});
+    } catch (Error& error) {
+      error.diagnostic.hint = "the project has no source, so the query ran on an empty DuckDB: give one with --source";
+      throw;
+    }
+  }
+  workspace_.connections.tidy_up();
+  auto& live = workspace_.connections.to(source_);
+  auto rows = live.open(live.plan(query))->take(most);
+  // SQLite keeps dates as text, so inference knows better.
+  for (auto& type : rows.types) {
+    if (live.flavor().dialect == "sqlite" && (type.kind == Kind::text || rows.rows.empty())) type = {};
+  }
+  return rows;
+}
+
+RowSet RowSource::rows_of(const std::string& query, const std::string& table) const {
+  try {
+    auto rows = fetch(query, most_rows + 1);
+    if (rows.rows.size() > most_rows)
+      throw Error(std::format("it gives more than {} rows", with_commas(most_rows)), {}, "add a WHERE or a LIMIT");
+    for (std::size_t column = 0; column < rows.names.size(); ++column) {
+      if (find_ignoring_case(rows.names, rows.names[column]) != column)
+        throw Error(std::format("it gives two columns named `{}`", rows.names[column]));
+    }
+    return rows;
+  } catch (Error& error) {
+    error.diagnostic.message = std::format("the query for {}: {}", table, error.diagnostic.message);
+    throw;
+  }
+}
+
+RowSet RowSource::columns_of(const TableName& table, const std::string& dialect) const {
+  Strings parts;
+  // Quotes would make the letter case count.
+  for (const auto& part : table.parts)
+    parts.push_back(std::ranges::all_of(part, is_word_character) ? part : quote_name(part, syntax_of(dialect)));
+  return rows_of(std::format("SELECT * FROM {} WHERE 1 = 0", join(parts, ".")), table.to_string());
+}
+
+Draft::Input input_from(const RowSet& rows, const TableName& table, const Draft& draft, const Lineage& lineage,
+                        Workspace& workspace) {
+  const auto schema = schema_of(workspace, table);
+  Draft::Input input{.table = table};
+  for (std::size_t column = 0; column < rows.names.size(); ++column) {
+    const auto& name = rows.names[column];
+    const auto* known = column_in(schema, name);
+    const bool is_named = lineage.names(table, name);
+    if (known == nullptr && schema.complete && !is_named) continue;
+    try {
+      WrittenRows cells{.columns = {name}};
+      for (const auto& row : rows.rows) cells.rows.push_back({.cells = {to_written(row[column], rows.types[column])}});
+      add_column(input, cells, rows.types[column], known, draft, workspace);
+    } catch (const Error& error) {
+      error.rethrow_if_stopped();
+      if (is_named || lineage.has_star()) throw;
+    }
+  }
+  if (input.types.empty()) throw Error(std::format("the query for {} gives none of its columns", table.to_string()));
+  return input;
+}
+
+std::vector<Draft::Input> sample_inputs(const Draft& draft, const Lineage& lineage, const RowSource* source,
+                                        Workspace& workspace) {
+  std::vector<Schema> schemas;
+  for (const auto& table : lineage.tables()) {
+    auto& schema = schemas.emplace_back(schema_of(workspace, table));
+    if (source != nullptr) schema = with_live_types(schema, source->columns_of(table, draft.model->dialect), workspace);
+  }
+  const auto guesses = guess_columns(draft, lineage, schemas, workspace);
+  std::vector<Draft::Input> inputs;
+  for (auto& schema : schemas) {
+    const auto guessed = guesses.items().empty() ? Node() : guesses.items()[inputs.size()];
+    Draft::Input input{.table = lineage.tables()[inputs.size()]};
+    for (const auto& [name, guess] : guessed.entries()) {
+      if (column_in(schema, name.text()) == nullptr) schema.columns.push_back({.name = guess["name"].text()});
+    }
+    if (schema.columns.empty()) schema.columns.push_back({.name = "id", .type = workspace.type_named("INTEGER")});
+    for (const auto& column : schema.columns) {
+      const auto guess = guessed[lower(column.name)];
+      const auto type =
+          column.type ? *column.type : workspace.type_named(guess.has("type") ? guess["type"].text() : "VARCHAR");
+      auto value = guess["value"];
+      if (type.kind == Kind::date || type.kind == Kind::timestamp)
+        value = value.is_null() ? value : Node::plain(value.text());
+      const bool is_usable = guess.has("value") && fits(read_as(value, type, workspace.caster()), type);
+      append_column(input, {.columns = {column.name}, .rows = {{.cells = {is_usable ? value : sample_of(type)}}}}, type,
+                    column.declared.empty() || column.dialect != draft.model->dialect
+                        ? name_in(draft.model->dialect, type, workspace)
+                        : column.declared);
+    }
+    inputs.push_back(input.narrowed(
+        [&](const std::string& name) { return lineage.has_star() || lineage.names(input.table, name); }));
+  }
+  return inputs;
+}
+
+}  // namespace veritable

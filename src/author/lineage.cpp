@@ -1,0 +1,148 @@
+#include "author/lineage.hpp"
+
+#include <algorithm>
+
+#include "sql/clauses.hpp"
+
+namespace veritable {
+namespace {
+
+/// A Python model that is not handed its tables may read any that its file names.
+std::vector<TableName> tables_of(const Model& model, const Node& vars, Workspace& workspace) {
+  std::vector<TableName> tables;
+  if (const auto* query = std::get_if<Model::Query>(&model.body)) {
+    const auto rendered = query->render(vars, workspace);
+    for (const auto& table : workspace.outline(rendered.sql, model.dialect, rendered.cacheable).tables) {
+      const auto& parts = table.name.parts;
+      const bool is_a_file = parts.size() == 1 && parts[0].find_first_of("./") != std::string::npos;
+      const bool is_the_catalog =
+          parts.size() > 1 && find_ignoring_case({"information_schema", "pg_catalog"}, parts[parts.size() - 2]);
+      if (!is_a_file && !is_the_catalog) tables.push_back(table.name);
+    }
+  } else if (const auto* python = std::get_if<Model::Python>(&model.body)) {
+    if (!python->arguments.empty()) return python->arguments;
+    const auto text = lower(read_text(model.where.file));
+    for (const auto& other : workspace.session.project.models()) {
+      const auto name = lower(other.name.to_string());
+      const auto is_named = [&](const char* quote) { return text.contains(quote + name + quote); };
+      if (&other != &model && (is_named("\"") || is_named("'"))) tables.push_back(other.name);
+    }
+  }
+  return tables;
+}
+
+bool is_among(const TableName& table, const std::vector<TableName>& tables, const Naming& naming) {
+  return std::ranges::any_of(tables, [&](const TableName& other) { return naming.same(table, other); });
+}
+
+bool leads_to(const Model& model, const Node& vars, const std::vector<TableName>& given, Workspace& workspace,
+              std::set<const Model*>& visited) {
+  const auto& project = workspace.session.project;
+  return visited.insert(&model).second &&
+         std::ranges::any_of(tables_of(model, vars, workspace), [&](const TableName& table) {
+           const auto* upstream = project.find(table);
+           return is_among(table, given, project.naming) ||
+                  (upstream != nullptr && leads_to(*upstream, vars, given, workspace, visited));
+         });
+}
+
+}  // namespace
+
+bool calls_clock(TokenSpan tokens) {
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    const auto& token = tokens[index];
+    const bool is_call = index + 1 < tokens.size() && tokens[index + 1].is("(");
+    if (token.is_any({"current_date", "current_time", "current_timestamp", "current_datetime", "localtime",
+                      "localtimestamp", "sysdate", "systimestamp", "utc_date", "utc_time", "utc_timestamp"}) ||
+        (is_call &&
+         token.is_any({"now", "today", "ago", "age", "curdate", "curtime", "getdate", "getutcdate", "sysdatetime",
+                       "unix_timestamp", "get_current_timestamp", "get_current_time", "current_localtime",
+                       "current_localtimestamp", "transaction_timestamp", "statement_timestamp", "clock_timestamp"})))
+      return true;
+  }
+  return false;
+}
+
+Lineage::Lineage(const Model& model, const Node& vars, const std::vector<TableName>& given, bool chains,
+                 Workspace& workspace)
+    : workspace_(workspace) {
+  add(model, vars, given, chains);
+}
+
+void Lineage::add(const Model& model, const Node& vars, const std::vector<TableName>& given, bool chains) {
+  if (!models_.insert(&model).second) return;
+  const auto& project = workspace_.session.project;
+  std::holds_alternative<Model::Query>(model.body) ? read_query(model, vars) : read_python(model);
+  for (const auto& table : tables_of(model, vars, workspace_)) {
+    const auto* upstream = project.find(table);
+    const bool is_given = is_among(table, given, project.naming);
+    std::set<const Model*> visited{&model};
+    if (chains && !is_given && upstream != nullptr && leads_to(*upstream, vars, given, workspace_, visited)) {
+      add(*upstream, vars, given, chains);
+    } else if (!is_among(table, tables_, project.naming) && (upstream != &model || is_given)) {
+      // A model that reads itself starts with no rows.
+      tables_.push_back(table);
+    }
+  }
+}
+
+void Lineage::read_query(const Model& model, const Node& vars) {
+  const auto render = [&](const Node& more) {
+    return std::get<Model::Query>(model.body).render(vars.merged_with(more), workspace_).sql;
+  };
+  const auto sql = render({});
+  const auto tokens = tokenize(sql, syntax_of(model.dialect));
+  read_tokens(tokens, tables_of(model, vars, workspace_));
+  if (models_.size() == 1) ctes_ = Selection({std::from_range, only_statement(tokens, model.where)}).cte_names();
+
+  const Node other_time("2001-02-03 04:05:06");
+  reads_window_ = reads_window_ || render(Node::map({{"start", other_time}, {"end", other_time}})).text != sql.text;
+  reads_clock_ =
+      reads_clock_ || calls_clock(tokens) || render(Node::map({{"execution_time", other_time}})).text != sql.text;
+  for (const auto& function : workspace_.session.project.functions) {
+    if (lower(sql.text).contains(lower(function.name.parts.back())) && calls_clock(tokenize(function.body, {})))
+      reads_clock_ = true;
+  }
+}
+
+void Lineage::read_python(const Model& model) {
+  const auto text = is_file(model.where.file) ? lower(read_text(model.where.file)) : "";
+  python_ += text;
+  has_star_ = true;
+  knows_all_tables_ = knows_all_tables_ && !std::get<Model::Python>(model.body).arguments.empty();
+  // These are parameters of every Vulcan model, so it takes a second mention.
+  const auto is_used = [&](std::string_view word) { return text.find(word) != text.rfind(word); };
+  reads_window_ = reads_window_ || is_used("start");
+  reads_clock_ = reads_clock_ || is_used("execution_time") || text.contains("now(") || text.contains("today(");
+}
+
+void Lineage::read_tokens(const Tokens& tokens, const std::vector<TableName>& tables) {
+  std::map<std::string, std::set<std::string>> aliases;
+  Strings last_parts;
+  for (const auto& table : tables) last_parts.push_back(lower(table.parts.back()));
+  for (std::size_t index = 0; index + 1 < tokens.size(); ++index) {
+    const auto name = lower(tokens[index].value());
+    if (!tokens[index].is_name() || !std::ranges::contains(last_parts, name)) continue;
+    const auto alias = std::min(index + (tokens[index + 1].is("AS") ? 2 : 1), tokens.size() - 1);
+    aliases[name].insert(name);
+    if (tokens[alias].is_name()) aliases[lower(tokens[alias].value())].insert(name);
+  }
+  for (std::size_t index = 1; index < tokens.size(); ++index) {
+    const auto& token = tokens[index];
+    const auto& before = tokens[index - 1];
+    if (token.is("*") && before.is_any({"SELECT", "DISTINCT", "ALL", ",", "."})) has_star_ = true;
+    const bool is_call = index + 1 < tokens.size() && tokens[index + 1].is("(");
+    if (!token.is_name() || before.is("AS") || is_call) continue;
+    const auto owners = before.is(".") && index > 1 ? aliases.find(lower(tokens[index - 2].value())) : aliases.end();
+    mentions_[lower(token.value())].insert_range(owners != aliases.end() ? owners->second : std::set<std::string>{""});
+  }
+}
+
+bool Lineage::names(const TableName& table, const std::string& column) const {
+  const auto found = mentions_.find(lower(column));
+  return python_.contains(lower(column)) ||
+         (found != mentions_.end() &&
+          (found->second.contains("") || found->second.contains(lower(table.parts.back()))));
+}
+
+}  // namespace veritable

@@ -1,0 +1,53 @@
+#include "author/results.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "compare/equality.hpp"
+#include "runner/audit_tables.hpp"
+
+namespace veritable {
+namespace {
+
+Strings sorted_keys(const RowSet& rows, std::size_t column) {
+  Strings keys;
+  for (const auto& row : rows.rows) append_exact_key(keys.emplace_back(), row[column]);
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace
+
+void require_pass(const Trial& trial, const std::string& id) {
+  const auto* test = trial.find(id);
+  if (test == nullptr) throw Error(std::format("{} would not be read as a test", id));
+  const auto result = trial.run({test}).at(0);
+  if (result.status == Status::passed) return;
+  throw Error("the new test was not kept, since it does not pass: " + result.message, {},
+              result.error ? result.error->hint : "");
+}
+
+std::vector<std::size_t> differing_columns(const RowSet& first, const RowSet& second) {
+  std::vector<std::size_t> places;
+  for (std::size_t column = 0; column < first.names.size(); ++column) {
+    if (first.names != second.names || sorted_keys(first, column) != sorted_keys(second, column))
+      places.push_back(column);
+  }
+  return places;
+}
+
+RowSet sorted_rows(RowSet rows) {
+  std::vector<std::pair<std::vector<std::pair<double, std::string>>, std::size_t>> order;
+  for (const auto& row : rows.rows) {
+    auto& key = order.emplace_back(decltype(order[0].first)(), order.size()).first;
+    for (const auto& value : row) key.emplace_back(position_of(value).value_or(0), to_text(value));
+  }
+  std::ranges::sort(order);
+  const auto unsorted = std::exchange(rows.rows, {});
+  for (const auto& [key, row] : order) rows.rows.push_back(unsorted[row]);
+  return rows;
+}
+
+Node time_now() { return Node::plain(Moment{.seconds = wall_clock().seconds}.to_string()); }
+
+}  // namespace veritable

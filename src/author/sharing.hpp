@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "suite/project.hpp"
+
+namespace veritable {
+
+/// Equal for rows that are written in the same place, however they are reached.
+std::string identity_of(const Data& data);
+
+/// Who uses which rows, through a file, `extends` or a YAML merge.
+class Sharing {
+ public:
+  explicit Sharing(const Project& project);
+
+  /// Throws if the rows are also put to another use, which a change would alter.
+  [[nodiscard]] std::vector<const Test*> tests_expecting(const Data& data) const;
+
+ private:
+  void add(const Test& test);
+  void add_input(const Data& data, const std::string& user);
+
+  std::map<std::string, std::vector<const Test*>> expected_by_;
+  /// To a phrase such as "an input of a.yaml::b".
+  std::map<std::string, std::string> other_uses_;
+  /// Queries, which may read a file by its name, and their uses.
+  std::vector<std::pair<std::string, std::string>> queries_;
+};
+
+}  // namespace veritable

@@ -1,0 +1,36 @@
+#include "author/trial.hpp"
+
+#include <algorithm>
+
+namespace veritable {
+namespace {
+
+class Silence final : public Listener {
+  void run_finished(const RunResult& /*run*/) override {}
+};
+
+}  // namespace
+
+Workspace& Trial::workspace() const {
+  auto& first = workspaces->front();
+  first.deadline.start(running.timeout_seconds.value_or(usual_timeout_seconds));
+  return first;
+}
+
+std::vector<TestResult> Trial::run(const std::vector<const Test*>& tests) const {
+  if (tests.empty()) return {};
+  workspaces->front().session.keeps_compared_rows = true;
+  Silence silence;
+  RunResult result;
+  run_tests(tests, running, *workspaces, silence, result);
+  workspace().deadline.check();
+  return std::move(result.tests);
+}
+
+const Test* Trial::find(const std::string& id) const {
+  const auto& tests = project().tests;
+  const auto found = std::ranges::find(tests, id, &Test::id);
+  return found != tests.end() ? &*found : nullptr;
+}
+
+}  // namespace veritable

@@ -1,0 +1,43 @@
+#include "cli/authoring.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <format>
+
+namespace veritable {
+
+ReadProject project_reader(ProjectOptions options, const Context& context) {
+  options.reading.only_files.clear();
+  return [options = std::move(options), &context] {
+    const auto opened = std::make_shared<OpenProject>(options, context);
+    Trial trial{.workspaces = {opened, &opened->workspaces}, .running = opened->running};
+    // A selection's faults are for the run that follows to report.
+    if (!opened->session.project.tests.empty()) trial.selected = opened->select();
+    return trial;
+  };
+}
+
+Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& output, const Context& context) {
+  auto snapshots = update_snapshots(project_reader(options, context));
+  const auto style = output.is_json() ? Style() : TerminalReport(output.terminal).style();
+  std::string text;
+  for (const auto& update : snapshots.updated) {
+    text += std::format("{} {}\n{}\n", style.paint(update.is_new_file ? "CREATED" : "UPDATED", Ink::cyan),
+                        style.paint(printable(join(update.tests, ", ")), Ink::bold), render(update.changes, style));
+  }
+  if (output.is_json()) {
+    (void)std::fputs(text.c_str(), stderr);
+  } else {
+    write_output(text);
+  }
+  return snapshots;
+}
+
+std::string shell_word(const std::string& text) {
+  const bool is_plain = std::ranges::all_of(text, [](char character) {
+    return is_word_character(character) || std::string_view("./:-").contains(character);
+  });
+  return printable(is_plain ? text : "'" + replace_all(text, "'", "'\\''") + "'");
+}
+
+}  // namespace veritable

@@ -1,0 +1,91 @@
+#include <format>
+
+#include "author/create_test.hpp"
+#include "cli/authoring.hpp"
+#include "cli/commands.hpp"
+#include "files/file.hpp"
+#include "report/terminal.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+/// A file that is there is meant from where the command was typed, which need not be the project's folder.
+std::string anchored(const std::string& address, const fs::path& origin) {
+  const auto scheme = address.starts_with("sqlite:") || address.starts_with("duckdb:") ? address.find(':') + 1 : 0;
+  const auto path = origin / address.substr(scheme);
+  return is_file(path) && (scheme > 0 || address.find_first_of("./") != std::string::npos)
+             ? address.substr(0, scheme) + path.string()
+             : address;
+}
+
+class CreateTestCommand final : public Command {
+ public:
+  Usage usage() override {
+    auto& destination = request_.destination;
+    Flags flags{
+        {.names = "model",
+         .target = &request_.model,
+         .value = "MODEL",
+         .help = "Its name, or its file",
+         .required = true},
+        {"-q,--query", &request_.queries, "TABLE SQL", "A table that the model reads, and a query for its rows"},
+        {"--source", &request_.source, "SOURCE",
+         "Where the queries run: a name or an address (default: the project's only source, or Vulcan's gateway)"},
+        {"-v,--var", &request_.vars, "NAME VALUE", "A variable of the test, such as start or execution_time"},
+        {"-n,--name", &destination.name, "NAME", "The test's name (default: test_MODEL)"},
+        {"-p,--path", &destination.path, "FILE", "Its file, in the folder of the tests. One that exists is added to"},
+        {"-o,--overwrite", &destination.overwrite, "", "Replace the test of that name"},
+        {"--include-ctes", &request_.includes_ctes, "", "Also expect the rows of each CTE"},
+        {"--timeout", seconds(project_.timeout_seconds), "S", "Seconds for each query (default: 60)"},
+    };
+    for (auto flag : project_.project_flags()) {
+      // Vulcan's create_test has -p for the path.
+      if (flag.names == "-p,--project") flag.names = "--project";
+      flags.push_back(std::move(flag));
+    }
+    return {.name = "create_test",
+            .summary = "Write a test from real rows, or a skeleton for one",
+            .flags = std::move(flags),
+            .examples = {{"create_test mart.sales --query raw.orders \"SELECT * FROM raw.orders LIMIT 5\"",
+                          "A test that passes, from the project's source"},
+                         {"create_test mart.sales --source shop.duckdb -q raw.orders \"FROM orders\" -n refunds",
+                          "One more, from a DuckDB file"},
+                         {"create_test mart.sales", "A skeleton, which fails until it is filled in"}},
+            .notes = "Exit codes: 0 written; 2 nothing was written; 130 interrupted."};
+  }
+
+  ExitCode run(const Context& context) override {
+    request_.source = anchored(request_.source, context.origin);
+    const auto options = enter_project(project_);
+    if (const auto file = context.origin / request_.model; is_file(file))
+      request_.model = (fs::canonical(file.parent_path()) / file.filename()).lexically_relative(fs::current_path());
+    request_.reading = options.reading;
+    const auto read = project_reader(options, context);
+    const auto test = create_test(request_, read(), read);
+
+    const TerminalReport screen({});
+    const auto id = (fs::current_path() / test.id).lexically_proximate(context.origin).string();
+    auto text = std::format("Wrote {}, {}\n", screen.style().paint(printable(id), Ink::bold),
+                            test.is_skeleton ? "a skeleton with invented rows" : "which passes");
+    for (const auto& note : test.notes) text += std::format("  {}\n", printable(note));
+    for (const auto& warning : test.warnings) text += render(warning, "warning", screen.style());
+    text += test.is_skeleton ? std::format(
+                                   "Edit its inputs and replace each TODO. To take the expected rows from the "
+                                   "model:\n  veritable test {} --update-snapshots\n",
+                                   shell_word(id))
+                             : "It expects what the model gives today: check those rows, and what the inputs reveal.\n";
+    write_output(text);
+    return ExitCode::passed;
+  }
+
+ private:
+  ProjectOptions project_;
+  TestRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> create_test_command() { return std::make_unique<CreateTestCommand>(); }
+
+}  // namespace veritable
