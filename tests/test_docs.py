@@ -1,6 +1,5 @@
 """Runs the manual. A fenced block with a title is a file of that page's project, and a `console` block is a command
-with its output, in which durations may differ. A page's project starts empty, or as the folder that it names in a
-comment: `<!-- project: examples/warehouse -->`."""
+with its output, in which durations may differ."""
 
 import re
 import shlex
@@ -25,8 +24,6 @@ def name_of(path):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=name_of)
 def test_the_examples_give_the_output_shown(page, project):
-    for folder in re.findall(r"^<!-- project: (\S+) -->$", page.read_text(), re.MULTILINE):
-        shutil.copytree(ROOT / folder, project.folder, dirs_exist_ok=True)
     for language, title, text in BLOCK.findall(page.read_text()):
         if title:
             project.write({title: text.encode()})
