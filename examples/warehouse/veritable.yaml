@@ -1,0 +1,3 @@
+dialect: postgres
+sources:
+  dwh: ${DWH_URL}
