@@ -1,5 +1,5 @@
 """Runs the manual. A fenced block with a title is a file of that page's project, and a `console` block is a command
-with its output, in which durations may differ."""
+with its output, in which durations may differ. A block that `shows` a file is what the commands have left there."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ import shutil
 import pytest
 from projects import ROOT
 
-BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w+)(?: (title|shows)="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # The reconciliation needs databases: live/test_reconciliation.py makes them and runs it.
 EXAMPLES = [path for path in sorted((ROOT / "examples").iterdir()) if path.name != "reconciliation"]
@@ -24,9 +24,11 @@ def name_of(path):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=name_of)
 def test_the_examples_give_the_output_shown(page, project):
-    for language, title, text in BLOCK.findall(page.read_text()):
-        if title:
-            project.write({title: text.encode()})
+    for language, role, path, text in BLOCK.findall(page.read_text()):
+        if role == "title":
+            project.write({path: text.encode()})
+        elif role == "shows":
+            assert (project.folder / path).read_text() == text
         elif language == "console":
             command, _, shown = text.partition("\n")
             assert command.startswith("$ veritable ")
