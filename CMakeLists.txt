@@ -54,7 +54,7 @@ add_folder(author veritable_formats veritable_runner)
 add_folder(mutate veritable_runner)
 # These touch every cell of a large comparison.
 set_source_files_properties(src/compare/cell_bytes.cpp src/compare/row_codec.cpp src/compare/set_comparison.cpp
-  src/compare/spill.cpp
+  src/compare/spill.cpp src/compare/row_sketch.cpp src/compare/bucket_judge.cpp
   PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 set(site ${PROJECT_SOURCE_DIR}/src/report/site)

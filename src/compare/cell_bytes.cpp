@@ -181,6 +181,20 @@ Value take_cell(std::string_view& bytes, const Type& type) {
   }
 }
 
+std::string_view skip_cell(std::string_view& bytes) {
+  const auto whole = bytes;
+  const char kind = bytes[0];
+  if (kind == tag::number || kind == tag::moment || kind == tag::text || kind == tag::floating) {
+    bytes.remove_prefix(1);
+    const auto first = take_integer(bytes);
+    if (kind == tag::text) bytes.remove_prefix(static_cast<std::size_t>(first));
+    if (kind == tag::number || kind == tag::moment) take_integer(bytes);
+  } else {
+    take_cell(bytes, {});
+  }
+  return whole.substr(0, whole.size() - bytes.size());
+}
+
 bool can_put_cells(const RawColumn& column, std::size_t count) {
   for (auto index = column.start; column.width == 16 && index < column.start + count; ++index) {
     const bool is_null = column.present != nullptr && !bit_at(column.present, index);

@@ -14,6 +14,9 @@ void append_cell(std::string& bytes, const Value& value);
 /// Reads the first cell and drops it. The type only decides how it prints.
 Value take_cell(std::string_view& bytes, const Type& type);
 
+/// Drops the first cell, and returns its bytes.
+std::string_view skip_cell(std::string_view& bytes);
+
 /// The room that `put_cells` needs for a cell, besides its text.
 constexpr std::size_t cell_room = 20;
 /// Whether `put_cells` can take so many cells from the column's start.

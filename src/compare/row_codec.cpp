@@ -85,6 +85,15 @@ Row RowCodec::decode(std::string_view bytes) const {
   return row;
 }
 
+void RowCodec::for_unequal_cells(
+    std::string_view first, std::string_view second,
+    const std::function<void(std::size_t, std::string_view, std::string_view)>& visit) const {
+  for (const auto& field : fields_) {
+    const auto one = skip_cell(first);
+    if (const auto other = skip_cell(second); one != other) visit(field.index, one, other);
+  }
+}
+
 Value RowCodec::adapted(Value value, const SetColumn& column) const {
   const auto& own = column.types.at(side_);
   const auto& other = column.types.at(1 - side_);

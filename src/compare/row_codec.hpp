@@ -26,6 +26,11 @@ class RowCodec {
   std::span<const Encoded> encode(const RowStream& stream, std::size_t first, std::size_t count);
   [[nodiscard]] Row decode(std::string_view bytes) const;
 
+  /// Gives the bytes of each column in which two encoded rows are not identical.
+  void for_unequal_cells(
+      std::string_view first, std::string_view second,
+      const std::function<void(std::size_t column, std::string_view, std::string_view)>& visit) const;
+
  private:
   struct Field {
     const SetColumn* column = nullptr;

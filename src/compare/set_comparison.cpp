@@ -1,44 +1,36 @@
 #include "compare/set_comparison.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <format>
 #include <future>
-#include <map>
+#include <memory_resource>
+#include <ranges>
 #include <unordered_map>
 
-#include "compare/explanation.hpp"
+#include "compare/row_sketch.hpp"
 
 namespace veritable {
 namespace {
 
-constexpr std::size_t bytes_at_once = std::size_t{48} << 20U;
-constexpr std::size_t most_rows_to_pair = 1'000'000;
+constexpr std::size_t bytes_at_once = std::size_t{32} << 20U;
+
+__extension__ using Sum = unsigned __int128;
 
 /// The record, for the bucket of the rows that it may pair with.
 Spill::Record by_prefix(Spill::Record record) {
-  record.bucket = XXH3_64bits(record.row.data(), record.prefix) % Spill::buckets;
+  record.bucket = hash_of(record.row.substr(0, record.prefix))[0] % Spill::buckets;
   return record;
-}
-
-void check_size(std::uint64_t rows) {
-  if (rows <= most_rows_to_pair) return;
-  throw Error(std::format("more than {} rows could each pair with any other, which is the limit",
-                          with_commas(most_rows_to_pair)),
-              {}, "select a column that tells the rows apart, and name it as the key");
 }
 
 }  // namespace
 
-struct SetComparison::Tally {
-  struct Entry {
-    std::size_t prefix = 0;
-    std::array<std::uint64_t, 2> counts{};
-  };
-
-  std::unordered_map<std::string, Entry> rows;
+struct SetComparison::Side {
+  RowCodec codec;
+  /// All its rows by their hashes or, if it has a sketch, only those of the kept buckets, by prefix.
+  std::unique_ptr<Spill> spill = std::make_unique<Spill>();
+  std::vector<Sum> sums = std::vector<Sum>(Spill::buckets);
+  std::optional<RowSketch> sketch;
+  std::uint64_t rows = 0;
 };
 
 std::string Progress::describe() const {
@@ -48,38 +40,66 @@ std::string Progress::describe() const {
 }
 
 SetComparison::SetComparison(std::vector<SetColumn> columns, SetRules::Relation relation, const CastText& cast,
-                             const Deadline& deadline, Progress& progress)
+                             const Deadline& deadline, Progress& progress, std::uint64_t most_spilled)
     : columns_(std::move(columns)),
       contained_(contained_side(relation)),
-      is_exact_(std::ranges::all_of(columns_, &SetColumn::is_exact)),
-      has_key_(std::ranges::any_of(columns_, &SetColumn::is_key)),
+      cast_(cast),
       deadline_(deadline),
       progress_(progress),
-      sides_{{{.codec = {columns_, 0, cast}}, {.codec = {columns_, 1, cast}}}} {}
+      most_spilled_(contained_ ? spills_all : most_spilled) {
+  start_reading();
+}
+
+SetComparison::~SetComparison() = default;
+
+void SetComparison::start_reading() {
+  for (std::size_t side = 0; side < 2; ++side)
+    sides_.at(side) = std::make_unique<Side>(RowCodec(columns_, side, cast_));
+}
+
+void SetComparison::sketch(Side& side, const Spill::Record& record) const {
+  if (side.sketch) side.sketch->add(record.row, record.prefix, record.count);
+  if (kept_.empty()) return;
+  if (const auto moved = by_prefix(record); kept_[moved.bucket]) side.spill->add(moved);
+}
+
+void SetComparison::start_sketching(Side& side) const {
+  if (side.sketch) return;
+  side.sketch.emplace();
+  const auto spilled = std::exchange(side.spill, std::make_unique<Spill>());
+  for (std::size_t partition = 0; partition < Spill::partitions; ++partition)
+    spilled->scan(partition, [&](const Spill::Record& record) { sketch(side, record); });
+}
 
 void SetComparison::add(std::size_t side, const RowStream& stream, std::size_t size,
                         std::optional<std::size_t> counts) {
   // Few enough to stay in the processor's cache. Hashing them all first lets their sums be fetched meanwhile.
   constexpr std::size_t at_once = 256;
-  auto& [codec, spill, sums, total] = sides_.at(side);
-  std::array<XXH128_hash_t, at_once> hashes{};
+  auto& own = *sides_.at(side);
+  if (own.rows >= most_spilled_) start_sketching(own);
+  std::array<RowHash, at_once> hashes{};
   std::uint64_t added = 0;
   for (std::size_t first = 0; first < size; first += at_once) {
-    const auto rows = codec.encode(stream, first, std::min(at_once, size - first));
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      hashes[row] = XXH3_128bits(rows[row].row.data(), rows[row].row.size());
-      __builtin_prefetch(&sums[hashes[row].low64 % Spill::buckets]);
+    const auto rows = own.codec.encode(stream, first, std::min(at_once, size - first));
+    for (std::size_t row = 0; !own.sketch && row < rows.size(); ++row) {
+      hashes[row] = hash_of(rows[row].row);
+      __builtin_prefetch(&own.sums[hashes[row][0] % Spill::buckets]);
     }
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::uint64_t count = counts ? std::stoull(to_text(stream.at(first + row, *counts))) : 1;
-      if (count == 0) continue;
-      const auto bucket = hashes[row].low64 % Spill::buckets;
-      sums[bucket] += ((Hash{hashes[row].low64} << 64U) | hashes[row].high64) * count;
-      added += count;
-      spill.add({.row = rows[row].row, .prefix = rows[row].prefix, .count = count, .bucket = bucket});
+      const Spill::Record record{.row = rows[row].row,
+                                 .prefix = rows[row].prefix,
+                                 .count = counts ? std::stoull(to_text(stream.at(first + row, *counts))) : 1,
+                                 .bucket = hashes[row][0] % Spill::buckets};
+      added += record.count;
+      if (own.sketch) {
+        sketch(own, record);
+      } else if (record.count > 0) {
+        own.sums[record.bucket] += ((Sum{hashes[row][0]} << 64U) | hashes[row][1]) * record.count;
+        own.spill->add(record);
+      }
     }
   }
-  total += added;
+  own.rows += added;
 }
 
 void SetComparison::read(std::size_t side, RowStream& stream) {
@@ -98,85 +118,93 @@ void SetComparison::read_counted(RowStream& stream) {
   }
 }
 
-void SetComparison::for_each_bucket(const std::array<const Spill*, 2>& spills, const Buckets& wanted,
-                                    const Visit& visit) const {
+void SetComparison::tally(const Spills& spills, const Buckets& wanted,
+                          const std::function<void(std::span<CountedRow>)>& visit) const {
+  std::vector<CountedRow> rows;
   for (std::size_t partition = 0; partition < Spill::partitions; ++partition) {
     const auto first = wanted.begin() + static_cast<std::ptrdiff_t>(partition * Spill::buckets_per_partition);
-    const auto share = static_cast<std::size_t>(std::count(first, first + Spill::buckets_per_partition, true));
-    const auto bytes = (spills[0]->bytes_in(partition) + spills[1]->bytes_in(partition)) * share;
+    const auto stored = spills[0]->bytes_in(partition) + spills[1]->bytes_in(partition);
+    const auto bytes =
+        stored == 0 ? 0
+                    : stored * static_cast<std::size_t>(std::count(first, first + Spill::buckets_per_partition, true));
     const auto rounds = bytes == 0 ? 0 : 1 + (bytes / Spill::buckets_per_partition / bytes_at_once);
     for (std::size_t round = 0; round < rounds; ++round) {
       deadline_.check();
-      std::map<std::size_t, Tally> tallies;
+      std::pmr::monotonic_buffer_resource memory;
+      std::pmr::unordered_map<std::string_view, std::size_t> places(rows.size(), &memory);
+      std::array<std::size_t, Spill::buckets_per_partition> sizes{};
+      rows.clear();
       for (std::size_t side = 0; side < 2; ++side) {
         spills.at(side)->scan(partition, [&](const Spill::Record& record) {
           if (!wanted[record.bucket] || record.bucket % rounds != round) return;
-          auto& rows = tallies[record.bucket].rows;
-          auto& entry = rows[std::string(record.row)];
-          entry.prefix = record.prefix;
-          entry.counts.at(side) += record.count;
-          check_size(rows.size());
+          auto place = places.find(record.row);
+          if (place == places.end()) {
+            check_can_pair(++sizes.at(record.bucket % Spill::buckets_per_partition));
+            auto* copy = static_cast<char*>(memory.allocate(record.row.size(), 1));
+            rows.push_back({.row = {copy, record.row.copy(copy, record.row.size())},
+                            .prefix = record.prefix,
+                            .bucket = record.bucket});
+            place = places.emplace(rows.back().row, rows.size() - 1).first;
+          }
+          rows[place->second].counts.at(side) += record.count;
         });
       }
-      for (const auto& [bucket, tally] : tallies) visit(bucket, tally);
+      visit(rows);
     }
   }
 }
 
-void SetComparison::cancel_identical(std::array<Spill, 2>& left_over, SetFindings& findings) const {
+bool SetComparison::cancel_identical(std::array<Spill, 2>& left_over, SetFindings& findings) const {
   Buckets unequal(Spill::buckets);
   for (std::size_t bucket = 0; bucket < Spill::buckets; ++bucket) {
-    const bool is_moot = contained_ && sides_.at(*contained_).sums[bucket] == 0;
-    unequal[bucket] = !is_moot && sides_[0].sums[bucket] != sides_[1].sums[bucket];
+    const bool is_moot = contained_ && sides_.at(*contained_)->sums[bucket] == 0;
+    unequal[bucket] = !is_moot && sides_[0]->sums[bucket] != sides_[1]->sums[bucket];
   }
-  for_each_bucket({&sides_[0].spill, &sides_[1].spill}, unequal, [&](std::size_t, const Tally& tally) {
-    for (const auto& [row, entry] : tally.rows) {
-      const auto [fewer, more] = std::ranges::minmax(entry.counts);
-      const std::size_t side = entry.counts[0] == more ? 0 : 1;
+  const bool can_pair =
+      std::ranges::any_of(columns_, [](const SetColumn& column) { return column.is_key || !column.is_exact(); });
+  std::uint64_t surplus = 0;
+  tally({sides_[0]->spill.get(), sides_[1]->spill.get()}, unequal, [&](std::span<CountedRow> rows) {
+    for (const auto& row : rows) {
+      const auto [fewer, more] = std::ranges::minmax(row.counts);
+      const std::size_t side = row.counts[0] == more ? 0 : 1;
       if (fewer == more || (contained_ && (side != contained_ || fewer > 0))) continue;
       const auto count = contained_ ? 1 : more - fewer;
-      if (is_exact_ && !has_key_) {
-        findings.add_lone(side, count, [&] { return sides_[0].codec.decode(row); });
+      surplus += count;
+      if (can_pair) {
+        left_over.at(side).add(by_prefix({.row = row.row, .prefix = row.prefix, .count = count}));
       } else {
-        left_over.at(side).add(by_prefix({.row = row, .prefix = entry.prefix, .count = count}));
+        findings.add_lone(side, count, [&] { return sides_[0]->codec.decode(row.row); });
       }
     }
   });
+  return contained_ || surplus < sides_[0]->rows + sides_[1]->rows;
 }
 
-bool SetComparison::judge_bucket(const Tally& rows, bool is_whole, SetFindings& findings) const {
-  if (contained_ && !is_whole) return false;
-  std::array<std::uint64_t, 2> totals{};
-  for (const auto& [row, entry] : rows.rows) totals = {totals[0] + entry.counts[0], totals[1] + entry.counts[1]};
-
-  // The contained set is the expected one. No row can pair more often than the other side has rows.
-  const auto expected = contained_.value_or(0);
-  auto aligned = findings.frame();
-  std::array<std::vector<std::pair<Row, std::uint64_t>>, 2> spare;
-  for (const auto& [bytes, entry] : rows.rows) {
-    const auto row = sides_[0].codec.decode(bytes);
-    for (std::size_t side = 0; side < 2; ++side) {
-      const auto count = contained_ ? std::min<std::uint64_t>(entry.counts.at(side), 1) : entry.counts.at(side);
-      const auto kept = contained_ ? count : std::min(count, totals.at(1 - side));
-      auto& kept_rows = side == expected ? aligned.expected : aligned.actual;
-      check_size(kept_rows.size() + kept);
-      kept_rows.insert(kept_rows.end(), kept, row);
-      if (count > kept) spare.at(side).emplace_back(row, count - kept);
-    }
-  }
-  progress_.rows_judged += rows.rows.size();
-  const auto pairing = pair_rows(aligned.expected, aligned.actual, aligned.rules, deadline_,
-                                 contained_ ? Partners::shared : Partners::one_each);
-  if (!is_whole && !is_exact_) {
-    const auto paired =
-        pairing.size() - static_cast<std::size_t>(std::ranges::count(pairing, std::optional<std::size_t>()));
-    if (paired < totals[0] && paired < totals[1]) return false;
-  }
-  findings.add(aligned, pairing, deadline_);
-  for (std::size_t side = 0; side < 2; ++side) {
-    for (const auto& [row, count] : spare.at(side)) findings.add_lone(side, count, [&] { return row; });
-  }
+bool SetComparison::subtract_sketches(std::array<Spill, 2>& left_over) {
+  for (const auto& side : sides_) start_sketching(*side);
+  const auto rows =
+      RowSketch::difference(sides_[0]->sketch.value_or(RowSketch()), sides_[1]->sketch.value_or(RowSketch()));
+  if (!rows) return false;
+  for (const auto& one : *rows)
+    left_over.at(one.side).add(by_prefix({.row = one.row, .prefix = one.prefix, .count = 1}));
   return true;
+}
+
+SetComparison::Buckets SetComparison::judge_buckets(const Spills& spills, const Buckets& wanted, bool is_whole,
+                                                    SetFindings& findings) const {
+  const BucketJudge judge(columns_, contained_, sides_[0]->codec, deadline_);
+  Buckets doubtful(Spill::buckets);
+  tally(spills, wanted, [&](std::span<CountedRow> rows) {
+    std::ranges::sort(rows, [](const CountedRow& one, const CountedRow& other) {
+      return one.bucket != other.bucket ? one.bucket < other.bucket : one.row < other.row;
+    });
+    for (const auto bucket : rows | std::views::chunk_by([](const CountedRow& one, const CountedRow& other) {
+                               return one.bucket == other.bucket;
+                             }))
+      doubtful[bucket[0].bucket] = !judge.judge(bucket, is_whole, findings);
+    progress_.rows_judged += rows.size();
+  });
+  return doubtful;
 }
 
 void SetComparison::judge_whole(const Buckets& doubtful, SetFindings& findings) const {
@@ -184,7 +212,7 @@ void SetComparison::judge_whole(const Buckets& doubtful, SetFindings& findings) 
   const auto gather = [&](std::size_t side) {
     for (std::size_t partition = 0; partition < Spill::partitions; ++partition) {
       deadline_.check();
-      sides_.at(side).spill.scan(partition, [&](const Spill::Record& record) {
+      sides_.at(side)->spill->scan(partition, [&](const Spill::Record& record) {
         if (const auto moved = by_prefix(record); doubtful[moved.bucket]) whole.at(side).add(moved);
       });
     }
@@ -192,22 +220,32 @@ void SetComparison::judge_whole(const Buckets& doubtful, SetFindings& findings) 
   auto second = std::async(std::launch::async, gather, 1);
   gather(0);
   second.get();
-  for_each_bucket({&whole.front(), &whole.back()}, doubtful,
-                  [&](std::size_t, const Tally& rows) { judge_bucket(rows, true, findings); });
+  std::ignore = judge_buckets({&whole.front(), &whole.back()}, doubtful, true, findings);
 }
 
-SetFindings SetComparison::judge() {
+std::optional<SetFindings> SetComparison::read_again(Buckets kept) {
+  if (kept.empty() || !kept_.empty()) most_spilled_ = spills_all;
+  kept_ = std::move(kept);
+  start_reading();
+  return std::nullopt;
+}
+
+std::optional<SetFindings> SetComparison::judge() {
   SetFindings findings(columns_, contained_);
-  findings.rows = {sides_[0].rows, sides_[1].rows};
-  Buckets doubtful(Spill::buckets);
+  findings.rows = {sides_[0]->rows, sides_[1]->rows};
+  const bool is_sketched = sides_[0]->sketch || sides_[1]->sketch;
+  Buckets doubtful;
   {
     std::array<Spill, 2> left_over;
-    cancel_identical(left_over, findings);
-    for_each_bucket(
-        {&left_over.front(), &left_over.back()}, Buckets(Spill::buckets, true),
-        [&](std::size_t bucket, const Tally& rows) { doubtful[bucket] = !judge_bucket(rows, false, findings); });
+    if (is_sketched && !subtract_sketches(left_over)) return read_again({});
+    const bool any_cancelled = is_sketched || cancel_identical(left_over, findings);
+    doubtful =
+        judge_buckets({&left_over.front(), &left_over.back()}, Buckets(Spill::buckets, true), !any_cancelled, findings);
   }
-  if (std::ranges::contains(doubtful, true)) judge_whole(doubtful, findings);
+  if (std::ranges::find(doubtful, true) == doubtful.end()) return findings;
+  // A query may give other rows the second time, and so other doubts.
+  if (is_sketched && doubtful != kept_) return read_again(std::move(doubtful));
+  judge_whole(doubtful, findings);
   return findings;
 }
 

@@ -3,10 +3,12 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "compare/row_codec.hpp"
+#include "compare/bucket_judge.hpp"
 #include "compare/set_findings.hpp"
 #include "compare/spill.hpp"
 #include "suite/deadline.hpp"
@@ -25,52 +27,66 @@ struct Progress {
 /// Compares two sets of any size, in any order, in bounded memory.
 ///
 /// Each row is encoded, hashed to 128 bits, added to its bucket's sum and spilled. A bucket with the same sum on both
-/// sides holds the same rows. In the others identical rows cancel, and `pair_rows` judges what is left. Where matching
-/// is not transitive, a cancelled row may be the link that two left-over rows need, so those are judged again with all
-/// the rows that could pair with them.
+/// sides holds the same rows. In the others identical rows cancel, and what is left is judged. Where matching is not
+/// transitive, a cancelled row may be the link that two left-over rows need, so those are judged again with all the
+/// rows that could pair with them.
+///
+/// Spilling costs as much as reading a local file. So large sets that can be read again are only sketched, which is
+/// enough if they differ in few rows.
 class SetComparison {
  public:
+  /// How many rows of a set are spilled before it is only sketched.
+  static constexpr std::uint64_t spills_all = std::numeric_limits<std::uint64_t>::max();
+  static constexpr std::uint64_t spills_little = 100'000;
+
   /// `cast` is called from the threads that read.
   SetComparison(std::vector<SetColumn> columns, SetRules::Relation relation, const CastText& cast,
-                const Deadline& deadline, Progress& progress);
+                const Deadline& deadline, Progress& progress, std::uint64_t most_spilled = spills_all);
+  SetComparison(const SetComparison&) = delete;
+  SetComparison& operator=(const SetComparison&) = delete;
+  ~SetComparison();
 
   /// The two sides may be read at once, from two threads.
   void read(std::size_t side, RowStream& stream);
   /// For rows that end in two more columns: how often each is in the first set and in the second.
   void read_counted(RowStream& stream);
 
-  SetFindings judge();
+  /// Nothing if both sets must be read again, which is never so if it `spills_all`, and at most twice.
+  std::optional<SetFindings> judge();
 
  private:
-  __extension__ using Hash = unsigned __int128;
   using Buckets = std::vector<bool>;
-  struct Tally;
-  using Visit = std::function<void(std::size_t bucket, const Tally& rows)>;
+  using Spills = std::array<const Spill*, 2>;
+  struct Side;
 
-  struct Side {
-    RowCodec codec;
-    Spill spill;
-    std::vector<Hash> sums = std::vector<Hash>(Spill::buckets);
-    std::uint64_t rows = 0;
-  };
-
+  void start_reading();
   /// Adds the stream's batch. `counts` is the column that says how often each row occurs.
   void add(std::size_t side, const RowStream& stream, std::size_t size, std::optional<std::size_t> counts);
-  /// Gives each of the wanted buckets' distinct rows, with their counts in the two spills.
-  void for_each_bucket(const std::array<const Spill*, 2>& spills, const Buckets& wanted, const Visit& visit) const;
-  void cancel_identical(std::array<Spill, 2>& left_over, SetFindings& findings) const;
-  /// Adds the bucket's differences, unless it returns false to say that cancelled rows could change them.
-  bool judge_bucket(const Tally& rows, bool is_whole, SetFindings& findings) const;
+  void sketch(Side& side, const Spill::Record& record) const;
+  void start_sketching(Side& side) const;
+
+  /// Gives the wanted buckets' distinct rows, as many buckets at a time as fit in memory.
+  void tally(const Spills& spills, const Buckets& wanted,
+             const std::function<void(std::span<CountedRow>)>& visit) const;
+  /// These two put aside the rows that one side has more often. The first returns whether any rows cancelled, and the
+  /// second whether it could.
+  bool cancel_identical(std::array<Spill, 2>& left_over, SetFindings& findings) const;
+  bool subtract_sketches(std::array<Spill, 2>& left_over);
+  /// Returns the buckets that it could not judge without the cancelled rows.
+  Buckets judge_buckets(const Spills& spills, const Buckets& wanted, bool is_whole, SetFindings& findings) const;
   void judge_whole(const Buckets& doubtful, SetFindings& findings) const;
+  std::optional<SetFindings> read_again(Buckets kept);
 
   std::vector<SetColumn> columns_;
   /// The side whose rows must all be in the other, if that is all that is asked.
   std::optional<std::size_t> contained_;
-  bool is_exact_;
-  bool has_key_;
+  CastText cast_;
   const Deadline& deadline_;
   Progress& progress_;
-  std::array<Side, 2> sides_;
+  std::uint64_t most_spilled_;
+  /// The buckets, by prefix, whose rows are spilled even while sketching; none at first.
+  Buckets kept_;
+  std::array<std::unique_ptr<Side>, 2> sides_;
 };
 
 }  // namespace veritable

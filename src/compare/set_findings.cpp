@@ -50,18 +50,23 @@ void SetFindings::add_lone(std::size_t side, std::uint64_t count, const std::fun
   if (sample.size() < kept_rows) sample.insert(sample.end(), std::min(count, kept_rows - sample.size()), make());
 }
 
+void SetFindings::add_changed(const std::vector<std::size_t>& columns,
+                              const std::function<std::array<Row, 2>()>& make) {
+  ++changed;
+  for (const auto column : columns) ++by_column_[column];
+  if (changed_sample_.size() < kept_rows) changed_sample_.push_back(make());
+}
+
 void SetFindings::add(const Alignment& aligned, const Pairing& pairing, const Deadline& deadline) {
   Mismatches found;
   std::tie(found.missing, found.unexpected) = left_over(pairing, aligned.actual.size());
   if (!aligned.key.empty()) find_changed(aligned, found, deadline);
   const auto side = contained_.value_or(0);
   for (const auto& [expected, actual] : found.changed) {
-    ++changed;
-    for (const auto column : differing_cells(aligned, expected, actual)) ++by_column_[column];
-    if (changed_sample_.size() == kept_rows) continue;
-    auto& pair = changed_sample_.emplace_back();
-    pair.at(side) = aligned.expected[expected];
-    pair.at(1 - side) = aligned.actual[actual];
+    add_changed(differing_cells(aligned, expected, actual), [&] {
+      return side == 0 ? std::array{aligned.expected[expected], aligned.actual[actual]}
+                       : std::array{aligned.actual[actual], aligned.expected[expected]};
+    });
   }
   for (const auto row : found.missing) add_lone(side, 1, [&] { return aligned.expected[row]; });
   if (contained_) return;

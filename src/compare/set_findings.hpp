@@ -20,6 +20,7 @@ class SetFindings {
   [[nodiscard]] Alignment frame() const { return frame_; }
   /// Counts the rows that the pairing leaves over.
   void add(const Alignment& aligned, const Pairing& pairing, const Deadline& deadline);
+  void add_changed(const std::vector<std::size_t>& columns, const std::function<std::array<Row, 2>()>& make);
   /// Counts a row that only one side has. It is made only if the sample has room.
   void add_lone(std::size_t side, std::uint64_t count, const std::function<Row()>& make);
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
+
+#include "files/file.hpp"
 
 namespace veritable {
 namespace {
@@ -12,6 +15,32 @@ bool is_escape(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<AddressVariable> variables_in(std::string_view address) {
+  std::vector<AddressVariable> found;
+  for (auto start = address.find("${"); start != std::string_view::npos; start = address.find("${", found.back().end)) {
+    const auto end = address.find('}', start);
+    const auto inside = address.substr(start + 2, end - start - 2);
+    const auto name = inside.substr(0, inside.find(":-"));
+    if (end == std::string_view::npos || !std::ranges::all_of(name, is_word_character)) break;
+    found.push_back({.name = std::string(name),
+                     .otherwise = std::string(inside.substr(std::min(name.size() + 2, inside.size()))),
+                     .start = start,
+                     .end = end + 1});
+  }
+  return found;
+}
+
+std::string with_variables(std::string_view address) {
+  std::string text(address);
+  for (const auto& variable : variables_in(address) | std::views::reverse) {
+    const auto value = environment(variable.name.c_str());
+    if (value.empty() && variable.otherwise.empty())
+      throw Error(std::format("the environment variable {} is not set", variable.name));
+    text.replace(variable.start, variable.end - variable.start, value.empty() ? variable.otherwise : value);
+  }
+  return text;
+}
 
 std::string percent_encoded(std::string_view text, std::string_view special) {
   std::string result;

@@ -7,6 +7,18 @@
 
 namespace veritable {
 
+/// A `${NAME}` or a `${NAME:-default}` in an address.
+struct AddressVariable {
+  std::string name;
+  std::string otherwise;
+  std::size_t start = 0;
+  std::size_t end = 0;
+};
+
+std::vector<AddressVariable> variables_in(std::string_view address);
+/// With each variable's value from the environment. Throws if one has neither that nor a default.
+std::string with_variables(std::string_view address);
+
 std::string percent_encoded(std::string_view text, std::string_view special);
 std::string percent_decoded(std::string_view text);
 /// What follows the `?`, which is cut from the address.

@@ -59,6 +59,7 @@ Source read_address(const std::string& address) {
   const auto scheme = address.contains(':') ? lower(address.substr(0, address.find(':'))) : "";
   auto rest = scheme.empty() ? address : address.substr(scheme.size() + 1);
   const auto after_slashes = rest.substr(rest.starts_with("//") ? 2 : 0);
+  if (address == "duckdb::memory:") return {.address = Source::DuckDb{":memory:"}};
   if (scheme == "odbc") return odbc_source({.connection = rest});
   if (scheme == "sqlite" || scheme == "duckdb") return in_file(after_slashes, scheme == "sqlite");
   if (rest.starts_with("//")) {
@@ -111,19 +112,6 @@ std::string take_quoted(std::string_view& text) {
 }
 
 }  // namespace
-
-std::string with_variables(std::string text) {
-  for (auto start = text.find("${"); start != std::string::npos; start = text.find("${", start)) {
-    const auto end = text.find('}', start);
-    const auto name = text.substr(start + 2, end - start - 2);
-    if (end == std::string::npos || !std::ranges::all_of(name, is_word_character)) break;
-    const auto value = environment(name.c_str());
-    if (value.empty()) throw Error(std::format("the environment variable {} is not set", name));
-    text.replace(start, end + 1 - start, value);
-    start += value.size();
-  }
-  return text;
-}
 
 Settings parse_connection_string(std::string_view text) {
   Settings pairs;

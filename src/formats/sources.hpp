@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "suite/source.hpp"
+#include "files/url.hpp"
 
 namespace veritable {
 
@@ -12,9 +12,6 @@ namespace veritable {
 /// A faulty address gives an unusable source, so that it costs only the tests that need it.
 std::shared_ptr<const Source> source_at(const std::string& name, const std::string& address, const Location& where,
                                         bool is_scratch = false);
-
-/// Throws if a `${NAME}` is not set.
-std::string with_variables(std::string text);
 
 /// The pairs of a `key=value;` list, as .NET and ODBC quote them. An error never quotes the text.
 Settings parse_connection_string(std::string_view text);

@@ -9,6 +9,12 @@
 namespace veritable {
 namespace {
 
+/// A server is never asked twice.
+bool is_local(const SourceQuery& query) {
+  const auto& address = query.source->address;
+  return std::holds_alternative<Source::Files>(address) || std::holds_alternative<Source::DuckDb>(address);
+}
+
 /// One comparison's two sides.
 class Sides {
  public:
@@ -25,17 +31,22 @@ class Sides {
     if (shares_source && sources_[0]->is_writable()) return in_turn(plans);
     if (shares_source) sources_[1] = &workspace_.connections.to(queries_[1].source, 1);
     std::array<std::unique_ptr<RowStream>, 2> streams;
-    at_once([&](std::size_t side) {
+    const auto open = [&](std::size_t side) {
       std::ignore = sources_.at(side)->flavor();
       streams.at(side) = sources_.at(side)->open_unsorted(plans.at(side));
-    });
+    };
+    at_once(open);
     auto verdict = paired(streams[0]->take(0), streams[1]->take(0));
     if (!can_compare_rows(verdict)) return verdict;
-    SetComparison comparison(verdict.columns.columns, rules_.relation, caster(), workspace_.deadline,
-                             workspace_.progress);
-    at_once([&](std::size_t side) { comparison.read(side, *streams.at(side)); });
-    verdict.findings = comparison.judge();
-    return verdict;
+    SetComparison comparison(
+        verdict.columns.columns, rules_.relation, caster(), workspace_.deadline, workspace_.progress,
+        std::ranges::all_of(queries_, is_local) ? SetComparison::spills_little : SetComparison::spills_all);
+    while (true) {
+      at_once([&](std::size_t side) { comparison.read(side, *streams.at(side)); });
+      verdict.findings = comparison.judge();
+      if (verdict.findings) return verdict;
+      at_once(open);
+    }
   }
 
  private:

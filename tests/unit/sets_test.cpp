@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/cell_bytes.hpp"
+#include "compare/row_sketch.hpp"
 #include "compare/set_comparison.hpp"
 #include "property.hpp"
 
@@ -54,12 +55,17 @@ SetRules any_rules(const RowSet& first, Relation relation) {
   return rules;
 }
 
-SetFindings streamed(const std::array<RowSet, 2>& sets, const SetRules& rules) {
+SetFindings streamed(const std::array<RowSet, 2>& sets, const SetRules& rules,
+                     std::uint64_t most_spilled = SetComparison::spills_all) {
   const Deadline none({});
   Progress progress;
-  SetComparison comparison(pair_columns(sets[0], sets[1], rules).columns, rules.relation, {}, none, progress);
-  for (std::size_t side = 0; side < 2; ++side) comparison.read(side, *stream_of(sets.at(side)));
-  return comparison.judge();
+  SetComparison comparison(pair_columns(sets[0], sets[1], rules).columns, rules.relation, {}, none, progress,
+                           most_spilled);
+  for (int reading = 0; reading < 3; ++reading) {
+    for (std::size_t side = 0; side < 2; ++side) comparison.read(side, *stream_of(sets.at(side)));
+    if (const auto findings = comparison.judge()) return *findings;
+  }
+  throw Error("three readings gave no verdict");
 }
 
 Alignment aligned(const std::array<RowSet, 2>& sets, const SetRules& rules) {
@@ -73,7 +79,7 @@ TEST(Sets, StreamingLeavesAsManyRowsUnpairedAsThePlainComparator) {
     const auto plain = aligned(sets, rules);
     const auto [missing, surplus] =
         left_over(pair_rows(plain.expected, plain.actual, plain.rules, Deadline({})), plain.actual.size());
-    const auto found = streamed(sets, rules);
+    const auto found = streamed(sets, rules, *rc::gen::element(SetComparison::spills_all, std::uint64_t{0}));
     RC_ASSERT(found.changed + found.only_in[0] == missing.size());
     RC_ASSERT(found.changed + found.only_in[1] == surplus.size());
   });
@@ -111,6 +117,22 @@ TEST(Sets, ARawCellIsEncodedAsItsValueIs) {
       RC_ASSERT(std::string(room.data(), places[0]) == expected);
     }
   });
+}
+
+TEST(Sets, ASketchGivesBackAFewDifferencesAndAdmitsToMany) {
+  for (const int differences : {0, 1, 1'000, 10'000}) {
+    std::array<RowSketch, 2> sketches;
+    for (int row = 0; row < 50'000; ++row) {
+      sketches[0].add(std::to_string(row), 1);
+      if (row >= differences) sketches[1].add(std::to_string(row), 1);
+    }
+    const auto found = RowSketch::difference(sketches[0], sketches[1]);
+    EXPECT_EQ(found.has_value(), differences < 10'000);
+    std::set<int> rows;
+    for (const auto& one : found.value_or(std::vector<RowSketch::Surplus>()))
+      rows.insert(one.side == 0 ? std::stoi(one.row) : -1);
+    EXPECT_EQ(rows, std::ranges::to<std::set>(std::views::iota(0, found ? differences : 0)));
+  }
 }
 
 TEST(Sets, RowsThatWereSpilledToDiskAreCountedExactly) {

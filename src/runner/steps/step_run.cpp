@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "files/glob.hpp"
 #include "files/secrets.hpp"
@@ -87,12 +88,13 @@ void StepRun::check_commands_reached_it() {
   if (!commands_reached_it()) missed_the_copy();
 }
 
-void StepRun::missed_the_copy() const {
-  const auto& written = test.source->written;
-  const auto start = written.find("${");
-  throw Error(std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
-              std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere",
-                          start == std::string::npos ? "" : " or to " + written));
+void StepRun::missed_the_copy() {
+  std::string others;
+  for (const auto& variable : site.addresses() | std::views::reverse | std::views::drop(1))
+    others += " or $" + variable.first;
+  throw Error(
+      std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
+      std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere", others));
 }
 
 Settings StepRun::variables() {

@@ -72,7 +72,7 @@ class StepRun {
   void trust_commands() { awaits_commands_ = false; }
   void check_commands_reached_it();
 
-  [[noreturn]] void missed_the_copy() const;
+  [[noreturn]] void missed_the_copy();
 
   const StepTest& test;
   Workspace& workspace;

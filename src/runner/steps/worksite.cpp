@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <format>
 
+#include "files/url.hpp"
 #include "runner/engine_rows.hpp"
 
 namespace veritable {
@@ -27,25 +28,12 @@ std::string catalog_for(const std::string& file) {
 /// The value of each variable in `written` that would make it this other address.
 Settings variables_for(const std::string& written, const std::string& address) {
   Settings variables;
-  const auto expanded = [](std::string text) {
-    for (auto start = text.find("${"); start != std::string::npos && text.contains('}');
-         start = text.find("${", start)) {
-      const auto size = text.find('}', start) + 1 - start;
-      const auto value = environment(text.substr(start + 2, size - 3).c_str());
-      text.replace(start, size, value);
-      start += value.size();
-    }
-    return text;
-  };
-  for (auto start = written.find("${"); start != std::string::npos; start = written.find("${", start + 1)) {
-    const auto end = written.find('}', start);
-    if (end == std::string::npos) break;
-    const auto before = expanded(written.substr(0, start));
-    const auto after = expanded(written.substr(end + 1));
-    if (address.size() <= before.size() + after.size() || !address.starts_with(before) || !address.ends_with(after))
-      continue;
-    variables.emplace_back(written.substr(start + 2, end - start - 2),
-                           address.substr(before.size(), address.size() - before.size() - after.size()));
+  for (const auto& variable : variables_in(written)) {
+    const auto before = with_variables(written.substr(0, variable.start));
+    const auto after = with_variables(written.substr(variable.end));
+    if (address.size() > before.size() + after.size() && address.starts_with(before) && address.ends_with(after))
+      variables.emplace_back(variable.name,
+                             address.substr(before.size(), address.size() - before.size() - after.size()));
   }
   return variables;
 }
@@ -61,14 +49,16 @@ std::string table_sql(TableName table, std::string_view dialect, bool keeps_case
 
 Worksite::Worksite(Workspace& owner, const Needs& needs)
     : workspace(owner), original_(needs.source), source_(needs.source) {
-  if (original_ && !needs.writes) return;
-  Source own{.name = "the sandbox", .address = Source::DuckDb{":memory:"}};
+  const auto* file = original_ ? std::get_if<Source::DuckDb>(&original_->address) : nullptr;
+  const bool is_empty = !original_ || (file != nullptr && file->file == ":memory:");
+  if (!is_empty && !needs.writes) return;
+  Source own{.name = original_ ? original_->name : "the sandbox", .address = Source::DuckDb{":memory:"}};
   try {
-    if (original_ && !original_->is_scratch)
+    if (!is_empty && !original_->is_scratch)
       copy_ = owner.session.copier.copy(*original_,
                                         {.installation = owner.session.installation, .deadline = owner.deadline});
-    if (original_) own = copy_ ? copy_->source : *original_;
-    if (!original_ && needs.is_shared) {
+    if (!is_empty) own = copy_ ? copy_->source : *original_;
+    if (is_empty && needs.is_shared) {
       folder_ = std::make_unique<TemporaryFolder>();
       own.url = folder_->path() / "vt_steps.duckdb";
       own.address = Source::DuckDb{own.url};
@@ -121,7 +111,8 @@ void Worksite::lend(const std::function<void()>& action) {
 }
 
 Settings Worksite::addresses() {
-  auto variables = copy_ ? variables_for(original_->written, source_->url) : Settings();
+  auto variables =
+      original_ && source_->url != original_->url ? variables_for(original_->written, source_->url) : Settings();
   variables.emplace_back("VERITABLE_SOURCE", source_->url);
   return variables;
 }
