@@ -90,7 +90,13 @@ def _model(source: _Source, call: ast.Call) -> dict[str, Any]:
     except _Computed:
         columns = "@"
     computed = "@" in str(columns)
-    return {**found, "line": call.lineno, "columns": None if computed else columns, "computed_columns": computed}
+    return {
+        **found,
+        "line": call.lineno,
+        "columns": None if computed else columns,
+        "computed_columns": computed,
+        "has_audits": any(keyword.arg in ("audits", "assertions") for keyword in call.keywords),
+    }
 
 
 def macro_names(text: str) -> set[str] | None:

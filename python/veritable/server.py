@@ -15,7 +15,8 @@ from veritable.errors import Refusal
 
 # Each is a function of the same name, in a module that is imported when it is first needed.
 OPERATIONS = {
-    "tools": ("outline", "translate", "types", "render_yaml", "render_starlake", "read_arrow", "sha512"),
+    "tools": ("outline", "translate", "types", "render_yaml", "render_starlake", "read_arrow", "write_arrow", "sha512"),
+    "guessing": ("guess_columns",),
     "fixtures": ("fixture_sql",),
     "workbooks": ("list_sheets", "read_sheet", "write_workbook"),
     "buckets": ("list_bucket",),
@@ -24,7 +25,7 @@ OPERATIONS = {
     "peers.config": ("read_config",),
     "peers.macros": ("call_macro",),
     "peers.jinja": ("render_jinja",),
-    "peers.models": ("list_models", "model_columns", "render_model", "run_model"),
+    "peers.models": ("list_models", "model_columns", "model_settings", "render_model", "run_model"),
     "peers.rivet": ("rivet_joint", "rivet_check", "rivet_tests"),
 }
 # SQLGlot takes some 25 calls for each bracket, so Python's own limit would stop it at 40.

@@ -1,10 +1,11 @@
 #include "checks/assertions.hpp"
 
+#include <cmath>
 #include <format>
 #include <ranges>
 
 #include "compare/explanation.hpp"
-#include "sql/syntax.hpp"
+#include "sql/macro_variables.hpp"
 
 namespace veritable {
 namespace {
@@ -12,11 +13,12 @@ namespace {
 /// A rule as a query for the rows that break it.
 class Lowering {
  public:
-  explicit Lowering(const AssertionSubject& subject) : subject_(subject), table_(quote_name(subject.table)) {}
+  explicit Lowering(const AssertionSubject& subject)
+      : subject_(subject), syntax_(syntax_of(subject.dialect)), table_(quote_name(subject.table, syntax_)) {}
 
   std::string operator()(const Assertion::NotNull& rule) const { return any_column(rule.columns, "{0} IS NULL"); }
   std::string operator()(const Assertion::EachUnique& rule) const {
-    return any_column(rule.columns, "{0} IN (SELECT {0} FROM {1} GROUP BY 1 HAVING count(*) > 1)");
+    return any_column(rule.columns, "{0} IN (SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1)");
   }
   std::string operator()(const Assertion::RowCount& rule) const {
     return std::format("SELECT count(*) AS row_count FROM {} HAVING count(*) < {} OR count(*) > {}", table_,
@@ -28,9 +30,9 @@ class Lowering {
     Strings literals;
     for (const auto& value : rule.values) {
       if (const auto read = read_as(value, type, subject_.cast); fits(read, type))
-        literals.push_back(quote_string(to_text(read)));
+        literals.push_back(quote_string(to_text(read), syntax_));
     }
-    const auto column = quote_name(rule.column);
+    const auto column = name_of(rule.column, subject_.table);
     return rows_where(literals.empty() ? column + " IS NOT NULL"
                                        : std::format("{} NOT IN ({})", column, join(literals, ", ")));
   }
@@ -39,18 +41,29 @@ class Lowering {
   }
   std::string operator()(const Assertion::NoRowsFrom& rule) const { return replace_all(rule.query, "{table}", table_); }
   std::string operator()(const Assertion::Fresh& rule) const {
+    if (subject_.dialect != "duckdb") {
+      const auto age = std::llround(std::stod(rule.seconds.to_string()));
+      const auto oldest = Moment{.seconds = subject_.now.seconds - age}.to_string();
+      const auto column = name_of(rule.column, subject_.table);
+      // SQLite's times are text, in more than one spelling.
+      const bool is_text = subject_.dialect == "sqlite";
+      return std::format(
+          "SELECT * FROM (SELECT max({}) AS newest FROM {}) AS figures WHERE newest IS NULL OR newest < {}",
+          is_text ? std::format("datetime({})", column) : column, table_,
+          is_text ? quote_string(oldest) : variable_sql(Node(Node::Kind::moment, oldest + "+00:00"), syntax_));
+    }
     return std::format(
         "SELECT max({0}) AS newest FROM {1} HAVING (epoch(now()) - epoch(CAST(max({0}) AS TIMESTAMPTZ)) <= {2}) IS NOT "
         "TRUE",
         quote_name(rule.column), table_, rule.seconds.to_string());
   }
   std::string operator()(const Assertion::References& rule) const {
-    std::ignore = type_of(rule.column, subject_.table);
-    std::ignore = type_of(rule.table_column, rule.table);
+    const auto column = name_of(rule.column, subject_.table);
     return std::format(
-        "SELECT * FROM {0} AS child WHERE child.{1} IS NOT NULL AND NOT EXISTS (FROM {2} AS parent WHERE parent.{3} = "
+        "SELECT * FROM {0} AS child WHERE child.{1} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {2} AS parent WHERE "
+        "parent.{3} = "
         "child.{1})",
-        table_, quote_name(rule.column), quote_name(rule.table), quote_name(rule.table_column));
+        table_, column, quote_name(rule.table, syntax_), name_of(rule.table_column, rule.table));
   }
 
  private:
@@ -61,42 +74,56 @@ class Lowering {
   [[nodiscard]] std::string any_column(const Strings& columns, std::string_view pattern) const {
     Strings conditions;
     for (const auto& column : columns) {
-      const auto name = quote_name(column);
+      const auto name = name_of(column, subject_.table);
       conditions.push_back(std::vformat(pattern, std::make_format_args(name, table_)));
     }
     return rows_where(join(conditions, " OR "));
   }
 
+  /// As the table spells it, which matters outside DuckDB.
+  [[nodiscard]] std::string name_of(const std::string& column, const TableName& table) const {
+    return quote_name(find(column, table).first, syntax_);
+  }
   [[nodiscard]] Type type_of(const std::string& column, const TableName& table) const {
-    const auto empty = subject_.query(std::format("SELECT * FROM {} LIMIT 0", quote_name(table)));
+    return find(column, table).second;
+  }
+
+  [[nodiscard]] std::pair<std::string, Type> find(const std::string& column, const TableName& table) const {
+    const auto empty = subject_.query(std::format("SELECT * FROM {} WHERE 1 = 0", quote_name(table, syntax_)));
     const auto place = find_ignoring_case(empty.names, column);
     if (!place) {
       throw Error(std::format("{} has no column `{}`", table.to_string(), column), {},
                   did_you_mean(column, empty.names, "its columns are"));
     }
-    return empty.types[*place];
+    return {empty.names[*place], empty.types[*place]};
   }
 
   const AssertionSubject& subject_;
+  Syntax syntax_;
   std::string table_;
 };
-
-std::optional<Failure> offending(const RowSet& found, bool is_aggregate) {
-  if (found.rows.empty()) return std::nullopt;
-  Failure failure{.summary = "does not hold for " + count_of(found.rows.size(), "row"), .columns = found.names};
-  for (const auto& row : found.rows | std::views::take(sampled_rows)) {
-    failure.differences.push_back({.kind = Difference::Kind::unexpected, .actual = show(row, found.types)});
-  }
-  failure.omitted = found.rows.size() - failure.differences.size();
-  if (is_aggregate)
-    failure.summary = std::format("does not hold: {} is {}", found.names[0], failure.differences[0].actual[0]);
-  return failure;
-}
 
 /// Arrow has no 128-bit integer, so Rivet knows DuckDB's as a decimal.
 std::string arrow_spelling(const Type& type) { return replace_all(type.sql, "HUGEINT", "DECIMAL(38,0)"); }
 
 }  // namespace
+
+std::optional<Failure> offending(const Sample& found, bool is_statistic) {
+  const auto& rows = found.first;
+  if (rows.rows.empty()) return std::nullopt;
+  Failure failure{.summary = "does not hold for " + count_of(found.total, "row"), .columns = rows.names};
+  for (const auto& row : rows.rows | std::views::take(sampled_rows)) {
+    failure.differences.push_back({.kind = Difference::Kind::unexpected, .actual = show(row, rows.types)});
+  }
+  failure.omitted = found.total - failure.differences.size();
+  if (is_statistic) {
+    Strings figures;
+    for (const auto& [name, value] : std::views::zip(rows.names, failure.differences[0].actual))
+      figures.push_back(std::format("{} is {}", name, value));
+    failure.summary = "does not hold: " + join(figures, ", ");
+  }
+  return failure;
+}
 
 std::optional<Failure> check_schema(const Strings& names, const std::vector<Type>& types, const RowSet& result) {
   Failure failure{.columns = {"column", "type"}};
@@ -128,15 +155,18 @@ std::optional<Failure> check_assertion(const Assertion& assertion, const Asserti
               types.push_back(subject.type_named(column.type));
             }
             return check_schema(names, types,
-                                subject.query({std::format("SELECT * FROM {} LIMIT 0", quote_name(subject.table))}));
+                                subject.query({std::format("SELECT * FROM {} WHERE 1 = 0",
+                                                           quote_name(subject.table, syntax_of(subject.dialect)))}));
           },
           [&](const Assertion::PythonFunction& rule) {
             return subject.ask_python(rule.name).transform(
                 [](const std::string& message) { return Failure{.summary = message}; });
           },
           [&]<class Rule>(const Rule& rule) {
-            return offending(subject.query(Lowering(subject)(rule)),
-                             std::same_as<Rule, Assertion::RowCount> || std::same_as<Rule, Assertion::Fresh>);
+            const auto sql = Lowering(subject)(rule);
+            auto found = subject.sample ? subject.sample(sql) : Sample{.first = subject.query(sql)};
+            found.total = std::max<std::uint64_t>(found.total, found.first.rows.size());
+            return offending(found, std::same_as<Rule, Assertion::RowCount> || std::same_as<Rule, Assertion::Fresh>);
           },
       },
       assertion.rule);

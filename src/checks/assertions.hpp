@@ -10,6 +10,12 @@
 
 namespace veritable {
 
+/// The first of a query's rows, and how many it has.
+struct Sample {
+  RowSet first;
+  std::uint64_t total = 0;
+};
+
 /// A model's rows, and the means to look at them.
 struct AssertionSubject {
   TableName table;
@@ -19,7 +25,16 @@ struct AssertionSubject {
   CastText cast;
   /// Hands the rows to the user's function, and returns its message if it refuses them.
   std::function<std::optional<std::string>(const std::string& function)> ask_python;
+  /// As `query`, for a result that may be large. Without it, `query` serves.
+  std::function<Sample(const std::string& sql)> sample;
+  /// Of the SQL that both run, if the assertion has none of its own.
+  std::string dialect = "duckdb";
+  /// For an engine other than DuckDB.
+  Moment now;
 };
+
+/// A failure that shows the rows, if there are any. A statistic's one row goes into its summary.
+std::optional<Failure> offending(const Sample& found, bool is_statistic);
 
 std::optional<Failure> check_assertion(const Assertion& assertion, const AssertionSubject& subject);
 

@@ -31,7 +31,7 @@ constexpr auto formats = std::to_array<Format>({
 }  // namespace
 
 bool ReadOptions::wants(const std::string& test_file) const {
-  return only_files.empty() || std::ranges::contains(only_files, test_file);
+  return !for_audits && (only_files.empty() || std::ranges::contains(only_files, test_file));
 }
 
 std::optional<std::filesystem::path> find_project(const std::filesystem::path& start) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/sandbox.hpp"
+#include "load/write_site.hpp"
 #include "suite/table_test.hpp"
 
 namespace veritable {
@@ -23,6 +24,8 @@ struct LoadSite {
   void execute(const std::string& sql, const Location& where) const {
     sandbox.execute({.text = sql, .file = where.file, .marks = {{.line = where.line}}});
   }
+  /// Its errors point at `where`.
+  [[nodiscard]] WriteSite for_writing(const Location& where) const;
   [[nodiscard]] std::size_t count(const std::string& from, const Location& where) const {
     return std::stoull(to_text(query("SELECT count(*) FROM " + from, where).rows.at(0).at(0)));
   }

@@ -1,122 +1,301 @@
 #include "load/writing.hpp"
 
+#include <algorithm>
 #include <format>
+
+#include "load/matching.hpp"
+#include "sql/syntax.hpp"
 
 namespace veritable {
 namespace {
 
 using Kind = WriteStrategy::Kind;
+using Start = WriteStrategy::History::Start;
 
-bool exists(const std::string& table, const LoadSite& site) {
-  try {
-    std::ignore = site.count(table + " WHERE false", {});
-    return true;
-  } catch (const Error& error) {
-    error.rethrow_if_stopped();
-    return false;
-  }
+std::string time_type_of(const WriteStrategy& strategy) {
+  return strategy.history.time_type.empty() ? "TIMESTAMP" : strategy.history.time_type;
 }
 
-void check_columns(const Strings& names, const WriteStrategy& strategy) {
-  auto needed = strategy.key;
-  if (!strategy.timestamp.empty()) needed.push_back(strategy.timestamp);
-  for (const auto& name : needed) {
-    if (find_ignoring_case(names, name)) continue;
-    throw Error(std::format("the write strategy names `{}`, which the rows do not have", name), strategy.where,
-                did_you_mean(name, names, "their columns are"));
-  }
+/// The columns that a history writes itself, with their types.
+Settings history_columns(const WriteStrategy& strategy) {
+  if (strategy.kind != Kind::history) return {};
+  Settings columns{{strategy.start_column, time_type_of(strategy)}, {strategy.end_column, time_type_of(strategy)}};
+  if (!strategy.history.current_column.empty()) columns.emplace_back(strategy.history.current_column, "BOOLEAN");
+  return columns;
 }
 
-/// Of each key's rows the newest, or without a timestamp the last. Rows with a NULL in the key all stay.
-std::string one_for_each_key(const std::string& select, const WriteStrategy& strategy) {
-  Strings key;
-  Strings has_null;
-  for (const auto& column : strategy.key) {
-    key.push_back(quote_name(column));
-    has_null.push_back(key.back() + " IS NULL");
-  }
-  return std::format(
-      "SELECT * EXCLUDE (vt_place) FROM (SELECT *, row_number() OVER () AS vt_place FROM ({})) "
-      "QUALIFY row_number() OVER (PARTITION BY {} ORDER BY {}vt_place DESC) = 1 OR {}",
-      select, join(key, ", "), strategy.timestamp.empty() ? "" : quote_name(strategy.timestamp) + " DESC NULLS LAST, ",
-      join(has_null, " OR "));
-}
+/// The statements of one writing. Whatever depends on the stored rows is decided before the first of them runs.
+class Writer {
+ public:
+  explicit Writer(const Writing& writing)
+      : writing_(writing), strategy_(writing.strategy), site_(writing.site), table_(writing.table), rows_(writing) {}
 
-std::string with_history_columns(const std::string& select, const WriteStrategy& strategy, const std::string& start) {
-  if (strategy.kind != Kind::history) return select;
-  // A table may declare the two columns itself.
-  return std::format(
-      "SELECT COLUMNS(lambda name: lower(name) NOT IN (lower({}), lower({}))), CAST({} AS TIMESTAMP) AS {}, "
-      "CAST(NULL AS TIMESTAMP) AS {} FROM ({})",
-      quote_string(strategy.start_column), quote_string(strategy.end_column), start, quote_name(strategy.start_column),
-      quote_name(strategy.end_column), select);
-}
-
-/// In these, `stored` is the table and `arriving` is vt_arriving.
-Strings statements_for(const std::string& table, const WriteStrategy& strategy, const std::string& now) {
-  Strings equalities;
-  for (const auto& column : strategy.key)
-    equalities.push_back(std::format("stored.{0} = arriving.{0}", quote_name(column)));
-  const auto same_key = join(equalities, " AND ");
-  const auto is_newer =
-      strategy.timestamp.empty() ? "true" : std::format("arriving.{0} > stored.{0}", quote_name(strategy.timestamp));
-  const auto arrives = [&](const std::string& condition) {
-    return std::format("EXISTS (FROM vt_arriving AS arriving WHERE {} AND {})", same_key, condition);
-  };
-  const auto unless_stored = [&](const std::string& condition) {
-    return std::format("SELECT * FROM vt_arriving AS arriving WHERE NOT EXISTS (FROM {} AS stored WHERE {} AND {})",
-                       table, same_key, condition);
-  };
-  const auto insert = std::format("INSERT INTO {} BY NAME ", table);
-  if (strategy.kind == Kind::upsert_newer) {
-    return {std::format("DELETE FROM {} AS stored WHERE {}", table, arrives(is_newer)),
-            insert + unless_stored("NOT " + is_newer)};
+  void create(bool with_rows) const {
+    Strings columns;
+    for (const auto& name : rows_.carried())
+      columns.push_back(std::format("{} AS {}", rows_.arriving(name), site_.quote(name)));
+    for (const auto& [name, type] : history_columns(strategy_))
+      columns.push_back(std::format("{} AS {}", site_.cast("NULL", type), site_.new_column(name)));
+    site_.apply({std::format("CREATE TABLE {} AS SELECT {} FROM {}{}", table_, join(columns, ", "), rows_.from(),
+                             with_rows ? "" : " WHERE 1 = 0")});
   }
-  if (strategy.kind == Kind::history) {
-    const auto is_open = std::format("stored.{} IS NULL", quote_name(strategy.end_column));
-    // The new versions are chosen first, while the versions that they must be newer than are still open.
+
+  void write() {
+    const auto stored = site_.columns_of(table_);
+    const bool takes_all = strategy_.kind != Kind::history && strategy_.kind != Kind::overwrite_range;
+    if (!stored || (strategy_.kind == Kind::replace && can_drop())) {
+      create(takes_all);
+      if (takes_all) return;
+    } else {
+      for (const auto& [name, type] : history_columns(strategy_)) {
+        if (!stored->find(name))
+          site_.apply({std::format("ALTER TABLE {} ADD COLUMN {} {}", table_, site_.new_column(name), type)});
+      }
+    }
+    rows_.meet_table();
+    site_.apply(strategy_.kind == Kind::history ? add_versions(!stored || writing_.is_first_load) : statements());
+  }
+
+ private:
+  /// A view or a foreign key may depend on it, and it is then emptied instead.
+  [[nodiscard]] bool can_drop() const {
+    try {
+      site_.apply({"DROP TABLE " + table_});
+      return true;
+    } catch (const Error& error) {
+      error.rethrow_if_stopped();
+      return false;
+    }
+  }
+
+  [[nodiscard]] std::string remove_where(const std::string& condition) const {
+    return std::format("DELETE FROM {} AS stored WHERE {}", table_, condition);
+  }
+
+  [[nodiscard]] std::string insert_where(const std::string& condition) const {
+    return rows_.insert(rows_.from() + " WHERE " + condition);
+  }
+
+  /// For a condition that earlier statements would change.
+  [[nodiscard]] std::string insert_chosen_now(const std::string& condition) const {
+    return rows_.insert(site_.keep(std::format("SELECT * FROM {} WHERE {}", rows_.from(), condition)) + " AS arriving");
+  }
+
+  [[nodiscard]] Strings statements() const {
+    const auto insert_all = rows_.insert(rows_.from());
+    const auto& time = strategy_.timestamp;
+    switch (strategy_.kind) {
+      case Kind::append: return {insert_all};
+      case Kind::append_new: return {insert_where("NOT " + rows_.is_stored())};
+      case Kind::append_newer:
+        return {insert_where(std::format("({0}) IS NULL OR {1} > ({0})",
+                                         std::format("SELECT max({}) FROM {}", rows_.target(time), table_),
+                                         rows_.value_for(time)))};
+      case Kind::replace:
+      case Kind::overwrite: return {"DELETE FROM " + table_, insert_all};
+      case Kind::overwrite_range: {
+        const auto place = rows_.stored_place(time);
+        const auto& columns = rows_.stored_columns();
+        const auto within = [&](const std::string& value) {
+          return within_range(value, columns.types[place], strategy_.range, site_.dialect);
+        };
+        return {std::format("DELETE FROM {} WHERE {}", table_, within(rows_.target(time))),
+                insert_where(within(site_.cast(rows_.arriving(time), columns.own_types[place])))};
+      }
+      case Kind::upsert_newer:
+        return {remove_where(rows_.arrives(rows_.supersedes())),
+                insert_where("NOT " + rows_.is_stored("NOT " + rows_.supersedes()))};
+      case Kind::merge: return has_merge_sql(strategy_) ? merge_by_pairs() : merge();
+      case Kind::overwrite_partitions:
+      case Kind::upsert:
+      case Kind::delete_then_insert:
+      case Kind::history: break;
+    }
+    return {remove_where(rows_.arrives()), insert_all};
+  }
+
+  /// Nothing if only the key arrives. A key that stays as it is must not be set, since others may refer to it.
+  [[nodiscard]] Strings update_from(const std::string& rows, const std::string& condition) const {
+    Strings assignments;
+    for (const auto& name : rows_.carried()) {
+      if (!find_ignoring_case(strategy_.key, name))
+        assignments.push_back(std::format("{} = {}", rows_.target(name), rows_.value_for(name)));
+    }
+    if (assignments.empty()) return {};
     return {
-        std::format("ALTER TABLE {} ADD COLUMN IF NOT EXISTS {} TIMESTAMP", table, quote_name(strategy.start_column)),
-        std::format("ALTER TABLE {} ADD COLUMN IF NOT EXISTS {} TIMESTAMP", table, quote_name(strategy.end_column)),
-        "CREATE OR REPLACE TABLE vt_versions AS " +
-            unless_stored(std::format("{} AND ({}) IS NOT TRUE", is_open, is_newer)),
-        std::format("UPDATE {} AS stored SET {} = {} WHERE {} AND {}", table, quote_name(strategy.end_column), now,
-                    is_open, arrives(is_newer)),
-        insert + with_history_columns("FROM vt_versions", strategy, now)};
+        std::format("UPDATE {} AS stored SET {} FROM {} WHERE {}", table_, join(assignments, ", "), rows, condition)};
   }
-  return {std::format("DELETE FROM {} AS stored WHERE {}", table, arrives("true")), insert + "FROM vt_arriving"};
+
+  [[nodiscard]] Strings merge() const {
+    auto all = update_from(rows_.from(), rows_.same_key());
+    all.push_back(insert_chosen_now("NOT " + rows_.is_stored()));
+    return all;
+  }
+
+  /// For each pair, the value that the first clause that holds gives.
+  [[nodiscard]] std::string by_clause(const std::function<std::string(const WriteStrategy::WhenMatched&)>& value,
+                                      const std::string& otherwise) const {
+    Strings branches;
+    for (const auto& clause : strategy_.when_matched)
+      branches.push_back(
+          std::format("WHEN ({}) THEN ({})", clause.condition.empty() ? "1 = 1" : clause.condition, value(clause)));
+    return std::format("CASE {} ELSE {} END", join(branches, " "), otherwise);
+  }
+
+  [[nodiscard]] Strings merge_by_pairs() const {
+    using Clause = WriteStrategy::WhenMatched;
+    Strings columns;
+    Strings values;
+    for (const auto& clause : strategy_.when_matched) {
+      for (const auto& assignment : clause.assignments) {
+        if (find_ignoring_case(columns, assignment.column)) continue;
+        std::ignore = rows_.stored_place(assignment.column);
+        const auto value = [&](const Clause& other) {
+          const auto own = std::ranges::find_if(
+              other.assignments, [&](const auto& each) { return equal_ignoring_case(each.column, assignment.column); });
+          return own == other.assignments.end() ? assignment.stored : own->value;
+        };
+        values.push_back(std::format("{} AS value_{}", by_clause(value, assignment.stored), columns.size()));
+        columns.push_back(assignment.column);
+      }
+    }
+    const auto effect = [](const Clause& clause) -> std::string {
+      if (clause.deletes) return "-1";
+      return clause.assignments.empty() ? "0" : "1";
+    };
+    if (!strategy_.when_matched.empty()) values.push_back(by_clause(effect, "0") + " AS effect");
+
+    const auto pairs = rows_.pairs(values);
+    const auto is_paired = site_.place_of("stored") + " = pairs.stored_place";
+    Strings all;
+    if (strategy_.when_matched.empty()) {
+      all = update_from(
+          std::format("{} AS pairs JOIN {} ON arriving.vt_place = pairs.arriving_place", pairs, rows_.from()),
+          is_paired);
+    } else {
+      all.push_back(remove_where(
+          std::format("{} IN (SELECT stored_place FROM {} WHERE effect = -1)", site_.place_of("stored"), pairs)));
+    }
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      columns[index] = std::format("{} = pairs.value_{}", rows_.target(columns[index]), index);
+    if (!columns.empty())
+      all.push_back(std::format("UPDATE {} AS stored SET {} FROM {} AS pairs WHERE {} AND pairs.effect = 1", table_,
+                                join(columns, ", "), pairs, is_paired));
+    all.push_back(insert_where(
+        std::format("NOT EXISTS (SELECT 1 FROM {} AS pairs WHERE pairs.arriving_place = arriving.vt_place)", pairs)));
+    return all;
+  }
+
+  /// As the history's own columns hold a time.
+  [[nodiscard]] std::string as_time(const std::string& value) const {
+    return site_.cast(value, rows_.stored_columns().own_types[rows_.stored_place(strategy_.start_column)]);
+  }
+
+  [[nodiscard]] std::string time_sql(const Moment& moment) const {
+    const auto& type = rows_.stored_columns().types[rows_.stored_place(strategy_.start_column)];
+    return as_time(quote_string(moment.as(type.zoned ? Moment::Form::zoned : Moment::Form::timestamp).to_string()));
+  }
+
+  [[nodiscard]] std::string start_of_version(bool is_first_load, const std::string& is_open,
+                                             const std::string& change) const {
+    const auto& history = strategy_.history;
+    const auto start = is_first_load ? history.on_first_load : history.on_later_loads;
+    if (start == Start::change && !history.resumes) return change;
+    auto otherwise = start == Start::epoch ? time_sql({}) : as_time("NULL");
+    if (start == Start::change) otherwise = change;
+    if (is_first_load) return otherwise;
+    if (!history.resumes)
+      return std::format("CASE WHEN {} THEN {} ELSE {} END", rows_.is_stored(is_open), change, otherwise);
+    const auto last_end = std::format("(SELECT max({}) FROM {} AS stored WHERE {})", rows_.stored(strategy_.end_column),
+                                      table_, rows_.same_key());
+    return std::format("CASE WHEN {0} THEN {1} WHEN NOT {2} THEN {3} WHEN {4} > {1} THEN {4} ELSE {1} END",
+                       rows_.is_stored(is_open), change, rows_.is_stored(), otherwise, last_end);
+  }
+
+  [[nodiscard]] Strings add_versions(bool is_first_load) const {
+    const auto& history = strategy_.history;
+    const bool has_flag = !history.current_column.empty();
+    const auto is_open =
+        has_flag ? rows_.stored(history.current_column) : rows_.stored(strategy_.end_column) + " IS NULL";
+    const auto now = time_sql(writing_.now);
+    const auto change = history.dated_by.empty() ? now : as_time(rows_.arriving(history.dated_by));
+    const auto close = [&](const std::string& time, const std::string& rest) {
+      return std::format("UPDATE {} AS stored SET {} = {}{} {} AND {}", table_, rows_.target(strategy_.end_column),
+                         time, has_flag ? std::format(", {} = FALSE", rows_.target(history.current_column)) : "", rest,
+                         is_open);
+    };
+
+    const auto versions = site_.keep(std::format(
+        "SELECT arriving.*, {} AS vt_start FROM {} WHERE NOT {}", start_of_version(is_first_load, is_open, change),
+        rows_.from(), rows_.is_stored(std::format("{} AND ({}) IS NOT TRUE", is_open, rows_.supersedes()))));
+    Strings all{history.dated_by.empty() ? close(now, "WHERE " + rows_.arrives(rows_.supersedes()))
+                                         : close(change, std::format("FROM {} WHERE {} AND {}", rows_.from(),
+                                                                     rows_.same_key(), rows_.supersedes()))};
+    if (history.closes_absent_keys) all.push_back(close(now, "WHERE NOT " + rows_.arrives()));
+    Settings own{{strategy_.start_column, "arriving.vt_start"}, {strategy_.end_column, as_time("NULL")}};
+    if (has_flag) own.emplace_back(history.current_column, "TRUE");
+    all.push_back(rows_.insert(versions + " AS arriving", own));
+    return all;
+  }
+
+  const Writing& writing_;
+  const WriteStrategy& strategy_;
+  const WriteSite& site_;
+  const std::string& table_;
+  Matching rows_;
+};
+
+/// The type that holds both a stored column's values and those of `wanted`.
+std::string holding_both(const Writing& writing, const Columns& stored, std::size_t place, const std::string& wanted) {
+  const auto& site = writing.site;
+  const auto column = site.quote(stored.names[place]);
+  // Text that was only guessed is text because it is all NULL, or spells values of the other type.
+  const bool can_try = site.dialect == "duckdb";
+  if (!can_try && stored.types[place].kind == Type::Kind::text) return wanted;
+  const auto would_change = can_try ? std::format("TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) IS DISTINCT FROM {0}", column,
+                                                  wanted, stored.own_types[place])
+                                    : column + " IS NOT NULL";
+  if (site.query(std::format("SELECT 1 FROM {} WHERE {} LIMIT 1", writing.table, would_change)).rows.empty())
+    return wanted;
+  const auto both = site.keep(
+      std::format("SELECT {} FROM {} UNION ALL SELECT CAST(NULL AS {}) LIMIT 0", column, writing.table, wanted));
+  return site.columns_of(both).value_or(stored).own_types[0];
 }
 
 }  // namespace
 
-void create_if_missing(const std::string& table, const std::string& select, const WriteStrategy& strategy,
-                       const LoadSite& site) {
-  site.execute(std::format("CREATE TABLE IF NOT EXISTS {} AS FROM ({}) LIMIT 0", table,
-                           with_history_columns(select, strategy, "NULL")),
-               strategy.where);
+void create_if_missing(const Writing& writing) {
+  try {
+    if (!writing.site.describe(writing.table)) Writer(writing).create(false);
+  } catch (const Error& error) {
+    throw error.at(writing.strategy.where);
+  }
 }
 
-void write_rows(const std::string& table, const std::string& select, const WriteStrategy& strategy, const Moment& now,
-                const LoadSite& site) {
-  const auto run = [&](const std::string& statement) { site.execute(statement, strategy.where); };
-  const bool is_keyed = strategy.kind != Kind::append && strategy.kind != Kind::overwrite;
-  if (is_keyed) check_columns(site.query(std::format("FROM ({}) LIMIT 0", select), strategy.where).names, strategy);
-  const bool deduplicates =
-      strategy.kind == Kind::upsert_newer ||
-      (strategy.deduplicates && (strategy.kind == Kind::upsert || strategy.kind == Kind::history));
-  const auto arriving = deduplicates ? one_for_each_key(select, strategy) : select;
+void write_rows(const Writing& writing) {
+  try {
+    Writer(writing).write();
+  } catch (const Error& error) {
+    throw error.at(writing.strategy.where);
+  }
+}
 
-  if (!exists(table, site)) {
-    // Starlake's first load of a history leaves the start unknown.
-    run(std::format("CREATE TABLE {} AS {}", table, with_history_columns(arriving, strategy, "NULL")));
-  } else if (is_keyed) {
-    run("CREATE OR REPLACE TABLE vt_arriving AS " + arriving);
-    for (const auto& statement :
-         statements_for(table, strategy, std::format("TIMESTAMP '{}'", now.as(Moment::Form::timestamp).to_string())))
-      run(statement);
-  } else {
-    if (strategy.kind == Kind::overwrite) run("DELETE FROM " + table);
-    run(std::format("INSERT INTO {} BY NAME {}", table, arriving));
+void widen_columns(const Writing& writing, const Strings& guessed) {
+  const auto& site = writing.site;
+  if (guessed.empty() || site.dialect == "sqlite") return;
+  const auto stored = site.columns_of(writing.table).value_or(Columns());
+  const auto arriving =
+      site.columns_of(writing.rows.starts_with('(') ? writing.rows + " AS arriving" : writing.rows).value_or(Columns());
+  const auto own = history_columns(writing.strategy);
+  for (const auto& name : guessed) {
+    const auto place = stored.find(name);
+    const auto counterpart = arriving.find(name);
+    const auto managed = std::ranges::find(own, lower(name), [](const auto& column) { return lower(column.first); });
+    if (!place || (!counterpart && managed == own.end())) continue;
+    const auto& wanted = counterpart ? arriving.own_types[*counterpart] : managed->second;
+    if (wanted.empty() || wanted == stored.own_types[*place]) continue;
+    site.apply({std::format("ALTER TABLE {0} ALTER {1} TYPE {2} USING CAST({1} AS {2})", writing.table,
+                            site.quote(stored.names[*place]), holding_both(writing, stored, *place, wanted))});
   }
 }
 

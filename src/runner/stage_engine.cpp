@@ -78,17 +78,6 @@ Type holding(const RowSet& rows, std::size_t column) {
   return type;
 }
 
-/// Whether the token after a table's name is an alias for it.
-bool starts_alias(const Token& token) {
-  return token.is_name() &&
-         !token.is_any({"WHERE",   "GROUP",   "HAVING",  "ORDER",         "LIMIT",      "OFFSET",  "FETCH",
-                        "WINDOW",  "QUALIFY", "UNION",   "EXCEPT",        "INTERSECT",  "MINUS",   "JOIN",
-                        "INNER",   "LEFT",    "RIGHT",   "FULL",          "CROSS",      "NATURAL", "OUTER",
-                        "ASOF",    "SEMI",    "ANTI",    "STRAIGHT_JOIN", "POSITIONAL", "ON",      "USING",
-                        "LATERAL", "PIVOT",   "UNPIVOT", "TABLESAMPLE",   "FOR",        "CLUSTER", "DISTRIBUTE",
-                        "SORT",    "CONNECT", "START"});
-}
-
 /// `raw.orders.id` becomes `orders.id`, since the subquery has only the table's last name.
 void drop_qualifiers(Tokens& tokens, const TableName& table) {
   const auto size = (2 * table.parts.size());
@@ -105,6 +94,16 @@ void drop_qualifiers(Tokens& tokens, const TableName& table) {
 }
 
 }  // namespace
+
+bool starts_alias(const Token& token) {
+  return token.is_name() &&
+         !token.is_any({"WHERE",   "GROUP",   "HAVING",  "ORDER",         "LIMIT",      "OFFSET",  "FETCH",
+                        "WINDOW",  "QUALIFY", "UNION",   "EXCEPT",        "INTERSECT",  "MINUS",   "JOIN",
+                        "INNER",   "LEFT",    "RIGHT",   "FULL",          "CROSS",      "NATURAL", "OUTER",
+                        "ASOF",    "SEMI",    "ANTI",    "STRAIGHT_JOIN", "POSITIONAL", "ON",      "USING",
+                        "LATERAL", "PIVOT",   "UNPIVOT", "TABLESAMPLE",   "FOR",        "CLUSTER", "DISTRIBUTE",
+                        "SORT",    "CONNECT", "START"});
+}
 
 void freeze_clock_in(Tokens& tokens, const Moment& now, std::string_view dialect) {
   const auto syntax = syntax_of(dialect);

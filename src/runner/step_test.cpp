@@ -47,6 +47,9 @@ void carry_out(StepRun& run) {
     return Failures();
   });
   failures.append_range(fatal);
+  if (run.test.relies_on_audits && !run.has_audited)
+    throw Error("the test checks nothing", {},
+                "add a check, such as `matches`: no model that it builds has a blocking audit");
   const auto& dimension = run.test.dimension;
   if (!dimension || !fatal.empty()) return;
   try {

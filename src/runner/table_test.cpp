@@ -83,6 +83,7 @@ class Attempt {
                         .body["digests"]
                         .expect_texts("digests");
                   }},
+        write_site_(site_.for_writing(test.strategy.where)),
         table_(stage_.scope().make_room_for(test.target)),
         audit_(test, result.name, site_) {}
 
@@ -173,11 +174,11 @@ class Attempt {
     result_.sql.append_range(loaded.sql);
     if (load.rejects_all_on_error && result_.load->rejected > 0) {
       result_.load->rejected += std::exchange(result_.load->accepted, 0);
-      create_if_missing(table_, loaded.select, test_.strategy, site_);
+      create_if_missing(writing(loaded.select));
       result_.notes.emplace_back("nothing was written, because a record was rejected and `rejectAllOnError` is set");
       return false;
     }
-    if (!test_.before.empty()) create_if_missing(table_, loaded.select, test_.strategy, site_);
+    if (!test_.before.empty()) create_if_missing(writing(loaded.select));
     run_all(test_.before, "presql");
     write(loaded.select);
     return true;
@@ -188,8 +189,7 @@ class Attempt {
     if (task.use == Use::rows && !test_.before.empty()) {
       try {
         std::vector<SqlRun> unlogged;
-        create_if_missing(table_, StatementRunner(stage_, sandbox_, unlogged).bind(task.sql, test_.dialect, ""),
-                          test_.strategy, site_);
+        create_if_missing(writing(StatementRunner(stage_, sandbox_, unlogged).bind(task.sql, test_.dialect, "")));
       } catch (const Error& error) {
         // The query may read what the statements before it make. If not, it fails again below.
         error.rethrow_if_stopped();
@@ -215,37 +215,18 @@ class Attempt {
     for (const auto& script : scripts) statements_.run(script, test_.dialect, label);
   }
 
-  void write(const std::string& select) {
-    widen_guessed_columns(select);
-    write_rows(table_, select, test_.strategy, wall_clock(), site_);
-    run_all(test_.after, "postsql");
+  [[nodiscard]] Writing writing(const std::string& select) const {
+    return {.table = table_,
+            .rows = "(" + select + ")",
+            .strategy = test_.strategy,
+            .site = write_site_,
+            .now = wall_clock()};
   }
 
-  /// The types of initial data that nothing declares were guessed from a few rows, and must not round what arrives.
-  void widen_guessed_columns(const std::string& select) {
-    if (guessed_.empty()) return;
-    const auto arriving = site_.query(std::format("FROM ({}) LIMIT 0", select), test_.strategy.where);
-    const auto stored = site_.query(std::format("FROM {} LIMIT 0", table_), test_.strategy.where);
-    for (const auto& name : guessed_) {
-      if (!find_ignoring_case(stored.names, name)) continue;
-      const auto column = quote_name(name);
-      const auto place = find_ignoring_case(arriving.names, name);
-      const bool is_history =
-          find_ignoring_case({test_.strategy.start_column, test_.strategy.end_column}, name).has_value();
-      if (!place && !is_history) continue;
-      auto type = place ? arriving.types[*place].sql : "TIMESTAMP";
-      const auto would_change =
-          std::format("{0} WHERE {1} IS NOT NULL AND TRY_CAST(TRY_CAST({1} AS {2}) AS {3}) IS DISTINCT FROM {1}",
-                      table_, column, type, stored.types[find_ignoring_case(stored.names, name).value_or(0)].sql);
-      if (site_.count(would_change, {}) > 0)
-        type =
-            site_
-                .query(std::format("SELECT {} FROM {} UNION ALL SELECT CAST(NULL AS {}) LIMIT 0", column, table_, type),
-                       {})
-                .types[0]
-                .sql;
-      site_.execute(std::format("ALTER TABLE {} ALTER {} TYPE {}", table_, column, type), test_.strategy.where);
-    }
+  void write(const std::string& select) {
+    widen_columns(writing(select), guessed_);
+    write_rows(writing(select));
+    run_all(test_.after, "postsql");
   }
 
   void compare(const TableTest::Expected& check, const Expectation& expected) {
@@ -336,6 +317,7 @@ class Attempt {
   Stage stage_;
   StatementRunner statements_;
   LoadSite site_;
+  WriteSite write_site_;
   std::string table_;
   AuditTables audit_;
   /// The target's columns whose types were inferred from its initial data.

@@ -10,6 +10,9 @@
 
 namespace veritable {
 
+struct Audit;
+struct Model;
+
 /// Rows that a step names. Its texts may still hold `${VERITABLE_...}`.
 struct Set {
   struct Table {
@@ -121,9 +124,16 @@ struct Step {
     std::string pattern;
     bool must_exist = true;
   };
+  /// A rule that the project declares. Only `veritable audit` makes these.
+  struct Audited {
+    std::shared_ptr<const Audit> audit;
+    /// Null for a standalone audit.
+    const Model* model = nullptr;
+    Node vars;
+  };
 
   std::variant<RunSql, Given, Build, Command, Remember, Empty, NotEmpty, RowCount, Matches, Unique, NotNull, References,
-               Logged, JoinsKeepRows, Unchanged, Files>
+               Logged, JoinsKeepRows, Unchanged, Files, Audited>
       body;
   /// Its key: `sql`, `row_count`.
   std::string name;
@@ -185,6 +195,8 @@ struct StepTest {
   std::vector<Step> steps;
   /// Shared by its cases.
   std::shared_ptr<const Dimension> dimension;
+  /// Whether nothing in it can fail but the audits of the models that it builds.
+  bool relies_on_audits = false;
   Dimension::Case tested_case = Dimension::Case::source;
 
   /// The dimension's job, if this case runs it.

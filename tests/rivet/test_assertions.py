@@ -135,7 +135,7 @@ def test_a_relationship_without_rows_for_its_other_side_says_so(rivet, judge):
         ("not_nul(id)", "an assertion's `type` cannot be `not_nul`"),
         ("not_null()", "the assertion not_null names no column"),
         ("not_null(id", "an assertion must end with its closing bracket"),
-        ("not_null(title)", 'Referenced column "title" not found in FROM clause!'),
+        ("not_null(title)", "lent has no column `title`"),
         ("row_count(mim=1)", "unknown key `mim` in an assertion"),
         ("unique(id, severity=warn)", "`severity` cannot be `warn`"),
         ("accepted_values(column=id)", "accepted_values needs a list of `values`"),

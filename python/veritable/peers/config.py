@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 from veritable.channel import Channel, Message
@@ -87,10 +89,29 @@ def _gateway(gateway: Any) -> dict[str, Any]:
 
 
 def _model_defaults(defaults: Any) -> dict[str, Any]:
-    chosen = _chosen(defaults, ("dialect", "kind", "enabled"))
-    if isinstance(kind := chosen.get("kind"), Settings):
-        words = "".join(
-            f"_{letter}" if letter.isupper() else letter for letter in type(kind).__name__.removesuffix("Kind")
-        )
-        chosen["kind"] = words.strip("_").upper().replace("S_C_D_TYPE2", "SCD_TYPE_2")
-    return chosen
+    chosen = _chosen(defaults, ("dialect", "kind", "enabled", "audits", "pre_statements", "post_statements"))
+    return {key: as_property(value, str(chosen.get("dialect") or "")) for key, value in chosen.items()}
+
+
+def as_property(value: Any, dialect: str) -> Any:
+    """A model's setting in plain values, with SQL as text and a kind as a map with its `name`."""
+    if isinstance(value, Settings):
+        given = {key: item for key, item in vars(value).items() if not key.startswith("_")}
+        title = type(value).__name__
+        if title.endswith("Kind"):
+            words = "".join(f"_{letter}" if letter.isupper() else letter for letter in title.removesuffix("Kind"))
+            given["name"] = words.strip("_").upper().replace("S_C_D_TYPE2", "SCD_TYPE_2")
+        value = given
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Mapping):
+        return {key: as_property(item, dialect) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [as_property(item, dialect) for item in value]
+    if value is None or isinstance(value, str | bool | int | float):
+        return value
+    if not hasattr(value, "sql"):
+        return "'" + str(value).replace("'", "''") + "'"
+    from veritable.peers.macros import to_sql
+
+    return to_sql(value, dialect)

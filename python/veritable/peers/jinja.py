@@ -42,7 +42,7 @@ def _python_macro(function: Function, evaluator: MacroEvaluator) -> Function:
 
 def render_jinja(request: Message, channel: Channel) -> dict[str, Any]:
     context = request.body["context"]
-    evaluator = MacroEvaluator(context, channel)
+    evaluator = MacroEvaluator(context, channel, request.body["locals"])
     # Blank lines in front, so that an error's line is the file's.
     padding = "\n" * (request.body["line"] - 1)
     sources = needed_files(_macro_sources(), request.body["text"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import os
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from sqlglot import exp
 from veritable.channel import Channel, Message
 from veritable.errors import Refusal
 from veritable.hosting import import_file, surroundings, utc
+from veritable.peers.config import as_property
 from veritable.peers.macros import Function, MacroEvaluator, ModelScope, parse_argument, to_sql
 from veritable.peers.surface import Offered
 
@@ -106,6 +108,14 @@ class _Instance:
     blueprint: dict[str, Any]
     dialect: str
 
+    def blueprint_sql(self) -> dict[str, str]:
+        """Those of its variables that SQL can spell."""
+        spelt = {}
+        for name, value in self.blueprint.items():
+            with contextlib.suppress(ValueError):
+                spelt[name] = exp.convert(value).sql(self.dialect)
+        return spelt
+
     def columns(self, scope: ModelScope) -> dict[str, str] | None:
         columns = self.declared.settings.get("columns")
         if columns is None:
@@ -157,6 +167,7 @@ def list_models(request: Message, channel: Channel) -> dict[str, Any]:
                 "is_sql": bool(instance.declared.settings.get("is_sql")),
                 "enabled": _is_enabled(instance, scope),
                 "columns": instance.columns(scope),
+                "blueprint": instance.blueprint_sql(),
             }
             for instance in _instances(scope)
         ]
@@ -167,6 +178,17 @@ def model_columns(request: Message, channel: Channel) -> dict[str, Any]:
     scope = ModelScope(request.body["context"], channel)
     with surroundings(scope._context):
         return {"columns": _find(request, scope).columns(scope)}
+
+
+def model_settings(request: Message, channel: Channel) -> dict[str, Any]:
+    """What the decorator says of how the model's table is written and audited."""
+    scope = ModelScope(request.body["context"], channel)
+    with surroundings(scope._context):
+        instance = _find(request, scope)
+    given = instance.declared.settings
+    chosen = {key: given.get(key) for key in ("kind", "partitioned_by", "pre_statements", "post_statements")}
+    chosen["audits"] = [*(given.get("audits") or ()), *(given.get("assertions") or ())]
+    return {key: as_property(value, instance.dialect) for key, value in chosen.items()}
 
 
 def _call(function: Function, first: Any, offered: dict[str, Any]) -> Any:
@@ -187,8 +209,7 @@ def render_model(request: Message, channel: Channel) -> dict[str, Any]:
         query = _call(instance.declared.function, evaluator, {**evaluator.variables, "evaluator": evaluator})
         if query is None:
             raise Refusal(f"the model {instance.name} returned None, not a query")
-        blueprint = {name: exp.convert(value).sql(instance.dialect) for name, value in instance.blueprint.items()}
-        return {"sql": to_sql(query, instance.dialect), "blueprint": blueprint}
+        return {"sql": to_sql(query, instance.dialect), "blueprint": instance.blueprint_sql()}
 
 
 def run_model(request: Message, channel: Channel) -> Message:

@@ -76,7 +76,7 @@ bool belongs_to_project(const fs::path& folder) {
 
 bool marks(const fs::path& folder) { return is_file(folder / settings_file(folder)); }
 
-void read(Project& project, const ReadOptions& /*options*/, Host& /*host*/) {
+void read(Project& project, const ReadOptions& options, Host& /*host*/) {
   const auto settings = read_yaml_document(settings_file("."));
   check_keys(settings, "veritable.yaml", {"dialect", "models", "sources", "functions"});
   const auto functions = settings["functions"];
@@ -90,6 +90,7 @@ void read(Project& project, const ReadOptions& /*options*/, Host& /*host*/) {
                                         source.has("scratch") && source["scratch"].expect_boolean("`scratch`")));
   }
   add_models(settings, project);
+  if (options.for_audits) return;
 
   TestFamily family;
   for (const auto& path : files_below(".", belongs_to_project)) {

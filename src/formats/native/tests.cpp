@@ -39,7 +39,9 @@ void read_step_test(const Node& body, const Project& project, Test& test) {
   for (const auto& step : list.expect_list("`steps`")) steps->steps.push_back(reader.step(step));
   if (const auto* entry = body.find("dimension"))
     steps->dimension = std::make_shared<Dimension>(read_dimension(*entry, reader));
-  if (!steps->dimension && std::ranges::none_of(steps->steps, can_fail))
+  steps->relies_on_audits = !steps->dimension && std::ranges::none_of(steps->steps, can_fail);
+  const auto builds = [](const Step& step) { return std::holds_alternative<Step::Build>(step.body); };
+  if (steps->relies_on_audits && std::ranges::none_of(steps->steps, builds))
     throw Error("the test checks nothing", test.where,
                 "add a check, such as `matches` or `row_count`. A name that starts with `_` is only a base");
 

@@ -9,6 +9,7 @@
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "formats/rivet/assertions.hpp"
+#include "formats/rivet/recipe.hpp"
 #include "sql/tokens.hpp"
 
 namespace veritable::rivet {
@@ -21,8 +22,12 @@ struct Declaration {
   Node fields = Node::map({});
   /// Each in the shape that YAML gives it.
   std::vector<Node> assertions;
+  /// Each a list, or the text of an annotation.
+  std::vector<Node> audits;
   std::optional<Diagnostic> fault;
 };
+
+std::string name_of(const Declaration& joint) { return joint.fields["name"].text(); }
 
 Node annotation_value(const std::string& text, const Node::File& file, int line) {
   if (text.starts_with('[') || text.starts_with('{'))
@@ -53,10 +58,12 @@ void read_annotations(const std::string& text, std::string_view comment, Declara
     // Rivet stops reading at the first other line. An assertion below that was still meant to hold.
     if (key.text() == "assert") {
       joint.assertions.push_back(parse_assertion_call(value, file, number));
+    } else if (key.text() == "audit") {
+      joint.audits.push_back(Node(value).at(file, number, 0));
     } else if (!in_header) {
       project.warnings.push_back(
           {.message = "Rivet ignores this annotation, because another line comes before it", .where = key.where()});
-    } else if (key.text() != "audit") {
+    } else {
       joint.fields = joint.fields.merged_with(Node::map({{key, annotation_value(value, file, number)}}));
     }
   }
@@ -85,17 +92,7 @@ std::vector<Node> assertions_in(const Node& quality) {
 std::string passed_through(const Node& fields) {
   const auto upstream = fields["upstream"].expect_texts("`upstream`");
   if (upstream.empty()) throw Error("the joint has neither SQL nor an `upstream`", fields["name"].where());
-  Strings columns;
-  const auto listed = fields["columns"];
-  for (const auto& column : listed.expect_list("`columns`")) {
-    if (column.is_scalar()) columns.push_back(column.text());
-    for (const auto& [alias, expression] : column.entries())
-      columns.push_back(expression.expect_text("a column") + "\n AS " + quote_name(alias.text()));
-  }
-  auto sql = std::format("SELECT {}\n FROM {}", columns.empty() ? "*" : join(columns, ", "), quote_name(upstream[0]));
-  if (!fields["filter"].is_null()) sql += " WHERE " + fields["filter"].expect_text("`filter`");
-  if (!fields["limit"].is_null()) sql += "\n LIMIT " + fields["limit"].expect_number("`limit`").to_string();
-  return sql;
+  return selection_from(quote_name(upstream[0]), fields);
 }
 
 Model::Query query_of(const Node& fields, const std::string& type, const Model& model) {
@@ -129,6 +126,11 @@ void complete(Model& model, const Declaration& joint, const Engines& engines, Pr
               "audit"},
              &project.warnings);
   const auto type = one_of(fields["type"], "a joint's `type`", {"source", "sql", "python", "sink", "checkpoint"});
+  Storing storing{.fields = fields, .assertions = joint.assertions, .audits = joint.audits, .where = model.where};
+  const auto quality = fields["quality"];
+  storing.assertions.append_range((quality.is_map() ? quality["assertions"] : quality).items());
+  storing.audits.push_back(quality["audits"]);
+  model.recipe = recipe_of(std::move(storing));
   if (type == "source") return;
   model.dialect = dialect_name(fields["dialect"].text());
   if (type == "python") {
@@ -144,8 +146,7 @@ void complete(Model& model, const Declaration& joint, const Engines& engines, Pr
 
 void attach_quality(const std::string& path, const Node& document, std::vector<Declaration>& joints, Project& project) {
   const auto name = document.has("joint") ? document["joint"].text() : fs::path(path).stem().string();
-  const auto joint =
-      std::ranges::find(joints, name, [](const Declaration& candidate) { return candidate.fields["name"].text(); });
+  const auto joint = std::ranges::find(joints, name, name_of);
   if (joint == joints.end() && document.is_map() && !document.has("assertions") && !document.has("audits")) {
     project.unnamed_models.push_back(
         {.message = "a joint in YAML needs both `name` and `type`", .where = document.where()});
@@ -155,6 +156,7 @@ void attach_quality(const std::string& path, const Node& document, std::vector<D
   } else {
     try {
       joint->assertions.append_range(assertions_in(document));
+      joint->audits.push_back(document["audits"]);
     } catch (const Error& error) {
       joint->fault = error.diagnostic;
     }
@@ -163,7 +165,7 @@ void attach_quality(const std::string& path, const Node& document, std::vector<D
 
 }  // namespace
 
-void add_joints(const Strings& joint_files, const Strings& quality_files, const Engines& engines, Project& project) {
+void add_joints(const JointFiles& files, const Engines& engines, Project& project) {
   std::vector<Declaration> joints;
   std::vector<std::pair<std::string, Node>> quality;
   const auto read_file = [&](const std::string& path, bool may_be_joint) {
@@ -187,8 +189,21 @@ void add_joints(const Strings& joint_files, const Strings& quality_files, const 
       }
     }
   };
-  for (const auto& path : joint_files) read_file(path, true);
-  for (const auto& path : quality_files) read_file(path, false);
+  for (const auto& path : files.joints) read_file(path, true);
+  for (const auto& path : files.quality) read_file(path, false);
+  for (const auto& path : files.audits) {
+    if (!is_yaml(path)) continue;
+    try {
+      const auto document = read_yaml_document(path, {}, YamlVersion::v1_1);
+      const auto joint = std::ranges::find(
+          joints, document.has("joint") ? document["joint"].text() : fs::path(path).stem().string(), name_of);
+      if (joint == joints.end()) throw Error("these audits are for no joint", document.where());
+      joint->audits.push_back(document.is_map() ? document["audits"] : document);
+    } catch (const Error& error) {
+      // No unit test needs them.
+      (files.audits_are_needed ? project.errors : project.warnings).push_back(error.diagnostic);
+    }
+  }
   for (const auto& [path, document] : quality) attach_quality(path, document, joints, project);
 
   for (const auto& joint : joints) {

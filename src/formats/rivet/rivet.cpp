@@ -124,8 +124,12 @@ void read(Project& project, const ReadOptions& options, Host& host) {
   }
   auto quality_files = files_in("quality", false);
   quality_files.append_range(files_in("assertions", false));
-  add_joints(joint_files, quality_files, engines, project);
-  read_tests(test_files, engines, project, options, host);
+  add_joints({.joints = joint_files,
+              .quality = quality_files,
+              .audits = files_in("audits", false),
+              .audits_are_needed = options.for_audits},
+             engines, project);
+  if (!options.for_audits) read_tests(test_files, engines, project, options, host);
 }
 
 }  // namespace veritable::rivet

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "files/file.hpp"
+#include "formats/starlake/recipe.hpp"
 #include "formats/starlake/test_folder.hpp"
 
 namespace veritable::starlake {
@@ -59,11 +60,15 @@ bool marks(const fs::path& folder) {
          fs::is_directory(metadata / "tests/transform", ignored);
 }
 
-void read(Project& project, const ReadOptions& /*options*/, Host& host) {
-  project.report_folder = "test-reports";
+void read(Project& project, const ReadOptions& options, Host& host) {
+  if (!options.for_audits) project.report_folder = "test-reports";
   const auto catalog = std::make_shared<const Catalog>(read_catalog(host));
   for (const auto& entry : catalog->entries)
-    project.add({.name = entry.target, .where = {.file = entry.file, .line = 1}, .body = Model::Written{}});
+    project.add({.name = entry.target,
+                 .where = {.file = entry.file, .line = 1},
+                 .body = Model::Written{},
+                 .recipe = recipe_of(entry, catalog)});
+  if (options.for_audits) return;
 
   const auto folders = test_folders(project);
   std::map<std::string, int> uses;

@@ -11,6 +11,7 @@
 #include "formats/reading.hpp"
 #include "formats/starlake/strategy.hpp"
 #include "formats/starlake/tables.hpp"
+#include "formats/starlake/tasks.hpp"
 #include "sql/tokens.hpp"
 #include "suite/decimal.hpp"
 
@@ -68,19 +69,6 @@ Data rows_in(const std::string& path, const std::string& null_text, const std::v
   return {.source = read, .where = {.file = path, .line = 1}, .file = path};
 }
 
-/// `sl_this`, in any letter case, becomes the table's name, also inside strings.
-std::string with_table(std::string sql, const TableName& table) {
-  constexpr std::string_view word = "sl_this";
-  Strings parts;
-  for (const auto& part : table.parts)
-    parts.push_back(std::ranges::all_of(part, is_word_character) ? part : quote_name(part));
-  const auto name = join(parts, ".");
-  for (auto found = lower(sql).find(word); found != std::string::npos;
-       found = lower(sql).find(word, found + name.size()))
-    sql.replace(found, word.size(), name);
-  return sql;
-}
-
 class Reader {
  public:
   Reader(const TestFolder& folder, const Catalog& catalog, Host& host)
@@ -100,12 +88,12 @@ class Reader {
       const auto name = folder_.domain + "." + folder_.table;
       throw Error(std::format("there is no table or task `{}`", name), {}, did_you_mean(name, names));
     }
-    const auto owner = entry->is_task ? read_transform(*entry) : read_loading(*entry);
-    add_statements(owner["presql"], test_.before);
-    std::vector<Script> after;
-    add_statements(owner["postsql"], after);
-    test_.after.insert_range(test_.after.begin(), after);
-    read_expectations(owner);
+    const auto owner =
+        entry->is_task ? read_transform(*entry, application_, variables_, host_, test_) : read_loading(*entry);
+    add_statements(owner, test_);
+    const auto listed = owner["expectations"];
+    for (const auto& written : listed.expect_list("`expectations`"))
+      test_.expectations.push_back(read_expectation(written, test_.target, variables_, host_, test_.warnings));
     read_surroundings();
     read_expected();
     warn_of_unread_files();
@@ -116,17 +104,6 @@ class Reader {
   }
 
  private:
-  void read_dialect(const Node& connection_name) {
-    const auto name = connection_name.is_scalar() ? connection_name : application_["connectionRef"];
-    const auto written = application_["connections"][name.text()]["_transpileDialect"];
-    const std::map<std::string, std::string> dialects{
-        {"GOOGLE_BIG_QUERY", "bigquery"}, {"SNOWFLAKE", "snowflake"}, {"AMAZON_REDSHIFT", "redshift"},
-        {"DATABRICKS", "databricks"},     {"DUCK_DB", "duckdb"},      {"ANY", "duckdb"}};
-    if (written.is_scalar())
-      test_.dialect =
-          dialects.at(one_of(written, "`_transpileDialect`", std::ranges::to<Strings>(std::views::keys(dialects))));
-  }
-
   Node read_loading(const Catalog::Entry& entry) {
     const auto definition = read_table(entry, variables_, host_);
     test_.target = definition.target;
@@ -140,7 +117,7 @@ class Reader {
     if (test_.strategy.where.file.empty()) test_.strategy.where = definition.table.where();
     for (const auto& file : load.files) inputs_.push_back(file.path);
     test_.action = std::move(load);
-    read_dialect(definition.metadata["sink"]["connectionRef"]);
+    test_.dialect = dialect_of(definition.metadata["sink"]["connectionRef"], application_);
     return definition.table;
   }
 
@@ -170,99 +147,6 @@ class Reader {
       throw Error(std::format("the test has no input: no file's name matches the table's pattern `{}`", written), {});
     std::ranges::sort(files, {}, &Load::File::name);
     return files;
-  }
-
-  Node read_transform(const Catalog::Entry& entry) {
-    const auto [task, target] = read_task(entry, variables_, host_);
-    check_keys(task, "a task",
-               {"name",
-                "sql",
-                "database",
-                "domain",
-                "table",
-                "write",
-                "partition",
-                "presql",
-                "postsql",
-                "sink",
-                "rls",
-                "expectations",
-                "acl",
-                "comment",
-                "freshness",
-                "attributes",
-                "attributesDesc",
-                "python",
-                "tags",
-                "writeStrategy",
-                "schedule",
-                "dagRef",
-                "taskTimeoutMs",
-                "parseSQL",
-                "connectionRef",
-                "streams",
-                "primaryKey",
-                "syncStrategy",
-                "dataset_triggering_strategy"},
-               &test_.warnings);
-    if (extension_of(entry.file) == ".py")
-      throw Error("a Python task needs Spark, and cannot run in a test", {.file = entry.file, .line = 1});
-    test_.target = target;
-    test_.strategy = read_strategy(task, application_, {}, test_.warnings);
-    read_dialect(task["connectionRef"]);
-
-    const Location start{.file = entry.file, .line = 1};
-    const auto whole = entry.file.ends_with(".sl.yml")
-                           ? Script{.text = task["sql"].expect_text("the task's SQL"), .where = task["sql"].where()}
-                           : Script{.text = variables_.render(read_text(entry.file), start, host_), .where = start};
-    TableTest::Task action{.sql = main_section(whole)};
-    if (test_.strategy.where.file.empty()) test_.strategy.where = whole.where;
-    if (task["parseSQL"].to_boolean() == false) action.use = TableTest::Task::Use::statements;
-    if (upper(task["sink"]["materializedView"].text()).ends_with("VIEW")) action.use = TableTest::Task::Use::view;
-    test_.action = std::move(action);
-    return task;
-  }
-
-  /// Adds the sections under `-- SL_PRESQL` and `-- SL_POSTSQL` to the test, and returns the rest.
-  Script main_section(const Script& whole) {
-    std::map<std::string, std::string> sections{{"SL_PRESQL", ""}, {"SL_SQL", ""}, {"SL_POSTSQL", ""}};
-    std::string current = "SL_SQL";
-    for (const auto& line : split(whole.text, '\n')) {
-      const auto words = trim(line);
-      if (const auto marker = upper(trim(words.substr(std::min<std::size_t>(2, words.size()))));
-          words.starts_with("--") && sections.contains(marker))
-        current = marker;
-      // Each section keeps every line break, so that its lines are the file's.
-      for (auto& [name, text] : sections) text += (name == current ? line : "") + "\n";
-    }
-    if (!trim(sections["SL_PRESQL"]).empty())
-      test_.before.push_back({.text = with_table(sections["SL_PRESQL"], test_.target), .where = whole.where});
-    if (!trim(sections["SL_POSTSQL"]).empty())
-      test_.after.push_back({.text = with_table(sections["SL_POSTSQL"], test_.target), .where = whole.where});
-    return {.text = sections["SL_SQL"], .where = whole.where};
-  }
-
-  void add_statements(const Node& listed, std::vector<Script>& scripts) const {
-    for (const auto& statement :
-         listed.is_scalar() ? std::span(&listed, 1) : listed.expect_list("`presql` or `postsql`")) {
-      scripts.push_back(
-          {.text = with_table(statement.expect_text("a statement"), test_.target), .where = statement.where()});
-    }
-  }
-
-  void read_expectations(const Node& owner) {
-    const auto listed = owner["expectations"];
-    for (const auto& entry : listed.expect_list("`expectations`")) {
-      if (entry.is_map())
-        check_keys(entry, "an expectation", {"expect", "failOnError", "name", "comment"}, &test_.warnings);
-      const auto written = entry.is_map() ? entry["expect"] : entry;
-      std::string call(trim(written.expect_text("`expect`")));
-      call.erase(0, call.substr(0, call.find('(')).rfind('.') + 1);  // A category, as in `Volume.`
-      if (!call.contains('(')) call += "()";
-      const auto sql = variables_.render("{{ " + call + " }}", written.where(), host_);
-      test_.expectations.push_back(
-          {.label = call, .query = {.text = with_table(sql, test_.target), .where = written.where()}});
-    }
   }
 
   [[nodiscard]] std::string null_text(bool is_declared) const {

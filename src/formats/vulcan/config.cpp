@@ -119,8 +119,8 @@ void choose_gateway(Config& config, const Node& settings, const ReadOptions& opt
     config.gateway = variables[0].first.text();
   }
   const auto gateway = with_lower_case_keys(gateways, "`gateways`")[config.gateway];
-  config.default_catalog =
-      catalog_of(gateway.has("connection") ? gateway["connection"] : settings["default_connection"]);
+  config.connection = gateway.has("connection") ? gateway["connection"] : settings["default_connection"];
+  config.default_catalog = catalog_of(config.connection);
   config.model_defaults = overlay(settings["model_defaults"], gateway["model_defaults"]);
 }
 
@@ -184,6 +184,7 @@ Config read_config(const ReadOptions& options, Host& host, std::vector<Diagnosti
   config.variables = with_lower_case_keys(settings["variables"], "`variables`");
   config.has_computed_variables =
       !is_written_in(written, config.variables) || !is_written_in(written, config.gateway_variables);
+  if (settings["time_column_format"].is_scalar()) config.time_column_format = settings["time_column_format"].text();
   config.infers_names = settings["model_naming"]["infer_names"].to_boolean() == true;
   config.has_python_macros = std::ranges::any_of(files_below("macros"), [](const std::string& file) {
     return extension_of(file) == ".py" && !trim(read_bytes(file)).empty();

@@ -1,17 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "formats/formats.hpp"
 
 namespace veritable::vulcan {
 
-/// What a project's configuration means for its tests. Of a connection, only the catalog's name is kept.
+class AuditLibrary;
+
+/// What a project's configuration means for its tests.
 struct Config {
   std::string dialect;
   std::string gateway;
   std::string default_catalog;
+  /// The gateway's, for create_test. It may hold secrets.
+  Node connection;
   Node model_defaults;
   bool infers_names = false;
   Strings ignore_patterns;
@@ -20,6 +25,9 @@ struct Config {
   /// Whether a variable's value may have come from the environment, and so may be a secret.
   bool has_computed_variables = false;
   bool has_python_macros = false;
+  /// For a time column of text or numbers whose model states none.
+  std::string time_column_format = "%Y-%m-%d";
+  std::shared_ptr<AuditLibrary> audits;
 
   Node variables;
   /// From each gateway's name, in lower case, to its own variables.

@@ -23,48 +23,6 @@ Node with_tagged_dates(const Node& value) {
   return value.is_list() ? Node::list(std::move(items)) : value;
 }
 
-/// A file's text with its Jinja blocks blanked out, line for line, and the template of its query, if it has one.
-struct Separated {
-  std::string sql;
-  std::optional<std::string> jinja_query;
-  int jinja_line = 0;
-};
-
-Separated separate_jinja(const std::string& text, const std::string& file) {
-  Separated separated{.sql = text};
-  const auto capitals = upper(text);
-  for (const std::string_view opener : {"JINJA_QUERY_BEGIN", "JINJA_STATEMENT_BEGIN"}) {
-    for (auto begin = capitals.find(opener); begin != std::string::npos; begin = capitals.find(opener, begin + 1)) {
-      const auto line_start = capitals.rfind('\n', begin) + 1;
-      const auto before = trim(std::string_view(text).substr(line_start, begin - line_start));
-      const bool starts_statement = before.empty() || (before.ends_with(';') && !before.contains("--"));
-      if (!starts_statement || !trim(std::string_view(text).substr(begin + opener.size(), 8)).starts_with(';'))
-        continue;
-      const int line = static_cast<int>(std::ranges::count(std::string_view(text).substr(0, begin), '\n')) + 1;
-      constexpr std::string_view closer = "JINJA_END";
-      const auto end = capitals.find(closer, begin);
-      if (end == std::string::npos) throw Error("this block has no JINJA_END", {.file = file, .line = line});
-      if (opener.contains("QUERY")) {
-        const auto start = begin + opener.size() + (text[begin + opener.size()] == ';' ? 1 : 0);
-        separated.jinja_query = text.substr(start, end - start);
-        separated.jinja_line = line;
-      }
-      for (auto index = begin; index < end + closer.size(); ++index)
-        separated.sql[index] = text[index] == '\n' ? '\n' : ' ';
-    }
-  }
-  return separated;
-}
-
-bool is_query(TokenSpan statement) {
-  if (statement[0].is("WITH")) {
-    return std::ranges::all_of(Strings{"INSERT", "UPDATE", "DELETE", "MERGE"}, [&](const auto& verb) {
-      return find_outside_brackets(statement, verb) >= find_outside_brackets(statement, "SELECT");
-    });
-  }
-  return statement[0].is_any({"SELECT", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT", "@UNION", "@WITH"});
-}
-
 }  // namespace
 
 bool kind_has_interval(std::string_view kind) {
@@ -115,6 +73,7 @@ MacroScope Renderer::scope() {
   if (!context_.name.parts.empty()) scope.locals["this_model"] = quote_name(context_.name, syntax);
   if (scope.model.parts.size() == 2 && !catalog.empty()) scope.model.parts.insert(scope.model.parts.begin(), catalog);
   for (const auto& [name, value] : vars_.entries()) scope.locals.erase(name.text());
+  for (const auto& [name, sql] : context_.arguments) scope.locals[name] = sql;
   scope.columns_of = [this](const TableName& table) { return host_.columns_of(table); };
   scope.user_macro = [this](const MacroCall& call, const SqlValues& locals) { return call_python_macro(call, locals); };
   for (auto [name, sql] : context_.blueprint) {
@@ -153,9 +112,11 @@ std::optional<Strings> Renderer::call_python_macro(const MacroCall& call, const 
 Rendered Renderer::finish(TokenSpan query) {
   const auto expanded = macros_.expand(query);
   if (expanded.empty()) throw Error("the model's query expands to nothing", query[0].in(context_.file));
-  return {.sql = to_sql(expanded, context_.file),
-          .functions = macros_.functions(),
-          .cacheable = !is_private_ && !(macros_.read_variables() && context_.config->has_computed_variables)};
+  return {.sql = to_sql(expanded, context_.file), .functions = macros_.functions(), .cacheable = is_cacheable()};
+}
+
+bool Renderer::is_cacheable() const {
+  return !is_private_ && !(macros_.read_variables() && context_.config->has_computed_variables);
 }
 
 Rendered Renderer::render_output(const std::string& sql, const Location& origin) {
@@ -163,39 +124,64 @@ Rendered Renderer::render_output(const std::string& sql, const Location& origin)
   return finish(only_statement(tokenize(sql, syntax_of(context_.dialect), origin), origin));
 }
 
-Rendered Renderer::render_file(const std::string& text) {
-  const auto separated = separate_jinja(text, context_.file);
-  const auto tokens = tokenize(separated.sql, syntax_of(context_.dialect), {.file = context_.file});
-  std::vector<TokenSpan> queries;
-  std::vector<TokenSpan> others;
-  bool in_virtual_update = false;
-  bool follows_audit = false;
-  for (const auto statement : split_outside_brackets(TokenSpan(tokens).subspan(step_over(tokens, 1)), ";")) {
-    if (statement[0].is_any({"ON_VIRTUAL_UPDATE_BEGIN", "ON_VIRTUAL_UPDATE_END"})) {
-      in_virtual_update = statement[0].is("ON_VIRTUAL_UPDATE_BEGIN");
-    } else if (statement[0].is("@DEF")) {
-      macros_.expand(statement);
-    } else if (!std::exchange(follows_audit, statement[0].is("AUDIT")) && !follows_audit && !in_virtual_update) {
-      (is_query(statement) ? queries : others).push_back(statement);
+std::string Renderer::render_jinja(const std::string& text, int line) {
+  is_private_ = true;
+  const auto request = Node::map({{"op", "render_jinja"},
+                                  {"text", text},
+                                  {"line", Node::number(line)},
+                                  {"locals", node_of(context_.arguments)},
+                                  {"context", for_python()}});
+  return host_.ask_user_python(request)["text"].text();
+}
+
+void Renderer::define(const std::vector<Part>& parts) {
+  for (const auto& part : parts) {
+    if (part.is_definition()) macros_.expand(part.tokens);
+  }
+}
+
+Rendered Renderer::render_query(const Block& block, std::string_view noun) {
+  define(block.parts);
+  const auto& query = block.parts[block.query_index(noun)];
+  if (!query.jinja) return finish(query.tokens);
+  const auto output = render_jinja(*query.jinja, query.where.line);
+  auto rendered = render_output(output, {.file = context_.file, .line = query.where.line});
+  // Once a loop or a macro has moved the lines, all that is known is the block.
+  if (std::ranges::count(output, '\n') != std::ranges::count(*query.jinja, '\n'))
+    rendered.sql.marks = {{.line = query.where.line}};
+  return rendered;
+}
+
+Tokens Renderer::expand_statement(TokenSpan statement) {
+  // The commas of a statement do not end the branch of the @IF around it.
+  if (statement[0].is("@IF") && is_bracketed(statement.subspan(1))) {
+    const auto inside = statement.subspan(2, statement.size() - 3);
+    const auto comma = find_outside_brackets(inside, ",");
+    const auto branch = inside.subspan(std::min(comma + 1, inside.size()));
+    if (!branch.empty() &&
+        branch[0].is_any({"INSERT", "UPDATE", "DELETE", "MERGE", "ALTER", "CREATE", "DROP", "GRANT", "REVOKE"})) {
+      Tokens test(std::from_range, statement.first(comma + 3));
+      test.append_range(generated("1)", {}, statement[0]));
+      return macros_.expand(test).empty() ? Tokens() : macros_.expand(branch);
     }
   }
-  if (separated.jinja_query) {
-    const auto request = Node::map({{"op", "render_jinja"},
-                                    {"text", *separated.jinja_query},
-                                    {"line", Node::number(separated.jinja_line)},
-                                    {"context", for_python()}});
-    const auto output = host_.ask_user_python(request)["text"].text();
-    auto rendered = render_output(output, {.file = context_.file, .line = separated.jinja_line});
-    // Once a loop or a macro has moved the lines, all that is known is the block.
-    if (std::ranges::count(output, '\n') != std::ranges::count(*separated.jinja_query, '\n'))
-      rendered.sql.marks = {{.line = separated.jinja_line}};
-    return rendered;
+  return macros_.expand(statement);
+}
+
+std::vector<Rendered> Renderer::render_statements(const Part& part) {
+  if (part.is_definition()) return {};
+  const auto written = part.jinja ? generated(render_jinja(*part.jinja, part.where.line), syntax_of(context_.dialect),
+                                              {.line = part.where.line})
+                                  : part.tokens;
+  std::vector<Rendered> statements;
+  for (const auto statement : split_outside_brackets(written, ";")) {
+    const auto expanded = expand_statement(statement);
+    for (const auto each : split_outside_brackets(expanded, ";")) {
+      statements.push_back(
+          {.sql = to_sql(each, part.where.file), .functions = macros_.functions(), .cacheable = is_cacheable()});
+    }
   }
-  // A statement that stands alone is the query, be it a macro or misspelt.
-  if (queries.empty() && others.size() == 1) queries = others;
-  if (queries.empty()) throw Error("the model has no query", tokens[0].in(context_.file));
-  if (queries.size() > 1) throw Error("a model has one query, and here is a second", queries[1][0].in(context_.file));
-  return finish(queries[0]);
+  return statements;
 }
 
 }  // namespace veritable::vulcan

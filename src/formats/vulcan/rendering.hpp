@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "formats/vulcan/config.hpp"
+#include "formats/vulcan/model_file.hpp"
 #include "sql/macros.hpp"
 
 namespace veritable::vulcan {
@@ -19,6 +20,8 @@ struct ModelContext {
   bool has_computed_blueprint = false;
   /// False for the kinds that have no `@start_*` and `@end_*`.
   bool has_interval = true;
+  /// An audit's.
+  SqlValues arguments;
 
   /// The same for the bridge, with a test's variables.
   [[nodiscard]] Node for_python(const Node& vars) const;
@@ -35,8 +38,14 @@ class Renderer {
   ~Renderer() = default;
 
   MacroExpander& macros() { return macros_; }
-  /// The query among a model file's statements, after its `@DEF`s. Other statements do not run in a test.
-  Rendered render_file(const std::string& text);
+  /// Evaluates the `@DEF`s among the parts.
+  void define(const std::vector<Part>& parts);
+  /// The query among a block's statements, after its `@DEF`s. `noun` is "model" or "audit".
+  Rendered render_query(const Block& block, std::string_view noun);
+  /// A macro or a template may come to any number of statements.
+  std::vector<Rendered> render_statements(const Part& part);
+  /// Whether all that it has expanded so far may be stored.
+  [[nodiscard]] bool is_cacheable() const;
   /// A query that Python or Jinja made, whose lines count from `origin`.
   Rendered render_output(const std::string& sql, const Location& origin);
 
@@ -44,6 +53,8 @@ class Renderer {
   MacroScope scope();
   std::optional<Strings> call_python_macro(const MacroCall& call, const SqlValues& locals);
   Rendered finish(TokenSpan query);
+  std::string render_jinja(const std::string& text, int line);
+  Tokens expand_statement(TokenSpan statement);
   [[nodiscard]] Node for_python() const;
 
   const ModelContext& context_;

@@ -6,6 +6,8 @@
 #include "files/csv.hpp"
 #include "files/file.hpp"
 #include "formats/reading.hpp"
+#include "formats/vulcan/kinds.hpp"
+#include "formats/vulcan/recipes.hpp"
 #include "formats/vulcan/rendering.hpp"
 #include "formats/vulcan/tests.hpp"
 #include "sql/macro_evaluator.hpp"
@@ -13,26 +15,6 @@
 namespace veritable::vulcan {
 namespace fs = std::filesystem;
 namespace {
-
-/// The `key value` pairs in a pair of brackets. They point into the tokens that they were read from.
-class Properties {
- public:
-  explicit Properties(TokenSpan bracketed) {
-    if (!is_bracketed(bracketed)) return;
-    for (const auto property : list_items(bracketed)) {
-      const std::size_t skipped = property.size() > 1 && property[1].is_any({"=", ":="}) ? 2 : 1;
-      entries.emplace_back(property.data(), property.subspan(skipped));
-    }
-  }
-
-  /// Empty if the key is not there.
-  TokenSpan operator[](std::string_view key) const {
-    const auto found = std::ranges::find_if(entries, [&](const auto& entry) { return entry.first->is(key); });
-    return found == entries.end() ? TokenSpan() : found->second;
-  }
-
-  std::vector<std::pair<const Token*, TokenSpan>> entries;
-};
 
 void collect_blueprints(TokenSpan tokens, std::vector<SqlValues>& blueprints, const std::string& file) {
   SqlValues variables;
@@ -90,8 +72,7 @@ class HeaderReader {
     auto kind = header_["kind"].empty() || !header_["kind"][0].text.starts_with('@')
                     ? Tokens(header_["kind"].begin(), header_["kind"].end())
                     : expand(header_["kind"]);
-    const auto default_kind = defaults["kind"].is_map() ? defaults["kind"]["name"].text() : defaults["kind"].text();
-    if (kind.empty()) kind = tokenize(default_kind.empty() ? "VIEW" : default_kind, {});
+    if (kind.empty()) kind = kind_in(defaults["kind"], "VIEW", context_.dialect);
     const auto kind_name = checked_kind(kind.at(0));
     const Properties arguments(TokenSpan(kind).subspan(1));
     if (kind_name.starts_with("SCD")) {
@@ -99,12 +80,14 @@ class HeaderReader {
       model.added_columns = {{.name = text_or(arguments["valid_from_name"], "valid_from"), .type = type},
                              {.name = text_or(arguments["valid_to_name"], "valid_to"), .type = type}};
     }
+    context_.has_interval = kind_has_interval(kind_name);
+    model.recipe = sql_recipe(context_, text, kind_name);
     if (kind_name == "SEED") {
       model.body = seed(arguments, kind[0].in(context_.file));
     } else if (kind_name != "EXTERNAL") {
-      context_.has_interval = kind_has_interval(kind_name);
       model.body = Model::Query{[context = context_, text](const Node& vars, Host& host) {
-        return Renderer(context, vars, host).render_file(*text);
+        return Renderer(context, vars, host)
+            .render_query(ModelFile(*text, context.file, context.dialect).model, "model");
       }};
     }
   }

@@ -6,8 +6,10 @@
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
+#include "formats/vulcan/audits.hpp"
 #include "formats/vulcan/config.hpp"
 #include "formats/vulcan/python_models.hpp"
+#include "formats/vulcan/recipes.hpp"
 #include "formats/vulcan/sql_models.hpp"
 #include "formats/vulcan/tests.hpp"
 #include "sql/syntax.hpp"
@@ -15,23 +17,26 @@
 namespace veritable::vulcan {
 namespace {
 
-void read_external_models(const std::string& path, const Config& config, std::vector<Model>& general,
-                          std::vector<Model>& of_gateway) {
+void read_external_models(const std::string& path, const std::shared_ptr<const Config>& config,
+                          std::vector<Model>& general, std::vector<Model>& of_gateway) {
   const auto document = read_yaml_document(path);
   for (const auto& entry : document.expect_list("a file of external models")) {
     std::vector<Diagnostic> ignored;
     check_keys(entry, "an external model", {"name", "columns", "description", "audits", "gateway", "dialect"},
                &ignored);
-    if (entry.has("gateway") && !equal_ignoring_case(entry["gateway"].text(), config.gateway)) continue;
+    if (entry.has("gateway") && !equal_ignoring_case(entry["gateway"].text(), config->gateway)) continue;
     Model model{.name = TableName::parse(entry["name"].expect_text("`name`"), entry["name"].where()),
                 .where = entry.where(),
-                .dialect = entry.has("dialect") ? dialect_name(entry["dialect"].text()) : config.dialect,
+                .dialect = entry.has("dialect") ? dialect_name(entry["dialect"].text()) : config->dialect,
                 .columns = declared_columns(entry["columns"])};
+    model.recipe = external_recipe(
+        {.config = config, .file = path, .dialect = model.dialect, .gateway = config->gateway, .name = model.name},
+        entry);
     (entry.has("gateway") ? of_gateway : general).push_back(std::move(model));
   }
 }
 
-void add_external_models(Project& project, const Config& config) {
+void add_external_models(Project& project, const std::shared_ptr<const Config>& config) {
   Strings files;
   for (const auto* name : {"schema.yaml", "external_models.yaml", "inputs.yaml"}) {
     if (is_file(name)) files.emplace_back(name);
@@ -87,7 +92,8 @@ bool marks(const std::filesystem::path& folder) { return !config_files(folder).e
 void read(Project& project, const ReadOptions& options, Host& host) {
   const auto config = std::make_shared<Config>(read_config(options, host, project.warnings));
   project.naming.default_catalog = config->default_catalog;
-  add_external_models(project, *config);
+  config->audits = std::make_shared<AuditLibrary>();
+  add_external_models(project, config);
 
   Strings python_files;
   for (const auto& path : files_below("models")) {
@@ -106,7 +112,8 @@ void read(Project& project, const ReadOptions& options, Host& host) {
       project.passed_over.push_back({.message = "its name does not start with `test`", .where = {.file = path}});
     }
   }
-  if (!computed.empty() && (is_file("veritable.yaml") || names_an_unknown_table(project))) {
+  if (options.for_audits) add_standalone_audits(config, project, host);
+  if (!computed.empty() && (options.for_audits || is_file("veritable.yaml") || names_an_unknown_table(project))) {
     for (const auto& path : computed)
       collect_error(project.unnamed_models, [&] { add_computed_python_models(path, config, project, host); });
   }

@@ -100,7 +100,13 @@ class Filling {
           .where = where_};
       auto rows = fixture(all_rows_for(given_.name, run_), typing, run_);
       Strings columns;
+      auto& guessed = run_.guessed_columns[table_];
       for (auto& column : rows.columns) {
+        const auto is_typed = [&](const Schema::Column& other) {
+          return other.type && equal_ignoring_case(other.name, column.name);
+        };
+        if (std::ranges::none_of(typing.declared, is_typed) && std::ranges::none_of(typing.known.columns, is_typed))
+          guessed.push_back(column.name);
         // Nothing says what it is, and text can hold whatever a later step puts there.
         if (!column.type || column.type->kind == Type::Kind::null) column.type = run_.workspace.type_named("VARCHAR");
         columns.push_back(std::format("CAST(NULL AS {}) AS {}", column.type->sql, quote_name(column.name)));

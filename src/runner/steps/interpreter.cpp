@@ -28,6 +28,13 @@ void drop_catalogs(Tokens& tokens, const Outline& outline) {
   }
 }
 
+Prepared wrapped(Prepared query, std::string_view selected, std::string_view rest) {
+  query.tokens.insert_range(query.tokens.begin(),
+                            generated(std::format("SELECT {} FROM (", selected), {}, query.tokens.at(0)));
+  query.tokens.append_range(generated(std::format(") {}", rest), {}, query.tokens.back()));
+  return query;
+}
+
 }  // namespace
 
 Interpreter::Interpreter(Worksite& site, const Model& model, const Node& vars, TypeChoices& choices)
@@ -52,6 +59,12 @@ std::optional<Relation> Interpreter::read_table(const TableName& name) {
       site_.name_of(model != nullptr && model->name.parts.size() > name.parts.size() ? model->name : name);
   if (!site_.columns_of(table)) return std::nullopt;
   const auto& catalog = site_.catalog_in_sandbox();
+  if (!catalog.empty() && name.parts.size() == 1 && name.parts[0].starts_with("vt_kept_")) {
+    // Only the worksite's own session sees its temporary tables.
+    const auto shared = std::format("{}.main.seen_{}", site_.workspace.sandbox().catalog(), name.parts[0]);
+    site_.execute(std::format("CREATE TABLE {} AS FROM {}", shared, table), model_.where);
+    return stage_->described("SELECT * FROM " + shared);
+  }
   auto rows = catalog.empty() ? stage_->keep(site_.query("SELECT * FROM " + table, model_.where))
                               : stage_->described(std::format("SELECT * FROM {}.{}", quote_name(catalog), table));
   // A translation needs the warehouse's own types, where the project declares them.
@@ -89,6 +102,21 @@ Prepared Interpreter::prepare(const Rendered& query) {
 RowSet Interpreter::query(const std::string& sql, const Location& where) {
   if (!stage_) return site_.query(sql, where);
   return site_.workspace.sandbox().query({.text = sql, .file = where.file, .marks = {{.line = where.line}}});
+}
+
+RowSet Interpreter::first_rows(const Prepared& query, std::size_t most) {
+  if (!stage_) return site_.live().first_rows(site_.live().plan(to_text(query.tokens)), most);
+  return stage_->run(wrapped(query, "*", std::format("LIMIT {}", most)));
+}
+
+std::uint64_t Interpreter::count(const Prepared& query) {
+  if (!stage_) return site_.live().count(site_.live().plan(to_text(query.tokens)));
+  return std::stoull(to_text(stage_->run(wrapped(query, "count(*)", "")).rows.at(0).at(0)));
+}
+
+Node Interpreter::call_python(const Node& request, const Prepared& query) {
+  if (!stage_) throw Error(std::format("{} is not a Python model", model_.name.to_string()));
+  return stage_->call_python(request, {stage_->keep(query)}, model_).body;
 }
 
 std::string Interpreter::land() {

@@ -23,6 +23,11 @@ class Interpreter {
   Prepared prepare(const Rendered& query);
   /// Runs SQL that is made around what `prepare` gave. Its result must be small.
   RowSet query(const std::string& sql, const Location& where);
+  /// For a result that may be large: the engine stops at these, and counts by itself.
+  RowSet first_rows(const Prepared& query, std::size_t most);
+  std::uint64_t count(const Prepared& query);
+  /// Hands the query's rows to the user's Python, with a request. The model must be a Python one.
+  Node call_python(const Node& request, const Prepared& query);
   /// Runs the model, be it SQL, Python or a seed, and returns the worksite's temporary table that holds its rows.
   std::string land();
   /// The same for another query.

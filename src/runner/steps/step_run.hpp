@@ -84,6 +84,11 @@ class StepRun {
   Worksite site;
   /// By their tables' keys.
   std::map<std::string, OpenSet> remembered;
+  /// By their names here: the tables that `given` made, with the columns whose types it guessed; those that `build`
+  /// wrote.
+  std::map<std::string, Strings> guessed_columns;
+  std::set<std::string> built;
+  bool has_audited = false;
 
  private:
   /// A source that lasts as long as the test.

@@ -23,6 +23,7 @@ Failures perform(const Step::References& check, StepRun& run);
 Failures perform(const Step::Unchanged& check, StepRun& run);
 Failures perform(const Step::JoinsKeepRows& check, StepRun& run);
 Failures perform(const Step::Files& check, StepRun& run);
+Failures perform(const Step::Audited& step, StepRun& run);
 
 /// A sample of the query's rows, if it has any. `summary` gets their number, as a count of `noun`.
 Failures offending_rows(const SourceQuery& query, const std::string& subject, std::string_view noun,

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "suite/recipe.hpp"
+
+namespace veritable::rivet {
+
+/// What a joint declares of its table. Each check is a map, or the text of an annotation.
+struct Storing {
+  Node fields;
+  std::vector<Node> assertions;
+  /// Each a list of audits, or the text of one.
+  std::vector<Node> audits;
+  Location where;
+};
+
+/// The query that a joint's `columns`, `filter` and `limit` make of a table.
+std::string selection_from(const std::string& table, const Node& fields);
+
+std::shared_ptr<const Recipe> recipe_of(Storing joint);
+
+}  // namespace veritable::rivet

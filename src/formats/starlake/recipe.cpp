@@ -1,0 +1,149 @@
+#include "formats/starlake/recipe.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "files/secrets.hpp"
+#include "formats/starlake/tasks.hpp"
+#include "sql/tokens.hpp"
+
+namespace veritable::starlake {
+namespace {
+
+bool is_cte(const Token& name, TokenSpan tokens) {
+  for (std::size_t index = 0; index + 2 < tokens.size(); ++index) {
+    if (equal_ignoring_case(tokens[index].value(), name.value()) && tokens[index + 1].is("AS") &&
+        tokens[index + 2].is("("))
+      return true;
+  }
+  return false;
+}
+
+class EntryRecipe final : public Recipe {
+ public:
+  EntryRecipe(const Catalog::Entry& entry, std::shared_ptr<const Catalog> catalog)
+      : entry_(entry), catalog_(std::move(catalog)) {}
+
+  [[nodiscard]] BuildPlan plan(const Node& /*vars*/, Host& host) const override {
+    const Location start{.file = entry_.file, .line = 1};
+    if (!entry_.is_task)
+      throw Error(std::format("{} is loaded from files, and has no query to build it with", entry_.target.to_string()),
+                  start);
+    TableTest test;
+    add_statements(read_transform(entry_, application(host), catalog_->variables, host, test), test);
+    const auto& task = std::get<TableTest::Task>(test.action);
+    if (task.use == TableTest::Task::Use::statements)
+      throw Error("a task with `parseSQL: false` cannot be built", start, "run its file in a `sql` step");
+    const auto tokens = tokenize(task.sql.text, syntax_of(test.dialect), task.sql.where);
+    const auto query = resolved(only_statement(tokens, task.sql.where), task.sql.where.file, test.dialect);
+    BuildPlan plan{.strategy = test.strategy,
+                   .before = statements(test.before, test.dialect),
+                   .after = statements(test.after, test.dialect),
+                   .maker = Model{.name = entry_.target,
+                                  .where = start,
+                                  .dialect = test.dialect,
+                                  .body = Model::Query{[query](const Node&, Host&) { return query; }}}};
+    if (task.use == TableTest::Task::Use::view) plan.strategy.kind = WriteStrategy::Kind::replace;
+    return plan;
+  }
+
+  [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
+    const auto& variables = catalog_->variables;
+    const auto table = entry_.is_task ? TableDefinition() : read_table(entry_, variables, host);
+    const auto owner = entry_.is_task ? read_task(entry_, variables, host).task : table.table;
+    const auto listed = owner["expectations"];
+    std::vector<Audit> all;
+    for (const auto& written : listed.expect_list("`expectations`")) {
+      auto& audit = all.emplace_back(Audit{.label = written.describe(), .where = written.where()});
+      audit.labels = {
+          {"kind", entry_.is_task ? "transform" : "load"}, {"domain", entry_.domain}, {"table", entry_.name}};
+      try {
+        std::vector<Diagnostic> unknown_keys;
+        audit.label = expectation_label(written, unknown_keys);
+        audit.blocking = written["failOnError"].is_null() || written["failOnError"].expect_boolean("`failOnError`");
+        const auto dialect = dialect_of(
+            entry_.is_task ? owner["connectionRef"] : table.metadata["sink"]["connectionRef"], application(host));
+        const auto render = [this, written, dialect](const Node&, Host& worker) {
+          std::vector<Diagnostic> ignored;
+          const auto query = read_expectation(written, entry_.target, catalog_->variables, worker, ignored).query;
+          const auto tokens = generated(query.text, syntax_of(dialect), {.line = query.where.line});
+          return resolved(only_statement(tokens, query.where), query.where.file, dialect);
+        };
+        audit.rule = Audit::Query{.dialect = dialect, .render = render, .gives = Audit::Query::Gives::zero};
+      } catch (const Error& error) {
+        error.rethrow_if_stopped();
+        audit.rule = error.at(audit.where).diagnostic;
+      }
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] Node application(Host& host) const {
+    return catalog_->variables.read_yaml("metadata/application.sl.yml", "application", host);
+  }
+
+  /// The table of this bare name in the entry's own domain, or else the only one in the project.
+  [[nodiscard]] const Catalog::Entry* named(const std::string& name) const {
+    std::vector<const Catalog::Entry*> found;
+    for (const auto& other : catalog_->entries) {
+      if (!equal_ignoring_case(other.target.parts[1], name)) continue;
+      if (equal_ignoring_case(other.target.parts[0], entry_.target.parts[0])) return &other;
+      found.push_back(&other);
+    }
+    return found.size() == 1 ? found[0] : nullptr;
+  }
+
+  /// The statement, with a domain before each bare name of one of the project's tables.
+  [[nodiscard]] Rendered resolved(TokenSpan statement, const std::string& file, const std::string& dialect) const {
+    const auto syntax = syntax_of(dialect);
+    Tokens tokens;
+    // Whether the FROM at each depth of brackets is a query's, and not EXTRACT's or TRIM's.
+    std::vector<bool> is_query{true};
+    for (std::size_t index = 0; index < statement.size(); ++index) {
+      const auto& token = statement[index];
+      if (token.opens()) is_query.push_back(false);
+      if (token.closes() && is_query.size() > 1) is_query.pop_back();
+      if (token.is("SELECT")) is_query.back() = true;
+      const bool is_table = index > 0 && token.is_name() && is_query.back() &&
+                            statement[index - 1].is_any({"FROM", "JOIN"}) &&
+                            (index < 2 || !statement[index - 2].is("DISTINCT")) &&
+                            (index + 1 == statement.size() || !statement[index + 1].is_any({".", "("}));
+      if (const auto* table = is_table && !is_cte(token, statement) ? named(token.value()) : nullptr) {
+        const auto& domain = table->target.parts[0];
+        tokens.append_range(
+            generated((std::ranges::all_of(domain, is_word_character) ? domain : quote_name(domain, syntax)) + ".",
+                      syntax, token));
+        tokens.push_back(token);
+        tokens.back().before = 0;
+      } else {
+        tokens.push_back(token);
+      }
+    }
+    auto sql = to_sql(tokens, file);
+    const bool cacheable = !holds_a_secret(sql.text);
+    return {.sql = std::move(sql), .cacheable = cacheable};
+  }
+
+  [[nodiscard]] std::vector<BuildPlan::Statement> statements(const std::vector<Script>& scripts,
+                                                             const std::string& dialect) const {
+    std::vector<BuildPlan::Statement> all;
+    for (const auto& script : scripts) {
+      const auto tokens = tokenize(script.text, syntax_of(dialect), script.where);
+      for (const auto statement : split_outside_brackets(tokens, ";"))
+        all.push_back({.text = resolved(statement, script.where.file, dialect)});
+    }
+    return all;
+  }
+
+  const Catalog::Entry& entry_;
+  std::shared_ptr<const Catalog> catalog_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Recipe> recipe_of(const Catalog::Entry& entry, std::shared_ptr<const Catalog> catalog) {
+  return std::make_shared<EntryRecipe>(entry, std::move(catalog));
+}
+
+}  // namespace veritable::starlake

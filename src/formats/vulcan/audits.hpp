@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "formats/vulcan/rendering.hpp"
+#include "suite/recipe.hpp"
+
+namespace veritable::vulcan {
+
+/// The definitions under `audits/`, which are read when one is first needed.
+class AuditLibrary {
+ public:
+  struct Contents {
+    /// By name, in lower case.
+    std::map<std::string, Block> definitions;
+    std::vector<Diagnostic> faults;
+  };
+
+  /// From any thread.
+  const Contents& read(const Config& config);
+
+ private:
+  std::once_flag is_read_;
+  Contents contents_;
+};
+
+/// `not_null(columns := (id))`, as a model or the configuration attaches it.
+struct AuditCall {
+  Tokens tokens;
+  Location where;
+};
+
+/// The calls in a header's `audits (...)`.
+std::vector<AuditCall> audit_calls(TokenSpan listed, const std::string& file);
+/// Those that YAML or Python lists: each a call's text, a map with its `name`, or a name and a map. `otherwise` is
+/// the place of those that have none.
+std::vector<AuditCall> audit_calls(const Node& listed, const std::string& dialect, const Location& otherwise);
+
+/// A fault in one makes that one broken. `file` holds the model's own definitions, if it has any.
+std::vector<Audit> attach_audits(const std::vector<AuditCall>& calls, const ModelContext& model,
+                                 const std::shared_ptr<const ModelFile>& file, Host& host);
+
+/// Also adds the faults of the files under `audits/` to the project's errors.
+void add_standalone_audits(const std::shared_ptr<const Config>& config, Project& project, Host& host);
+
+}  // namespace veritable::vulcan

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/tokens.hpp"
+
+namespace veritable::vulcan {
+
+/// The `key value` pairs in a pair of brackets. They point into the tokens that they were read from.
+class Properties {
+ public:
+  explicit Properties(TokenSpan bracketed);
+
+  /// Empty if the key is not there.
+  TokenSpan operator[](std::string_view key) const;
+
+  std::vector<std::pair<const Token*, TokenSpan>> entries;
+};
+
+/// One statement: SQL, or a Jinja block.
+struct Part {
+  Tokens tokens;
+  std::optional<std::string> jinja;
+  bool is_jinja_query = false;
+  Location where;
+
+  [[nodiscard]] bool is_definition() const { return !jinja && tokens[0].is("@DEF"); }
+};
+
+/// `MODEL (...)` or `AUDIT (...)`, and the statements that belong to it.
+struct Block {
+  /// With its brackets.
+  Tokens header;
+  std::vector<Part> parts;
+  Location where;
+
+  /// Which of the parts is the query. Throws unless one is. `noun` is "model" or "audit".
+  [[nodiscard]] std::size_t query_index(std::string_view noun) const;
+};
+
+/// A file of a model or of audits. What runs only on a virtual update is left out.
+struct ModelFile {
+  ModelFile(const std::string& text, const std::string& file, const std::string& dialect);
+
+  /// Also holds whatever follows no header.
+  Block model;
+  std::vector<Block> audits;
+};
+
+/// The statements of a text that starts at `origin`.
+std::vector<Part> split_parts(const std::string& text, const Location& origin, const std::string& dialect);
+
+}  // namespace veritable::vulcan

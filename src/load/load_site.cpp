@@ -1,0 +1,32 @@
+#include "load/load_site.hpp"
+
+#include <format>
+
+namespace veritable {
+
+WriteSite LoadSite::for_writing(const Location& where) const {
+  const auto describe = [this, where](const std::string& table) -> std::optional<RowSet> {
+    try {
+      return query(std::format("FROM {} LIMIT 0", table), where);
+    } catch (const Error& error) {
+      error.rethrow_if_stopped();
+      if (table.starts_with('(')) throw;
+      return std::nullopt;
+    }
+  };
+  const auto keep = [this, where, kept = 0](const std::string& select) mutable {
+    auto table = std::format("vt_arriving_{}", ++kept);
+    execute(std::format("CREATE OR REPLACE TABLE {} AS {}", table, select), where);
+    return table;
+  };
+  return {.dialect = "duckdb",
+          .apply =
+              [this, where](const Strings& statements) {
+                for (const auto& statement : statements) execute(statement, where);
+              },
+          .query = [this, where](const std::string& sql) { return query(sql, where); },
+          .describe = describe,
+          .keep = keep};
+}
+
+}  // namespace veritable

@@ -1,0 +1,212 @@
+#include "runner/steps/audits.hpp"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "checks/assertions.hpp"
+#include "compare/explanation.hpp"
+#include "load/writing.hpp"
+#include "runner/steps/interpreter.hpp"
+#include "runner/steps/steps.hpp"
+#include "sql/macro_variables.hpp"
+
+namespace veritable {
+namespace {
+
+constexpr std::size_t rows_in_a_warning = 10;
+
+class Auditor {
+ public:
+  Auditor(const Audit& audit, const AuditSubject& subject, ModelTables& tables, StepRun& run)
+      : audit_(audit), subject_(subject), tables_(tables), run_(run), site_(run.site) {}
+
+  std::optional<Failure> operator()(const Diagnostic& fault) const { throw Error(fault); }
+
+  std::optional<Failure> operator()(const Audit::Query& rule) {
+    auto query = rule.render(subject_.vars, run_.workspace);
+    if (subject_.model != nullptr)
+      query = with_this_model(std::move(query), rule.dialect, subject_.model->name, own_rows(rule.dialect));
+    const auto found = sample(tables_.resolved(std::move(query), rule.dialect), rule.dialect);
+    if (rule.gives != Audit::Query::Gives::zero) return offending(found, rule.gives == Audit::Query::Gives::statistic);
+    if (found.total != 1)
+      return Failure{.summary = std::format("its query gives {}, not one row with 0", count_of(found.total, "row"))};
+    const auto& value = found.first.rows[0].at(0);
+    if (value.is_null())
+      throw Error("its query gives NULL, which is not 0", {}, "use COALESCE if no rows should count as 0");
+    const auto text = to_text(value);
+    if (text == "false" || Decimal::parse(text) == Decimal()) return std::nullopt;
+    return Failure{.summary = std::format("its query gives {}, not 0", text)};
+  }
+
+  std::optional<Failure> operator()(const Assertion& rule) {
+    const auto& model = *subject_.model;
+    const auto dialect = dialect_for(rule);
+    const auto rows = own_rows(dialect);
+    const auto in_place = [&](const std::string& sql) {
+      const Rendered written{
+          .sql = to_sql(generated(sql, syntax_of(dialect), {.line = audit_.where.line}), audit_.where.file)};
+      // The names that our own SQL quotes are found without a parser for the source's dialect.
+      return has_own_sql(rule) ? tables_.resolved(written, dialect, &model, rows)
+                               : with_tables(written, dialect, rule, rows);
+    };
+    return check_assertion(
+        rule, {.table = {{has_own_sql(rule) ? model.name.parts.back() : own_name}},
+               .query = [&](const std::string& sql) { return sample(in_place(sql), dialect, false).first; },
+               .type_named = [&](const std::string& name) { return run_.workspace.type_named(name); },
+               .cast = run_.workspace.caster(),
+               .ask_python = [&](const std::string& function) { return ask_function(function, rows); },
+               .sample = [&](const std::string& sql) { return sample(in_place(sql), dialect); },
+               .dialect = dialect,
+               .now = Window::of(subject_.vars).execution_time});
+  }
+
+ private:
+  /// Stands for the model's rows in SQL that we write, where no column has such a name.
+  static constexpr const char* own_name = "vt_audited";
+
+  static bool has_own_sql(const Assertion& rule) {
+    return std::holds_alternative<Assertion::Condition>(rule.rule) ||
+           std::holds_alternative<Assertion::NoRowsFrom>(rule.rule);
+  }
+
+  Rendered with_tables(Rendered sql, const std::string& dialect, const Assertion& rule, const Rendered& rows) {
+    if (const auto* reference = std::get_if<Assertion::References>(&rule.rule)) {
+      const auto& parent = run_.workspace.session.project.get(reference->table, audit_.where);
+      sql = with_this_model(std::move(sql), dialect, reference->table, tables_.rows_of(parent, dialect));
+    }
+    return with_this_model(std::move(sql), dialect, {{own_name}}, rows);
+  }
+
+  /// The source's, where we write all of the SQL, so that no row need leave it.
+  std::string dialect_for(const Assertion& rule) {
+    const auto& model = *subject_.model;
+    const std::string own(site_.dialect());
+    // SQLite cannot tell a column's type without its rows.
+    const bool needs_types = std::holds_alternative<Assertion::AcceptedValues>(rule.rule) ||
+                             std::holds_alternative<Assertion::HasColumns>(rule.rule);
+    const auto* reference = std::get_if<Assertion::References>(&rule.rule);
+    const auto is_computed = [&](const Model& read) {
+      return tables_.rows_of(read, read.dialect).sql.text.starts_with('(');
+    };
+    if (has_own_sql(rule) || std::holds_alternative<Assertion::PythonFunction>(rule.rule) || own.empty() ||
+        (own == "sqlite" && needs_types) || (subject_.arriving.empty() && is_computed(model)) ||
+        (reference != nullptr && is_computed(run_.workspace.session.project.get(reference->table, audit_.where))))
+      return model.dialect;
+    return own;
+  }
+
+  Rendered own_rows(const std::string& dialect) {
+    if (!subject_.arriving.empty()) return {.sql = {.text = subject_.arriving}};
+    auto rows = tables_.rows_of(*subject_.model, dialect);
+    if (!subject_.range) return rows;
+    const auto columns = site_.columns_of(site_.name_of(ModelTables::table_of(*subject_.model))).value_or(RowSet());
+    const auto& name = subject_.range->timestamp;
+    const auto place = find_ignoring_case(columns.names, name);
+    if (!place) {
+      throw Error(std::format("the table has no time column `{}`", name), subject_.range->where,
+                  did_you_mean(name, columns.names, "its columns are"));
+    }
+    const auto& type = columns.types[*place];
+    const bool is_foreign = site_.dialect() != dialect;
+    if (is_foreign && site_.dialect() == "sqlite") {
+      rows.sql.text = site_.keep(std::format("SELECT * FROM {} WHERE {}", rows.sql.text,
+                                             within_range(quote_name(name), type, subject_.range->range, "sqlite")),
+                                 {});
+      return rows;
+    }
+    const auto column =
+        is_foreign ? table_sql(TableName{{name}}, dialect) : quote_name(columns.names[*place], syntax_of(dialect));
+    rows.sql.text = std::format("(SELECT * FROM {} WHERE {})", rows.sql.text,
+                                within_range(column, type, subject_.range->range, dialect));
+    return rows;
+  }
+
+  Sample sample(const Rendered& query, const std::string& dialect, bool is_logged = true) {
+    const Model speaker{.name = {{"the audit"}}, .where = audit_.where, .dialect = dialect};
+    Interpreter interpreter(site_, speaker, subject_.vars, run_.choices);
+    const auto prepared = interpreter.prepare(query);
+    if (is_logged)
+      run_.result.sql.push_back(
+          {.label = "audit " + audit_.label, .text = run_.without_passwords(to_text(prepared.tokens))});
+    Sample found{.first = interpreter.first_rows(prepared, sampled_rows)};
+    found.total = found.first.rows.size() < sampled_rows ? found.first.rows.size() : interpreter.count(prepared);
+    return found;
+  }
+
+  std::optional<std::string> ask_function(const std::string& function, const Rendered& rows) {
+    const Model speaker{.name = subject_.model->name,
+                        .where = audit_.where,
+                        .dialect = subject_.model->dialect,
+                        .body = Model::Python{}};
+    Interpreter interpreter(site_, speaker, subject_.vars, run_.choices);
+    const auto query = interpreter.prepare(
+        {.sql = {.text = std::format("SELECT * FROM {} AS vt_rows", rows.sql.text)}, .cacheable = rows.cacheable});
+    const auto reply = interpreter.call_python(Node::map({{"op", "rivet_check"}, {"function", function}}), query);
+    if (reply["passed"].to_boolean() == true) return std::nullopt;
+    return reply["message"].text().empty() ? std::format("{} refuses the rows", function) : reply["message"].text();
+  }
+
+  const Audit& audit_;
+  const AuditSubject& subject_;
+  ModelTables& tables_;
+  StepRun& run_;
+  Worksite& site_;
+};
+
+Diagnostic as_warning(const Failure& failure) {
+  Diagnostic warning{.message = std::format("audit {}: {}", failure.subject, failure.summary), .where = failure.where};
+  if (failure.differences.empty()) return warning;
+  Strings lines{join(failure.columns, " | ")};
+  for (const auto& row : failure.differences | std::views::take(rows_in_a_warning))
+    lines.push_back(join(row.actual.empty() ? row.expected : row.actual, " | "));
+  if (const auto more = failure.differences.size() + failure.omitted + 1 - lines.size(); more > 0)
+    lines.push_back(std::format("... and {} more", with_commas(more)));
+  warning.detail = join(lines, "\n");
+  return warning;
+}
+
+}  // namespace
+
+Node run_variables(const Model* model, const Node& written, StepRun& run) {
+  const auto own = model != nullptr && model->recipe ? model->recipe->variables(run.workspace) : Node();
+  const auto now = written.has("execution_time") || written.has("latest")
+                       ? Window::of(written).execution_time.as(Moment::Form::timestamp)
+                       : run.now;
+  const auto moment = [](const Moment& time) { return Node(Node::Kind::moment, time.to_string()); };
+  return Node::map({{"execution_time", moment(now)}, {"end", moment(now.as(Moment::Form::date))}})
+      .merged_with(own)
+      .merged_with(written);
+}
+
+std::optional<Failure> run_audit(const Audit& audit, const AuditSubject& subject, ModelTables& tables, StepRun& run) {
+  const auto name =
+      subject.model == nullptr ? audit.label : std::format("{} of {}", audit.label, subject.model->name.to_string());
+  try {
+    auto failure = std::visit(Auditor(audit, subject, tables, run), audit.rule);
+    if (failure) {
+      failure->subject = name;
+      failure->where = audit.where;
+    }
+    return failure;
+  } catch (const Error& error) {
+    throw error.at(audit.where);
+  }
+}
+
+Failures perform(const Step::Audited& step, StepRun& run) {
+  auto vars = run_variables(step.model, step.vars, run);
+  vars = vars.merged_with(Node::map({{"runtime_stage", "auditing"}}));
+  AuditSubject subject{.model = step.model, .vars = vars};
+  if (step.model != nullptr && (step.vars.has("start") || step.vars.has("end")))
+    subject.range = step.model->recipe->range_strategy(vars, run.workspace);
+  ModelTables tables(run.site, vars, true);
+  auto failure = run_audit(*step.audit, subject, tables, run);
+  if (!failure) return {};
+  if (step.audit->blocking) return {std::move(*failure)};
+  run.result.warnings.push_back(as_warning(*failure));
+  run.result.message = "warning: " + failure->summary;
+  return {};
+}
+
+}  // namespace veritable

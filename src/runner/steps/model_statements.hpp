@@ -1,0 +1,15 @@
+#pragma once
+
+#include "load/write_site.hpp"
+#include "runner/steps/step_run.hpp"
+
+namespace veritable {
+
+/// The worksite, for writing the rows of a model in `dialect`. `vars` must outlive it.
+WriteSite write_site(StepRun& run, const std::string& dialect, const Node& vars, const Location& where);
+
+/// Runs a statement that comes before or after a model's query. In a dialect that the worksite does not speak, one
+/// that changes no row is left out, and one that cannot be translated is an error.
+void run_model_statement(const Rendered& statement, const std::string& dialect, const Node& vars, StepRun& run);
+
+}  // namespace veritable
