@@ -83,6 +83,9 @@ class Parser {
     }
     if (text_.substr(byte_offset(text_, parser_.problem_mark.index)).starts_with('\t'))
       hint = "indent with spaces, not tabs";
+    if (const auto before = text_.substr(0, byte_offset(text_, parser_.problem_mark.index));
+        before.contains(":\xC2\xA0") || before.contains("\n\xC2\xA0"))
+      hint = "the file has no-break spaces, as pasted from a web page: replace them with ordinary ones";
     throw Error(std::format("not valid YAML: {}", parser_.problem != nullptr ? parser_.problem : "out of memory"),
                 where, hint);
   }
@@ -106,6 +109,7 @@ class Parser {
       anchor = text_of(raw.data.scalar.anchor);
       node = scalar(raw);
       bytes_ += node.text().size();
+      was_plain_ = raw.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     } else if (raw.type == YAML_SEQUENCE_START_EVENT) {
       anchor = text_of(raw.data.sequence_start.anchor);
       std::vector<Node> items;
@@ -181,11 +185,12 @@ class Parser {
     std::vector<Node::Entry> entries;
     std::vector<Node> bases;
     while (auto key = next_node(depth + 1)) {
+      const bool merges = was_plain_ && key->text() == "<<";
       auto value = next_node(depth + 1).value_or(Node());
       if (key->is_list() || key->is_map()) {
         throw Error("a key must be text", key->where(), "a value that starts with `{{` or `[` needs quotes");
       }
-      if (key->text() != "<<") {
+      if (!merges) {
         entries.emplace_back(std::move(*key), std::move(value));
       } else if (value.is_list()) {
         bases.append_range(value.items());
@@ -211,6 +216,8 @@ class Parser {
   std::size_t bytes_ = 0;
   std::size_t aliased_values_ = 0;
   int deepest_ = 0;
+  /// Whether the last scalar had no quotes.
+  bool was_plain_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <format>
 #include <ranges>
+#include <set>
 
 #include "files/yaml.hpp"
 
@@ -85,7 +86,9 @@ void TestFamily::add(const Node& name, const Node& body, std::vector<Diagnostic>
 }
 
 Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Naming& naming) const {
+  constexpr std::size_t longest_line = 1000;
   std::vector<const Member*> line{&member};
+  std::set<std::size_t> seen;
   while (line.back()->body.has("extends")) {
     const auto base = line.back()->body["extends"];
     const auto found = by_name_.find(base.expect_text("`extends`"));
@@ -93,9 +96,10 @@ Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Na
       throw Error(std::format("there is no test `{}` to extend", base.text()), base.where(),
                   did_you_mean(base.text(), std::ranges::to<Strings>(std::views::keys(by_name_))));
     }
-    if (std::ranges::contains(line, &members_[found->second])) {
+    if (!seen.insert(found->second).second || &members_[found->second] == &member)
       throw Error(std::format("`extends` goes round in a circle through `{}`", base.text()), base.where());
-    }
+    if (line.size() > longest_line)
+      throw Error(std::format("`extends` goes more than {} tests deep", longest_line), member.name.where());
     line.push_back(&members_[found->second]);
   }
   Node resolved = Node::map({});
