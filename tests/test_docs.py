@@ -1,5 +1,6 @@
 """Runs the manual. A fenced block with a title is a file of that page's project, and a `console` block is a command
-with its output, in which durations may differ. A block that `shows` a file is what the commands have left there."""
+with its output, in which durations may differ. A block that `shows` a file is what the commands have left there.
+The project starts empty, or as the folder that a comment names: `<!-- project: examples/warehouse -->`."""
 
 import re
 import shlex
@@ -24,6 +25,8 @@ def name_of(path):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=name_of)
 def test_the_examples_give_the_output_shown(page, project):
+    for folder in re.findall(r"^<!-- project: (\S+) -->$", page.read_text(), re.MULTILINE):
+        shutil.copytree(ROOT / folder, project.folder, dirs_exist_ok=True)
     for language, role, path, text in BLOCK.findall(page.read_text()):
         if role == "title":
             project.write({path: text.encode()})

@@ -1,3 +1,3 @@
 dialect: postgres
 sources:
-  dwh: ${DWH_URL}
+  dwh: ${DWH_URL:-duckdb::memory:}

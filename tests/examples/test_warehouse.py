@@ -133,10 +133,7 @@ def postgres():
 @pytest.fixture(params=["duckdb", "postgres"])
 def example(request, project):
     shutil.copytree(ROOT / "examples/warehouse", project.folder, dirs_exist_ok=True)
-    if request.param == "postgres":
-        project.environment["DWH_URL"] = request.getfixturevalue("postgres")
-        bases = project.folder / "tests/nights.vt.yaml"
-        bases.write_text(bases.read_text().replace("_empty:\n", "_empty:\n  source: dwh\n"))
+    project.environment["DWH_URL"] = request.getfixturevalue("postgres") if request.param == "postgres" else ""
     return project
 
 

@@ -1,6 +1,7 @@
 # Bases for the other tests. The bucket is the test's own folder.
 
 _empty:
+  source: dwh
   steps:
     - sql: {file: jobs/schema.sql}
 
