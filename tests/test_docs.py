@@ -1,15 +1,17 @@
 """Runs the manual. A fenced block with a title is a file of that page's project, and a `console` block is a command
 with its output, in which durations may differ. A block that `shows` a file is what the commands have left there.
+One that `makes` a file is the SQL of that DuckDB database.
 The project starts empty, or as the folder that a comment names: `<!-- project: examples/warehouse -->`."""
 
 import re
 import shlex
 import shutil
 
+import duckdb
 import pytest
 from projects import ROOT
 
-BLOCK = re.compile(r'^```(\w+)(?: (title|shows)="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w+)(?: (title|shows|makes)="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # The reconciliation needs databases: live/test_reconciliation.py makes them and runs it.
 EXAMPLES = [path for path in sorted((ROOT / "examples").iterdir()) if path.name != "reconciliation"]
@@ -30,6 +32,8 @@ def test_the_examples_give_the_output_shown(page, project):
     for language, role, path, text in BLOCK.findall(page.read_text()):
         if role == "title":
             project.write({path: text.encode()})
+        elif role == "makes":
+            duckdb.connect(project.folder / path).execute(text).close()
         elif role == "shows":
             assert (project.folder / path).read_text() == text
         elif language == "console":
