@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "checks/key_text.hpp"
 #include "compare/explanation.hpp"
 #include "sql/from_clause.hpp"
 
@@ -284,12 +285,10 @@ class Inspection {
       failure.differences.push_back({.kind = shows_matches ? Difference::Kind::unexpected : Difference::Kind::missing});
       (shows_matches ? failure.differences.back().actual : failure.differences.back().expected) = std::move(cells);
     }
-    auto first = show(found.rows[0], found.types);
-    first.resize(keys.size());
-    failure.summary =
-        std::format("{} {}: {} {}", harm, count_of(number(2), shows_matches ? "row" : "unmatched row"),
-                    veritable::join({failure.columns.begin(), failure.columns.begin() + std::ssize(keys)}, ", "),
-                    shortened(veritable::join(first, ", ")));
+    const auto example = key_text({failure.columns.begin(), failure.columns.begin() + std::ssize(keys)},
+                                  show(found.rows[0], found.types));
+    failure.summary = std::format("{} {}: {}", harm, count_of(number(2), shows_matches ? "row" : "unmatched row"),
+                                  shortened(example, 120));
     return failure;
   }
 

@@ -50,13 +50,17 @@ class PathMatcher {
   }
 
   bool operator()(const Test& test) const {
-    if (!wanted_.test.empty() && test.name != wanted_.test) return false;
+    if (!wanted_.test.empty() && test.name != wanted_.test && !is_a_case(test)) return false;
     return test.project_file == wanted_.path || is_within(test.where.file, wanted_.path) ||
            is_within(wanted_.path, test.where.file) ||
            std::ranges::any_of(models_, [&](const Model* model) { return tests_model(test, model->name, naming_); });
   }
 
  private:
+  [[nodiscard]] bool is_a_case(const Test& test) const {
+    return std::holds_alternative<Test::Steps>(test.body) && test.name.starts_with(wanted_.test + "/");
+  }
+
   const Filters::Path& wanted_;
   const Naming& naming_;
   std::vector<const Model*> models_;

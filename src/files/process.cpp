@@ -28,11 +28,9 @@ std::array<int, 2> make_pipe() {
 
 Strings environment_with(const Settings& variables) {
   std::map<std::string, std::string> entries;
-  for (char** next = environ; *next != nullptr; ++next) {
-    const std::string entry = *next;
-    entries[entry.substr(0, entry.find('='))] = entry;
-  }
-  for (const auto& [name, value] : variables) entries[name] = std::format("{}={}", name, value);
+  auto settings = whole_environment();
+  settings.append_range(variables);
+  for (const auto& [name, value] : settings) entries[name] = std::format("{}={}", name, value);
   Strings all;
   for (auto& [name, entry] : entries) all.push_back(std::move(entry));
   return all;
@@ -66,6 +64,15 @@ std::string as_utf8(std::string_view bytes) {
 }
 
 }  // namespace
+
+Settings whole_environment() {
+  Settings variables;
+  for (char** next = environ; *next != nullptr; ++next) {
+    const std::string_view entry = *next;
+    variables.emplace_back(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+  }
+  return variables;
+}
 
 ProcessGroup::ProcessGroup() {
   const auto [input, ours] = make_pipe();

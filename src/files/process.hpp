@@ -10,6 +10,8 @@
 
 namespace veritable {
 
+Settings whole_environment();
+
 /// Runs programs that, with all that they start, outlive neither this object nor this process, even if it is killed.
 class ProcessGroup {
  public:

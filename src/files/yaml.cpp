@@ -83,6 +83,9 @@ class Parser {
     }
     if (text_.substr(byte_offset(text_, parser_.problem_mark.index)).starts_with('\t'))
       hint = "indent with spaces, not tabs";
+    if (const auto offset = byte_offset(text_, parser_.problem_mark.index);
+        offset > 0 && text_.substr(offset - 1).starts_with("${"))
+      hint = "inside {...} or [...], put a value that has ${...} in quotes";
     if (const auto before = text_.substr(0, byte_offset(text_, parser_.problem_mark.index));
         before.contains(":\xC2\xA0") || before.contains("\n\xC2\xA0"))
       hint = "the file has no-break spaces, as pasted from a web page: replace them with ordinary ones";

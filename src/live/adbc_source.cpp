@@ -4,6 +4,7 @@
 #include <format>
 
 #include "files/file.hpp"
+#include "live/abandoning.hpp"
 #include "live/drivers.hpp"
 
 namespace veritable {
@@ -49,7 +50,8 @@ Opened open_source(const Source::Adbc& address, const Means& means) {
   const auto per_query =
       address.driver == "sqlite" ? AdbcOptions{{"adbc.sqlite.query.batch_rows", "500000"}} : AdbcOptions();
   try {
-    return {.connection = connect_by_adbc(options, per_query), .product = fs::path(address.driver).filename()};
+    return {.connection = abandoning(connect_by_adbc(options, per_query), means.deadline),
+            .product = fs::path(address.driver).filename()};
   } catch (const Error& error) {
     if (wheel || !error.diagnostic.message.contains("[Driver Manager]")) throw;
     const bool is_apaches =

@@ -31,12 +31,17 @@ std::string url_for(const std::string& url, const std::string& database, bool ke
   if (const auto at = server.rfind('@'), colon = server.find(':', start);
       !keeps_password && at != std::string::npos && colon < at)
     server.erase(colon, at - colon);
+  auto path = "/" + percent_encoded(database, "%/?#@: &");
   Strings parameters = mark < url.size() ? split(url.substr(mark + 1), '&') : Strings();
-  std::erase_if(parameters, [&](const std::string& pair) {
-    return pair.starts_with("dbname=") || (!keeps_password && pair.starts_with("password="));
-  });
-  return std::format("{}/{}{}{}", server, percent_encoded(database, "%/?#@: &"), parameters.empty() ? "" : "?",
-                     join(parameters, "&"));
+  std::erase_if(parameters, [&](const std::string& pair) { return !keeps_password && pair.starts_with("password="); });
+  // The name stays where it was, so that a variable that gave it can give the new one.
+  for (auto& pair : parameters) {
+    if (!pair.starts_with("dbname=")) continue;
+    pair = "dbname=" + percent_encoded(database, "%/?#@: &=");
+    if (const auto slash = url.find('/', start); slash + 1 >= mark || slash == std::string::npos)
+      path = slash < mark ? "/" : "";
+  }
+  return std::format("{}{}{}{}", server, path, parameters.empty() ? "" : "?", join(parameters, "&"));
 }
 
 std::optional<std::string> password_in(std::string url) {
@@ -101,7 +106,9 @@ class PostgresCopier {
       return work.get();
     } catch (Error& error) {
       deadline.check();
-      if (error.diagnostic.message.contains("permission denied to create database"))
+      auto& message = error.diagnostic.message;
+      if (!message.starts_with("cannot copy") && message.starts_with(source_->name)) message = "cannot copy " + message;
+      if (message.contains("permission denied to create database"))
         error.diagnostic.hint =
             "actions run on a copy, which needs the right CREATEDB. Or declare a database that tests may change as "
             "`scratch: true`";
@@ -131,6 +138,8 @@ class PostgresCopier {
   }
 
   [[nodiscard]] const std::string& url() const { return url_; }
+  /// Known once a copy has been made.
+  [[nodiscard]] const std::string& original() const { return original_; }
 
  private:
   /// NULL is empty.
@@ -173,6 +182,7 @@ class PostgresCopier {
             "FROM pg_database d, to_jsonb(d) j WHERE datname = current_database()")
             .at(0);
     const auto name = new_name();
+    original_ = original[0];
     const bool is_in_use = original[1] == "true";
     const bool is_cloned =
         !is_in_use && !server_.refusal_of(std::format("CREATE DATABASE {} TEMPLATE {}", name, quote_name(original[0])));
@@ -181,9 +191,27 @@ class PostgresCopier {
     server_.execute(std::format("REVOKE ALL ON DATABASE {} FROM PUBLIC", name));
     if (!is_cloned)
       dump_into(name, original[0], client_programs(original[3], installation_), original[4] == "on", deadline);
+    make_foreign_tables_read_only(name);
     // Nor may a monitor that visits every database hold up its copying.
     server_.execute(std::format("ALTER DATABASE {} ALLOW_CONNECTIONS false", name));
     return name;
+  }
+
+  /// They lead to the same remote tables as the original's.
+  void make_foreign_tables_read_only(const std::string& name) {
+    const auto statements =
+        ask("SELECT format('ALTER FOREIGN TABLE %s OPTIONS (%s updatable ''false'', %s truncatable ''false'')', "
+            "ftrelid::regclass, "
+            "CASE WHEN ftoptions::text LIKE '%updatable=%' THEN 'SET' ELSE 'ADD' END, CASE WHEN ftoptions::text LIKE "
+            "'%truncatable=%' THEN 'SET' ELSE 'ADD' END) "
+            "FROM pg_foreign_table JOIN pg_foreign_server s ON s.oid = ftserver JOIN pg_foreign_data_wrapper w ON "
+            "w.oid = srvfdw WHERE fdwname = 'postgres_fdw'");
+    if (statements.empty()) return;
+    auto copy = std::make_shared<Source>(*source_);
+    std::get<Source::Adbc>(copy->address).options.at(0).second = url_for(url_, name);
+    LiveSource session(copy, {.installation = installation_, .deadline = never_});
+    session.allow_writing();
+    for (const auto& statement : statements) session.execute(statement[0]);
   }
 
   void dump_into(const std::string& name, const std::string& original, const fs::path& programs, bool is_superuser,
@@ -194,16 +222,22 @@ class PostgresCopier {
     // A subscription would take rows from its publisher that the original then never gets.
     const auto pipeline = std::format(
         R"("$1/pg_dump" -w -Fc -Z0 --no-subscriptions --no-publications -d "$2" | "$1/pg_restore" -w --no-tablespaces {} -d "$3")",
-        is_superuser ? "" : "--no-owner --no-acl --no-comments");
+        is_superuser ? "" : "--no-owner");
     const auto outcome = ProcessGroup().run(
         {"/bin/sh", "-c", pipeline, "sh", programs, url_for(url_, original, false), url_for(url_, name, false)},
         variables, deadline);
-    // A newer pg_restore sets a timeout that an older server does not have, and carries on.
-    auto faults = split(outcome.output, '\n');
-    const auto harmless = std::erase_if(faults, [](const std::string& line) {
-      return line.contains("error:") && line.contains("\"transaction_timeout\"");
-    });
-    std::erase_if(faults, [](const std::string& line) { return !line.contains("error:"); });
+    Strings faults;
+    std::size_t harmless = 0;
+    for (const auto& report : split(replace_all(outcome.output, "\npg_", "\x1fpg_"), '\x1f')) {
+      // A newer pg_restore sets a timeout that an older server lacks, and a role may not speak for others.
+      const auto is_about = [&](const std::string& start) { return report.contains("Command was: " + start); };
+      const bool is_harmless =
+          std::ranges::any_of(Strings{"SET transaction_timeout", "GRANT ", "REVOKE ", "ALTER DEFAULT PRIVILEGES",
+                                      "COMMENT ON", "SET SESSION AUTHORIZATION"},
+                              is_about);
+      harmless += is_harmless ? 1 : 0;
+      if (!is_harmless && report.contains("error:")) faults.push_back(report.substr(0, report.find('\n')));
+    }
     if (faults.empty() && outcome.signal == 0 && (outcome.exit_code == 0 || (outcome.exit_code == 1 && harmless > 0)))
       return;
     throw Error({.message = without_credentials(std::format("cannot copy {}: {}", source_->name,
@@ -238,6 +272,7 @@ class PostgresCopier {
   LiveSource server_;
   std::timed_mutex mutex_;
   std::string run_;
+  std::string original_;
   std::string template_;
   Strings made_;
   int count_ = 0;
@@ -248,14 +283,28 @@ namespace {
 class PostgresCopy final : public ScratchCopy {
  public:
   PostgresCopy(const Source& original, const Deadline& deadline, PostgresCopier& copier)
-      : copier_(copier), deadline_(deadline), name_(copier.make_copy(deadline)) {
+      : copier_(copier), original_url_(original.url), deadline_(deadline), name_(copier.make_copy(deadline)) {
     source = original;
+    former_catalog = copier.original();
     source.url = url_for(copier.url(), name_);
     std::get<Source::Adbc>(source.address).options.at(0).second = source.url;
   }
   PostgresCopy(const PostgresCopy&) = delete;
   PostgresCopy& operator=(const PostgresCopy&) = delete;
   ~PostgresCopy() override { copier_.drop(name_); }
+
+  [[nodiscard]] Settings redirections() const override {
+    Settings found;
+    const auto url = copier_.url();
+    // Without a name in its URL, the original is the database that a bare `psql` opens.
+    const auto base = url.substr(0, url.find('?'));
+    const bool is_unnamed = base.find('/', base.find("://") + 3) >= base.size() - 1 && !url.contains("dbname=");
+    if (environment("PGDATABASE") == former_catalog || is_unnamed) found.emplace_back("PGDATABASE", name_);
+    for (const auto& [name, value] : whole_environment()) {
+      if (value == original_url_) found.emplace_back(name, source.url);
+    }
+    return found;
+  }
 
   void expect_visitor() override {
     if (!sessions_) sessions_ = copier_.sessions_of(name_);
@@ -272,6 +321,7 @@ class PostgresCopy final : public ScratchCopy {
 
  private:
   PostgresCopier& copier_;
+  std::string original_url_;
   const Deadline& deadline_;
   std::string name_;
   /// Before the first visitor.

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "files/file.hpp"
+#include "files/process.hpp"
 #include "files/url.hpp"
 #include "live/postgres_copy.hpp"
 #include "sql/syntax.hpp"
@@ -43,12 +44,14 @@ std::optional<std::string> file_of(const Source& source) {
   return percent_decoded(uri.substr(uri.starts_with("file:") ? uri.find(':') + 1 : 0));
 }
 
-/// With its log, and while holding the lock that DuckDB's readers hold, so that nobody is writing either.
-void copy_duckdb(const std::string& original, const fs::path& copy) {
-  const Descriptor file(open(original.c_str(), O_RDONLY | O_CLOEXEC), "open " + original);
+/// Takes the lock that DuckDB's readers hold, so that nobody is writing the file, and no job can by mistake.
+void lock_against_writers(const Descriptor& file, const std::string& path) {
   struct flock reading{.l_type = F_RDLCK, .l_whence = SEEK_SET};
   if (fcntl(file.number, F_OFD_SETLK, &reading) != 0 && (errno == EAGAIN || errno == EACCES))
-    throw Error(std::format("cannot copy {}: another program has it open for writing", original));
+    throw Error(std::format("cannot copy {}: another program has it open for writing", path));
+}
+
+void copy_with_log(const std::string& original, const fs::path& copy) {
   for (const std::string suffix : {"", ".wal"}) {
     if (!is_file(original + suffix)) continue;
     std::error_code failure;
@@ -63,7 +66,9 @@ void copy_duckdb(const std::string& original, const fs::path& copy) {
 class FileCopy final : public ScratchCopy {
  public:
   FileCopy(const Source& original, const std::string& file, const Means& means)
-      : path_(folder_.path() / fs::path(file).filename()),
+      : original_(file),
+        original_url_(original.url),
+        path_(folder_.path() / fs::path(file).filename()),
         events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch the copy") {
     source = original;
     source.url = source.url.substr(0, source.url.rfind(file)) + path_.string();
@@ -71,11 +76,21 @@ class FileCopy final : public ScratchCopy {
       open_source(*sqlite, means).connection->execute("VACUUM INTO " + quote_string(path_.string()));
       sqlite->options = {{"uri", "file:" + percent_encoded(path_.string(), "%?#")}};
     } else {
-      copy_duckdb(file, path_);
+      lock_against_writers(held_.emplace(open(file.c_str(), O_RDONLY | O_CLOEXEC), "open " + file), file);
+      copy_with_log(file, path_);
       source.address = Source::DuckDb{path_};
     }
     if (inotify_add_watch(events_.number, folder_.path().c_str(), IN_OPEN | IN_MOVED_TO) < 0)
       throw Error("cannot watch the copy: " + std::generic_category().message(errno));
+  }
+
+  [[nodiscard]] Settings redirections() const override {
+    Settings found;
+    for (const auto& [name, value] : whole_environment()) {
+      if (std::error_code absent; value == original_url_ || fs::equivalent(value, original_, absent))
+        found.emplace_back(name, value == original_url_ ? source.url : path_.string());
+    }
+    return found;
   }
 
   void expect_visitor() override { std::ignore = take_events(); }
@@ -99,6 +114,9 @@ class FileCopy final : public ScratchCopy {
     return found;
   }
 
+  std::string original_;
+  std::string original_url_;
+  std::optional<Descriptor> held_;
   TemporaryFolder folder_;
   fs::path path_;
   Descriptor events_;

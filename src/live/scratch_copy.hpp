@@ -26,8 +26,13 @@ class ScratchCopy {
   virtual bool was_visited() = 0;
   virtual void forget_visits() = 0;
 
+  /// New values for the environment's variables that lead to the original.
+  [[nodiscard]] virtual Settings redirections() const = 0;
+
   /// The original's, with the copy's address.
   Source source;
+  /// The original's name in a name of three parts, if the copy does not answer to it.
+  std::string former_catalog;
 };
 
 class PostgresCopier;

@@ -75,9 +75,11 @@ Node describe(const TestResult& test) {
 }
 
 Node describe_for_site(const Failure& failure) {
-  const auto row = [](const Difference& difference) {
+  const auto row = [&](const Difference& difference) {
+    const bool is_same = failure.sides == Failure::Sides::before_and_after &&
+                         difference.kind == Difference::Kind::changed && difference.cells.empty();
     const auto cells = [](const Strings& texts) { return texts.empty() ? Node() : Node(texts); };
-    Entries entries{{"kind", std::string(name_of(difference.kind))},
+    Entries entries{{"kind", std::string(is_same ? "same" : name_of(difference.kind))},
                     {"expected", cells(difference.expected)},
                     {"actual", cells(difference.actual)},
                     {"cells", list_of(difference.cells, Node::number<std::size_t>)}};

@@ -150,7 +150,7 @@ std::string render(const Failure& failure, const Style& style) {
   if (!failure.differences.empty()) text += "\n" + render_table(failure, style);
   if (!failure.notes.empty()) text += "\n";
   for (const auto& note : failure.notes)
-    text += std::format("  {} {}\n", style.paint("note:", Ink::cyan), printable(note));
+    text += std::format("  {} {}\n", style.paint("note:", Ink::cyan), replace_all(printable(note), "\n", "\n    "));
   return text;
 }
 

@@ -55,6 +55,8 @@ std::vector<Line> lines_of(const Failure& failure, std::span<const Difference* c
       lines.push_back({.label = labels.missing, .cells = difference->expected, .ink = Ink::green});
     } else if (difference->kind == Difference::Kind::unexpected) {
       lines.push_back({.label = labels.unexpected, .cells = difference->actual, .ink = Ink::red});
+    } else if (failure.sides == Failure::Sides::before_and_after && difference->cells.empty()) {
+      lines.push_back({.label = "  same", .cells = difference->actual, .ink = Ink::dim});
     } else {
       Line expected{
           .label = labels.expected, .cells = difference->expected, .ink = Ink::green, .marked = difference->cells};

@@ -19,20 +19,48 @@ std::size_t end_of_statement(TokenSpan tokens) {
   return std::min(index, tokens.size());
 }
 
+/// Finds tokens in their text. They must be asked for in order, so that one pass finds them all.
+class Offsets {
+ public:
+  Offsets(std::string_view text, int first_line) : text_(text), line_(std::max(first_line, 1)) {}
+
+  std::size_t operator()(const Token& token) {
+    for (; line_ < token.line; ++line_, column_ = 1) offset_ = text_.find('\n', offset_) + 1;
+    offset_ += byte_offset(text_.substr(offset_), static_cast<std::size_t>(token.column - column_));
+    column_ = token.column;
+    return offset_;
+  }
+
+ private:
+  std::string_view text_;
+  std::size_t offset_ = 0;
+  int line_;
+  int column_ = 1;
+};
+
 }  // namespace
+
+std::string without_catalog(const std::string& text, const std::string& catalog, const Syntax& syntax) {
+  if (catalog.empty() || !lower(text).contains(lower(catalog))) return text;
+  const auto tokens = tokenize(text, syntax);
+  Offsets offset_of(text, 1);
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t index = 0; index + 4 < tokens.size(); ++index) {
+    const bool starts_name = tokens[index].is_name() && (index == 0 || !tokens[index - 1].is("."));
+    if (!starts_name || !tokens[index + 1].is(".") || !tokens[index + 3].is(".") ||
+        !equal_ignoring_case(tokens[index].value(syntax), catalog))
+      continue;
+    result += text.substr(done, offset_of(tokens[index]) - done);
+    done = offset_of(tokens[index + 2]);
+  }
+  return result + text.substr(done);
+}
 
 std::vector<WrittenStatement> statements_of(const Script& script, const Syntax& syntax) {
   const std::string_view text = script.text;
   const auto plain = tokenize(text, syntax, {.file = script.where.file, .line = script.where.line, .column = 1});
-  // Tokens come in order, so one pass finds them all.
-  std::size_t offset = 0;
-  Location at{.line = std::max(script.where.line, 1), .column = 1};
-  const auto offset_of = [&](const Token& token) {
-    for (; at.line < token.line; ++at.line, at.column = 1) offset = text.find('\n', offset) + 1;
-    offset += byte_offset(text.substr(offset), static_cast<std::size_t>(token.column - at.column));
-    at.column = token.column;
-    return offset;
-  };
+  Offsets offset_of(text, script.where.line);
   std::vector<WrittenStatement> statements;
   for (TokenSpan rest = plain; !rest.empty();) {
     const auto tokens = rest.first(end_of_statement(rest));

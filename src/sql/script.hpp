@@ -14,6 +14,9 @@ struct WrittenStatement {
   std::string text;
 };
 
+/// The text with `catalog.` cut from each name of three parts or more.
+std::string without_catalog(const std::string& text, const std::string& catalog, const Syntax& syntax);
+
 /// The semicolons between the BEGIN and the END of a trigger or a routine do not end it.
 std::vector<WrittenStatement> statements_of(const Script& script, const Syntax& syntax);
 

@@ -68,6 +68,9 @@ Failures perform(const Step::Command& command, StepRun& run) {
          .hint = reason->contains("`fails") ? "if that is the failure that you mean, give `fails` a regex for it" : "",
          .detail = lines.size() > 1 ? join(lines, "\n") : ""});
   }
+  // We hold the original's lock, so that a job that goes there by mistake changes nothing.
+  const bool was_locked_out = outcome.exit_code != 0 && outcome.output.contains("Could not set lock on file");
+  if (was_locked_out && run.site.copy() != nullptr && !run.site.copy()->was_visited()) run.missed_the_copy();
   const auto summary = fault(command, outcome);
   if (!summary) return {};
   Failure failure{.subject = name, .summary = masked(*summary)};

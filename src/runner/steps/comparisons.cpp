@@ -134,6 +134,18 @@ Failures compare_results(const OpenSet& of, const OpenSet& to, const Step::Match
   return failures;
 }
 
+/// Says what the expected rows are, and which columns go by other names.
+Failures explained(Failures failures, const Step::Matches& check, const std::string& expected) {
+  Strings renamings;
+  for (const auto& [own, other] : check.map) renamings.push_back(std::format("`{}` as `{}`", own, other));
+  for (auto& failure : failures) {
+    if (!renamings.empty())
+      failure.notes.push_back(std::format("of {}, this shows {}", failure.subject, join(renamings, ", ")));
+    if (!expected.empty()) failure.subject += " against " + expected;
+  }
+  return failures;
+}
+
 std::string key_of(const Set& set, const StepTest& test) {
   return (set.source && set.source != test.source ? set.source->name : "") + ":" +
          TableName::parse(std::get<Set::Table>(set.origin).name, set.where).key();
@@ -146,9 +158,9 @@ Failures differences(const SourceQuery& expected, const SourceQuery& actual, Set
   rules.by_name = true;
   const auto verdict = compare_sets({expected, actual}, rules, run.workspace);
   if (verdict.pushed_down) {
-    run.result.notes.push_back(
-        std::format("{} was compared on {}, which sent only the differences", subject, actual.source->name));
-    run.result.sql.push_back({.label = subject, .text = *verdict.pushed_down});
+    const auto note = std::format("compared on {}, which sent only the differences", actual.source->name);
+    if (!std::ranges::contains(run.result.notes, note)) run.result.notes.push_back(note);
+    if (!run.test.dimension) run.result.sql.push_back({.label = subject, .text = *verdict.pushed_down});
   }
   Failures failures;
   for (std::size_t side = 0; side < 2; ++side) {
@@ -167,10 +179,15 @@ Failures perform(const Step::Matches& check, StepRun& run) {
   auto options = in_new_names(check.options, check.map);
   options.order = CompareOptions::Order::any;
   auto written = check.to.condition.empty() && check.to.columns.empty() ? run.written(check.to) : std::nullopt;
-  if (!written) return compare_results(of, run.open(check.to), check, options, run);
+  if (!written) {
+    const auto to = run.open(check.to);
+    return explained(compare_results(of, to, check, options, run), check, to.label);
+  }
   if (check.contains && written->rows.empty())
     throw Error("nothing is checked: any set contains one with no rows", check.to.where);
-  return check.contains ? contains_written(of, *written, options, run) : equals_written(of, *written, options, run);
+  const auto* file = std::get_if<Set::File>(&check.to.origin);
+  return explained((check.contains ? contains_written : equals_written)(of, *written, options, run), check,
+                   file != nullptr ? file->path : "");
 }
 
 Failures perform(const Step::References& check, StepRun& run) {

@@ -46,6 +46,8 @@ void add_rows(Failure& failure, const Transition& transition, const Versions& be
   }
 }
 
+bool is_astray(const Error& error) { return error.diagnostic.message.starts_with("the job never opened"); }
+
 class Trial {
  public:
   explicit Trial(StepRun& run) : run_(run), declared_(*run.test.dimension), job_(*run.test.job()) {}
@@ -58,7 +60,7 @@ class Trial {
   Failures check() {
     if (!catch_up()) return failures_;
     if (run_.test.tested_case == Case::rerun) {
-      follows({.done = "nothing was changed in " + from(), .expected = "nothing changes"});
+      follows({.done = "no change in " + from(), .expected = "nothing changes"});
       return failures_;
     }
     DimensionTables tables(run_);
@@ -74,6 +76,16 @@ class Trial {
  private:
   [[nodiscard]] const std::string& from() const { return std::get<Set::Table>(declared_.from.origin).name; }
 
+  /// The columns that tell a row from all others, by which two states of the table are set side by side.
+  [[nodiscard]] Strings identity() const {
+    auto names = declared_.key;
+    if (declared_.keeps_history)
+      names.push_back(declared_.surrogate_key.empty() ? declared_.valid_from : declared_.surrogate_key);
+    std::erase_if(names,
+                  [&](const std::string& name) { return find_ignoring_case(declared_.ignore, name).has_value(); });
+    return names;
+  }
+
   /// Sets the clock. If the extract is ahead of the dimension, a first run takes what waits, so that a case sees only
   /// its own edit.
   bool catch_up() {
@@ -86,14 +98,21 @@ class Trial {
     const auto latest =
         std::max(wall_clock().seconds, (tables ? tables->latest_time() : std::nullopt).value_or(Moment()).seconds);
     run_.now = {.seconds = ((latest / seconds_per_day) + 1) * seconds_per_day};
-    if (tables && tables->check(Case::source).empty()) return true;
+    if (tables && tables->check(Case::source).empty()) {
+      for (const auto tested : {Case::surrogate_key, Case::current_row, Case::ranges})
+        failures_.append_range(tables->check(tested));
+      for (auto& failure : failures_)
+        failure.notes.emplace_back("this is so before any edit, so the job was not tried");
+      return failures_.empty();
+    }
     const std::string done = "the job ran once to bring it up to date";
     if (!run_job(done)) return false;
     DimensionTables loaded(run_);
     run_.now.seconds = std::max(
         run_.now.seconds, ((loaded.latest_time().value_or(Moment()).seconds / seconds_per_day) + 1) * seconds_per_day);
     failures_ = loaded.check_all();
-    for (auto& failure : failures_) failure.summary = std::format("after {}: {}", done, failure.summary);
+    for (auto& failure : failures_)
+      failure.notes.push_back(std::format("this is so after {}, and before any edit", done));
     return failures_.empty();
   }
 
@@ -108,7 +127,7 @@ class Trial {
         return run_.perform(job);
       });
     } catch (Error& error) {
-      if (editor_ && error.cause != Error::Cause::stopped)
+      if (editor_ && error.cause != Error::Cause::stopped && !is_astray(error))
         error.diagnostic.message = std::format("after {}: {}", done, error.diagnostic.message);
       throw error.at(job.where);
     }
@@ -141,15 +160,15 @@ class Trial {
       add_rows(story, Transition(declared_, columns.names, before[key], after), before[key], after, columns.types);
     }
     if (!fault) {
-      failures_ = differences(kept.query, tables.table.select("*", others), {.ignore = declared_.ignore},
-                              Failure::Sides::before_and_after,
+      failures_ = differences(kept.query, tables.table.select("*", others),
+                              {.key = identity(), .ignore = declared_.ignore}, Failure::Sides::before_and_after,
                               keys.empty() ? tables.table.label : "the rows of other keys", run_);
       if (failures_.empty()) failures_ = tables.check_all();
       if (failures_.empty()) return true;
     }
     story.notes.push_back("expected: " + edit.expected);
     if (keys.empty()) {
-      failures_[0].summary = std::format("after {} and the job ran: {}", edit.done, failures_[0].summary);
+      failures_[0].summary = std::format("the job ran again with {}, and left {}", edit.done, failures_[0].summary);
       failures_[0].notes.emplace_back(
           "expected: nothing changes. List a column that any run may change under `ignore`");
       return false;
@@ -184,10 +203,14 @@ class Trial {
          .expected = expected,
          .rows = {row},
          .rule = &Transition::updated});
-    if (!passed && declared_.changed_at.empty() && failures_[0].summary.ends_with("nothing changed"))
-      failures_[0].notes.emplace_back(
-          "if the job sees a change only by a time in the extract, name that column as `changed_at`");
-    return passed;
+    if (passed || !failures_[0].summary.ends_with("nothing changed")) return passed;
+    auto& notes = failures_[0].notes;
+    if (run_.test.tested_case == Case::null_update) {
+      notes.emplace_back("`<>` is never true of NULL: compare with IS DISTINCT FROM");
+    } else if (declared_.changed_at.empty()) {
+      notes.emplace_back("if the job sees a change only by a time in the extract, name that column as `changed_at`");
+    }
+    return false;
   }
 
   void update(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
@@ -265,7 +288,8 @@ Failures watched(StepRun& run, std::string_view part, const std::function<Failur
   try {
     failures = action();
   } catch (const Error& error) {
-    if (error.cause != Error::Cause::stopped && !run.commands_reached_it()) watch.uses_the_copy = false;
+    if (is_astray(error) || (error.cause != Error::Cause::stopped && !run.commands_reached_it()))
+      watch.uses_the_copy = false;
     throw;
   }
   if (!run.commands_reached_it()) watch.uses_the_copy = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "checks/key_text.hpp"
 #include "compare/equality.hpp"
 #include "compare/explanation.hpp"
 #include "runner/steps/steps.hpp"
@@ -142,8 +143,15 @@ Failures DimensionTables::check_each_key(
       const auto cells = show(versions_of_key[0].row, table.columns.types);
       Strings values;
       for (const auto place : key) values.push_back(cells[place]);
-      const auto story = std::format("{} {}: {}", join(declared.key, ", "), join(values, ", "), *fault);
+      const auto story = std::format("{}: {}", key_text(declared.key, values), *fault);
       if (++faulty_keys == 1) failure.summary = story;
+      const auto never_ends = [](const Version& version) {
+        return version.end && version.end->seconds >= Moment::parse(end_of_time).value_or(Moment()).seconds;
+      };
+      if (const auto far = std::ranges::find_if(versions_of_key, never_ends);
+          faulty_keys == 1 && far != versions_of_key.end())
+        failure.notes.push_back(std::format("if {0} means that a row is open, say `open_end: {0}`",
+                                            to_text(far->row[table.place_of(declared.valid_to)])));
       if (faulty_keys > 1 && faulty_keys <= 4) failure.notes.push_back(story);
       for (const auto& version : versions_of_key) {
         if (failure.differences.size() == sampled_rows) ++failure.omitted;
@@ -183,8 +191,24 @@ Failures DimensionTables::check_source() {
                                      declared.never_deletes ? " AND " + is_in_source() : ""));
   if (!has_rows(from.query, run_) && !has_rows(table.query, run_))
     throw Error(std::format("nothing is checked: {} and {} are both empty", table.label, from.label));
-  return differences(from.select(join(extract, ", ")), live, {.key = declared.key}, Failure::Sides::expected_and_actual,
-                     std::format("the live rows of {}, against {}", table.label, from.label), run_);
+  auto failures =
+      differences(from.select(join(extract, ", ")), live, {.key = declared.key}, Failure::Sides::expected_and_actual,
+                  std::format("the live rows of {} against {}", table.label, from.label), run_);
+  if (failures.empty()) return failures;
+
+  Strings source_key;
+  for (const auto& name : declared.key) source_key.push_back(source_name(name));
+  auto repeats = perform(Step::Unique{.of = declared.from, .columns = source_key}, run_);
+  if (!repeats.empty()) {
+    repeats[0].notes.emplace_back(
+        "an extract has one row for each key. If it keeps several runs, pick one with `from: {table, where}`");
+    return repeats;
+  }
+  const auto& rows = failures[0].differences;
+  if (rows.size() == 1 && rows[0].kind == Difference::Kind::unexpected)
+    failures[0].notes.emplace_back(
+        "if that row stands for an unknown member, leave it out with `table: {table, where}`");
+  return failures;
 }
 
 Failures DimensionTables::check(Case tested) {
@@ -192,7 +216,14 @@ Failures DimensionTables::check(Case tested) {
   if (tested == Case::current_row) return check_each_key(current_row_fault);
   if (tested == Case::ranges) return declared.keeps_history ? check_each_key(range_fault) : Failures();
   if (declared.surrogate_key.empty()) return {};
-  auto failures = perform(Step::Unique{.of = declared.table, .columns = {declared.surrogate_key}}, run_);
+  const auto column = table.column(declared.surrogate_key);
+  const auto shared = table.select(column, std::format("GROUP BY {} HAVING COUNT(*) > 1", column));
+  auto failures = offending_rows(
+      table.select("*", std::format("WHERE {} IN ({})", column, shared.text)), table.label, "row",
+      [&](const std::string& count) {
+        return std::format("{} share their `{}` with another", count, declared.surrogate_key);
+      },
+      run_);
   failures.append_range(perform(Step::NotNull{.of = declared.table, .columns = {declared.surrogate_key}}, run_));
   return failures;
 }

@@ -4,6 +4,7 @@
 #include <format>
 #include <ranges>
 
+#include "checks/key_text.hpp"
 #include "checks/other_values.hpp"
 #include "compare/equality.hpp"
 #include "runner/steps/steps.hpp"
@@ -39,6 +40,12 @@ ExtractEditor::ExtractEditor(StepRun& run, const DimensionTables& tables)
       target_(run.site.name_of(std::get<Set::Table>(declared_.from.origin).name, declared_.from.where)),
       condition_(run.filled(declared_.from.condition, StepRun::Context::sql)) {
   for (const auto& name : declared_.key) key_.push_back(tables.source_name(name));
+}
+
+std::optional<std::string> ExtractEditor::edit(const std::string& sql) {
+  auto refusal = run_.site.live().refusal_of(sql);
+  if (!refusal) run_.result.sql.push_back({.label = "the edit of " + from_.label, .text = sql});
+  return refusal;
 }
 
 void ExtractEditor::cannot(const std::string& what) const {
@@ -85,7 +92,7 @@ std::string ExtractEditor::key_in_dimension(const Literals& row) const {
 std::string ExtractEditor::describe_key(const Literals& row) const {
   Strings values;
   for (const auto& name : key_) values.push_back(text_in(value(row, name), from_.syntax).value_or(null));
-  return join(declared_.key, ", ") + " " + join(values, ", ");
+  return key_text(declared_.key, values);
 }
 
 std::optional<ExtractEditor::Literals> ExtractEditor::find(const Literals& row) {
@@ -179,8 +186,8 @@ std::optional<ExtractEditor::Literals> ExtractEditor::set(const Literals& row, c
   if (!would_stay(row, wanted)) return std::nullopt;
   Strings assignments;
   for (const auto& name : changed) assignments.push_back(from_.column(name) + " = " + value(wanted, name));
-  if (const auto refusal = run_.site.live().refusal_of(
-          std::format("UPDATE {} SET {} WHERE {}", target_, join(assignments, ", "), key_in_table(row)))) {
+  if (const auto refusal =
+          edit(std::format("UPDATE {} SET {} WHERE {}", target_, join(assignments, ", "), key_in_table(row)))) {
     last_refusal_ = *refusal;
     return std::nullopt;
   }
@@ -268,9 +275,9 @@ std::optional<std::string> ExtractEditor::insert(Literals row) {
   while (true) {
     Strings values;
     for (const auto& name : names) values.push_back(value(row, name));
-    auto refusal = source.refusal_of(std::format("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
-                                                 run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "",
-                                                 join(values, ", ")));
+    auto refusal =
+        edit(std::format("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
+                         run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "", join(values, ", ")));
     if (!refusal || !(mentions(*refusal, "unique") || mentions(*refusal, "duplicate"))) return refusal;
     // A column that must be unique cannot be copied. The engine names it after its own words.
     const auto named = refusal->substr(std::min(
@@ -326,8 +333,7 @@ ExtractEditor::Literals ExtractEditor::add_like(const Literals& row, std::size_t
 
 ExtractEditor::Literals ExtractEditor::remove(const std::vector<Literals>& rows) {
   for (const auto& row : rows) {
-    if (const auto refusal =
-            run_.site.live().refusal_of(std::format("DELETE FROM {} WHERE {}", target_, key_in_table(row)))) {
+    if (const auto refusal = edit(std::format("DELETE FROM {} WHERE {}", target_, key_in_table(row)))) {
       last_refusal_ = *refusal;
       continue;
     }
@@ -360,7 +366,7 @@ void ExtractEditor::undo() noexcept {
 
 std::string ExtractEditor::shown(const Literals& row, const std::string& column) const {
   const auto& literal = value(row, column);
-  return from_.columns.types[from_.place_of(column)].kind == Type::Kind::text
+  return from_.columns.types[from_.place_of(column)].kind == Type::Kind::text || run_.site.dialect() == "sqlite"
              ? literal
              : text_in(literal, from_.syntax).value_or(null);
 }

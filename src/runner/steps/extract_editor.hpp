@@ -55,7 +55,8 @@ class ExtractEditor {
   Strings other_values(const Literals& row, const std::string& column, bool borrows);
   [[nodiscard]] bool is_known_key(const Literals& row);
   void stamp(Literals& row) const;
-  /// The engine's refusal, if any.
+  /// These give the engine's refusal, if any.
+  std::optional<std::string> edit(const std::string& sql);
   std::optional<std::string> insert(Literals row);
 
   StepRun& run_;

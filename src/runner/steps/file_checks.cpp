@@ -4,6 +4,7 @@
 
 #include "compare/explanation.hpp"
 #include "files/glob.hpp"
+#include "files/url.hpp"
 #include "runner/steps/steps.hpp"
 
 namespace veritable {
@@ -20,6 +21,24 @@ struct Listing {
   /// If there is none, others that may have been meant.
   Strings nearby;
 };
+
+/// A pattern that would match nothing for want of a shell must not pass for an absent file.
+void refuse_shell_syntax(std::string pattern) {
+  for (const auto& variable : variables_in(pattern) | std::views::reverse) {
+    if (variable.otherwise.empty()) pattern.replace(variable.start, variable.end - variable.start, "x");
+  }
+  const auto refuse = [](std::string_view what, const std::string& hint) {
+    throw Error(std::format("a pattern cannot hold {}", what), {}, hint);
+  };
+  if (pattern.starts_with('~')) refuse("`~`", "write ${HOME}");
+  for (std::size_t index = 0; index + 1 < pattern.size(); ++index) {
+    if (pattern[index] == '$' &&
+        (is_word_character(pattern[index + 1]) || pattern[index + 1] == '(' || pattern[index + 1] == '{'))
+      refuse("this `$`", "write a variable as ${NAME}, and the character itself as [$]");
+  }
+  if (pattern.find('{') < pattern.rfind(',') && pattern.contains('}'))
+    refuse("a list in braces", "write a step for each");
+}
 
 Listing list_bucket(const std::string& pattern, Workspace& workspace) {
   const auto reply = workspace.call_tools({.body = Node::map({{"op", "list_bucket"}, {"pattern", pattern}})}).body;
@@ -41,11 +60,15 @@ Listing list_folder(const Step::Files& check, StepRun& run) {
   auto folder = fs::path(path).parent_path();
   for (std::error_code absent; folder.has_relative_path() && !fs::is_directory(folder, absent);)
     folder = folder.parent_path();
-  const auto* depth = folder.string().starts_with(run.folder.path().string()) ? "**" : "*";
+  const auto in = [&](const fs::path& place, const char* depth) {
+    return files_matching(fs::path(literal_pattern(place.string())) / depth, run.workspace.deadline);
+  };
   try {
-    listing.nearby.assign_range(
-        files_matching(fs::path(literal_pattern(folder.string())) / depth, run.workspace.deadline) |
-        std::views::take(nearby_files));
+    // A test's own folder is small enough to be searched whole.
+    const bool is_ours = folder.string().starts_with(run.folder.path().string());
+    files = in(folder, is_ours ? "**" : "*");
+    if (files.empty()) files = is_ours ? in(run.folder.path(), "**") : in(folder.parent_path(), "*");
+    listing.nearby.assign_range(files | std::views::take(nearby_files));
   } catch (const Error& error) {
     error.rethrow_if_stopped();
   }
@@ -55,6 +78,7 @@ Listing list_folder(const Step::Files& check, StepRun& run) {
 }  // namespace
 
 Failures perform(const Step::Files& check, StepRun& run) {
+  refuse_shell_syntax(check.pattern);
   const auto address = run.filled(check.pattern, StepRun::Context::plain);
   const bool is_remote = address.starts_with("s3://") || address.starts_with("gs://");
   if (!is_remote && address.contains("://")) throw Error("files can be looked for only here, at s3:// and at gs://");

@@ -28,6 +28,7 @@ Failures perform(const Step::JoinsKeepRows& check, StepRun& run) {
   const auto& model = run.workspace.session.project.get(std::get<TableName>(check.query), {});
   Interpreter interpreter(run.site, model, check.vars, run.choices);
   const auto prepared = interpreter.prepare();
+  run.result.sql.push_back({.label = model.name.to_string(), .text = to_text(prepared.tokens)});
   return inspect({.tokens = prepared.tokens,
                   .file = prepared.file,
                   .dialect = interpreter.dialect(),

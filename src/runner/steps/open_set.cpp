@@ -117,7 +117,9 @@ OpenSet StepRun::open(const Set& set, Use use) {
     is_filtered = true;
   } else if (const auto* sql = std::get_if<Set::Query>(&set.origin)) {
     label = "the query";
-    query.text = filled(sql->sql, Context::sql);
+    // Another source keeps its own name.
+    query.text =
+        query.source == site.source() || sql->sql.contains("${VERITABLE_") ? filled(sql->sql, Context::sql) : sql->sql;
   } else if (file != nullptr && !is_yaml(path)) {
     const auto format = Source::Files::File::format_of(path);
     if (!is_file(path)) throw Error(std::format("there is no file {}", file->path), set.where);

@@ -4,6 +4,7 @@
 #include <format>
 #include <ranges>
 
+#include "checks/key_text.hpp"
 #include "compare/explanation.hpp"
 #include "runner/steps/steps.hpp"
 
@@ -43,7 +44,7 @@ Failures compare_groups(const SourceQuery& expected, const SourceQuery& actual, 
     for (const auto& group : failure.differences | std::views::take(groups_in_a_summary)) {
       const auto& cells = group.actual.empty() ? group.expected : group.actual;
       stories.push_back(std::format(
-          "{} {} {}", join(per, ", "), join({cells.begin(), cells.end() - 1}, ", "),
+          "{} {}", key_text(per, cells),
           tell(group.expected.empty() ? "" : group.expected.back(), group.actual.empty() ? "" : group.actual.back())));
     }
     const auto more = failure.differences.size() + failure.omitted - stories.size();
@@ -85,17 +86,21 @@ bool has_rows(const SourceQuery& query, StepRun& run) {
 
 Failures offending_rows(const SourceQuery& query, const std::string& subject, std::string_view noun,
                         const std::function<std::string(const std::string& count)>& summary, StepRun& run) {
-  run.result.sql.push_back({.label = subject, .text = query.text});
   auto& source = run.workspace.connections.to(query.source);
   const auto found = source.first_rows(source.plan(query.text), sampled_rows);
   if (found.rows.empty()) return {};
+  run.result.sql.push_back({.label = subject, .text = query.text});
   const auto total =
       std::max<std::uint64_t>(found.rows.size() < sampled_rows ? 0 : count_rows(query, run), found.rows.size());
   Failure failure{.subject = subject, .columns = found.names, .omitted = total - found.rows.size()};
   for (const auto& row : found.rows)
     failure.differences.push_back({.kind = Difference::Kind::unexpected, .actual = show(row, found.types)});
-  failure.summary =
-      std::format("{}: {}", summary(count_of(total, noun)), shortened(join(failure.differences[0].actual, ", ")));
+  const auto& first = failure.differences[0].actual;
+  // What is not a row is a group, whose last cell is its size.
+  const auto example = noun == "row" ? shortened(join(first, ", "))
+                                     : shortened(key_text({found.names.begin(), found.names.end() - 1}, first)) + " " +
+                                           has_rows_text(first.back());
+  failure.summary = std::format("{}: {}", summary(count_of(total, noun)), example);
   return {failure};
 }
 

@@ -7,6 +7,28 @@
 namespace veritable {
 namespace {
 
+/// What makes a statement change a file, or something that all of a server's databases share; empty if nothing does.
+std::string what_reaches_beyond(TokenSpan statement) {
+  const auto& verb = statement[0];
+  const auto has = [&](std::string_view word) { return find_outside_brackets(statement, word) < statement.size(); };
+  const auto is_at = [&](std::size_t index, std::initializer_list<std::string_view> words) {
+    return index < statement.size() && statement[index].is_any(words);
+  };
+  const auto words = [&](std::size_t count) { return upper(to_text(statement.first(count))); };
+  const bool is_shared =
+      is_at(1, {"DATABASE", "ROLE", "USER", "GROUP", "TABLESPACE", "SUBSCRIPTION", "SYSTEM", "OWNED"}) &&
+      !is_at(2, {"MAPPING"});
+  if (verb.is_any({"CREATE", "ALTER", "DROP", "REASSIGN"}) && is_shared) return words(2);
+  if (verb.is_any({"GRANT", "REVOKE", "COMMENT"})) {
+    const auto on = find_outside_brackets(statement, "ON");
+    if (on == statement.size()) return words(1) + " of a role";
+    if (is_at(on + 1, {"DATABASE", "ROLE", "TABLESPACE", "PARAMETER"}) && !is_at(on + 2, {".", "TO", "FROM"}))
+      return words(1) + " ON " + upper(statement[on + 1].text);
+  }
+  if (verb.is("COPY") && (has("TO") || has("PROGRAM"))) return has("TO") ? "COPY TO" : "COPY FROM PROGRAM";
+  return verb.is("ATTACH") || (verb.is("VACUUM") && has("INTO")) ? words(1) : "";
+}
+
 /// A copy must not lead to its original, nor the sandbox to any file.
 void check_stays_inside(TokenSpan statement, const std::string& file, StepRun& run) {
   const auto& verb = statement[0];
@@ -15,19 +37,16 @@ void check_stays_inside(TokenSpan statement, const std::string& file, StepRun& r
             {"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SET", "RESET", "USE", "CHECKPOINT", "VACUUM"})) {
       Sandbox::admit(statement, file);
     } else {
+      if (verb.is("COPY") && find_outside_brackets(statement, "TO") < statement.size())
+        throw Error("COPY TO cannot run in a test, whose SQL writes no file", verb.in(file),
+                    "let a command write it, with `run`");
       Sandbox::admit_statement(statement, file);
     }
     return;
   }
-  const bool names_a_database =
-      verb.is_any({"CREATE", "ALTER", "DROP"}) && statement.size() > 1 && statement[1].is("DATABASE");
-  const bool opens_a_file =
-      verb.is("ATTACH") || (verb.is("VACUUM") && find_outside_brackets(statement, "INTO") < statement.size());
-  if (run.site.copy() != nullptr && (names_a_database || opens_a_file)) {
-    throw Error(
-        std::format("{} would reach beyond the test's copy", upper(to_text(statement.first(names_a_database ? 2 : 1)))),
-        verb.in(file), "a test's SQL may change only its own tables");
-  }
+  if (const auto reach = run.site.copy() != nullptr ? what_reaches_beyond(statement) : ""; !reach.empty())
+    throw Error(std::format("{} would reach beyond the test's copy", reach), verb.in(file),
+                "a test's SQL may change only its own tables");
 }
 
 /// DuckDB and PostgreSQL say at which line of a statement they stumbled.
@@ -49,7 +68,8 @@ Failures perform(const Step::RunSql& sql, StepRun& run) {
                       .where = path.empty() ? sql.where : Location{.file = path, .line = 1, .column = 1}};
   const auto statements = statements_of(script, run.site.syntax());
   if (statements.empty()) throw Error("there is no statement to run", script.where);
-  run.result.sql.push_back({.label = path.empty() ? "sql" : sql.file, .text = run.without_passwords(script.text)});
+  if (auto text = run.without_passwords(script.text); !std::ranges::contains(run.result.sql, text, &SqlRun::text))
+    run.result.sql.push_back({.label = path.empty() ? "sql" : sql.file, .text = std::move(text)});
   if (run.site.live().flavor().runs_scripts) {
     run.site.execute(script.text, script.where);
     return {};

@@ -8,6 +8,7 @@
 #include "files/secrets.hpp"
 #include "runner/audit_tables.hpp"
 #include "runner/steps/steps.hpp"
+#include "sql/script.hpp"
 
 namespace veritable {
 namespace {
@@ -92,9 +93,10 @@ void StepRun::missed_the_copy() {
   std::string others;
   for (const auto& variable : site.addresses() | std::views::reverse | std::views::drop(1))
     others += " or $" + variable.first;
-  throw Error(
-      std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
-      std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere", others));
+  throw Error(std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
+              std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere. If "
+                          "the command needs no database, put this check before it",
+                          others));
 }
 
 Settings StepRun::variables() {
@@ -105,7 +107,8 @@ Settings StepRun::variables() {
 }
 
 std::string StepRun::filled(std::string_view text, Context context) {
-  constexpr std::string_view opener = "${VERITABLE_";
+  // SQL and the shell have their own uses for `${`.
+  const std::string_view opener = context == Context::sql || context == Context::shell ? "${VERITABLE_" : "${";
   std::string done;
   for (auto start = text.find(opener); start != std::string_view::npos; start = text.find(opener)) {
     auto end = start + opener.size();
@@ -120,6 +123,7 @@ std::string StepRun::filled(std::string_view text, Context context) {
     const auto found = std::ranges::find(ours, name, &Settings::value_type::first);
     const auto value = found != ours.end() ? found->second : environment(name.c_str());
     if (found == ours.end() && value.empty()) {
+      if (!name.starts_with("VERITABLE_")) throw Error(std::format("the environment variable {} is not set", name));
       throw Error(std::format("there is no variable {}", name), {},
                   did_you_mean(name, {"VERITABLE_TMP", "VERITABLE_SOURCE", "VERITABLE_NOW"}, "the variables are"));
     }
@@ -128,7 +132,10 @@ std::string StepRun::filled(std::string_view text, Context context) {
     if (context == Context::pattern) done += literal_pattern(value);
     if (context == Context::plain) done += value;
   }
-  return done.append(text);
+  done += text;
+  return context == Context::sql && site.copy() != nullptr
+             ? without_catalog(done, site.copy()->former_catalog, site.syntax())
+             : done;
 }
 
 std::string StepRun::without_passwords(std::string text) const {

@@ -113,6 +113,11 @@ void Worksite::lend(const std::function<void()>& action) {
 Settings Worksite::addresses() {
   auto variables =
       original_ && source_->url != original_->url ? variables_for(original_->written, source_->url) : Settings();
+  for (const auto& other : copy_ ? copy_->redirections() : Settings()) {
+    if (!std::ranges::contains(variables, other.first, &Settings::value_type::first) &&
+        other.first != "VERITABLE_SOURCE")
+      variables.push_back(other);
+  }
   variables.emplace_back("VERITABLE_SOURCE", source_->url);
   return variables;
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <format>
+#include <string>
+
+#include "suite/text.hpp"
+
+namespace veritable {
+
+/// `id 7`, or `shop = Quay, day = 2025-03-01`. Values beyond the names are left out.
+inline std::string key_text(const Strings& names, const Strings& values) {
+  Strings parts;
+  for (const auto& name : names)
+    parts.push_back(std::format("{}{}{}", name, names.size() == 1 ? " " : " = ", values.at(parts.size())));
+  return join(parts, ", ");
+}
+
+}  // namespace veritable
