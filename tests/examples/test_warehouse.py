@@ -43,10 +43,14 @@ BREAKS = {
         "run_id 20250601 has 3 rows, and 4 in stg.ride",
     ),
     "surrogate key, type 1": Break(
-        STATION, "nextval('mart.keys')", "row_number() OVER ()", "dim_station/surrogate_key", "`station_key` repeats"
+        STATION,
+        "nextval('mart.keys')",
+        "row_number() OVER ()",
+        "dim_station/surrogate_key",
+        "2 rows share their `station_key`",
     ),
     "surrogate key, type 2": Break(
-        MEMBER, "nextval('mart.keys')", "member_id", "dim_member/surrogate_key", "`member_key` repeats"
+        MEMBER, "nextval('mart.keys')", "member_id", "dim_member/surrogate_key", "2 rows share their `member_key`"
     ),
     "soft delete, type 1": Break(
         STATION,
@@ -72,7 +76,7 @@ BREAKS = {
         "m.town IS DISTINCT FROM d.town",
         "(m.town = d.town) IS NOT TRUE",
         "dim_member/rerun",
-        "nothing was changed in ods.member",
+        "1 row changed, 1 row added",
     ),
     "rows of a dimension": Break(
         STATION, "FROM stations WHERE", "FROM stations WHERE docks > 16 AND", "dim_station/source", "1 row missing"
