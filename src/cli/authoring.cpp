@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <format>
 
+#include "report/github.hpp"
+
 namespace veritable {
 
 ReadProject project_reader(ProjectOptions options, const Context& context) {
@@ -26,7 +28,7 @@ Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& ou
                         style.paint(printable(join(update.tests, ", ")), Ink::bold), render(update.changes, style));
   }
   if (output.is_json()) {
-    (void)std::fputs(text.c_str(), stderr);
+    (void)std::fputs(without_workflow_commands(text).c_str(), stderr);
   } else {
     write_output(text);
   }
