@@ -130,8 +130,8 @@ class Guesser:
             if table is None or (table.complete and name.lower() not in table.known):
                 return None
             return table.guesses.setdefault(name.lower(), Guess(name))
-        if source.union_scopes:
-            sides = [guess for side in source.union_scopes if (guess := self._in_source(side, name))]
+        if source.set_operation_scopes:
+            sides = [guess for side in source.set_operation_scopes if (guess := self._in_source(side, name))]
             for guess in sides:
                 guess.equals.extend(sides)
             return sides[0] if sides else None

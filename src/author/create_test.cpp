@@ -230,14 +230,18 @@ class Author {
     if (draft_.format != TestFormat::rivet || std::ranges::all_of(input.declared, &std::string::empty) ||
         std::ranges::all_of(input.types, [](const Type& type) { return rivet_type(type).has_value(); }))
       return;
-    const auto stem = std::format("{}.{}.parquet", replace_all(draft_.name, "/", "_"), input.table.parts.back());
-    input.file = fs::path(destination_.file).parent_path() / "data" / stem;
-    if (is_file(input.file) && !destination_.overwrite)
-      throw Error(std::format("{} already exists", input.file), {}, "replace it with --overwrite");
-    changes_.write(input.file,
-                   typed_file_bytes(input.rows, input.types, Data::TypedFile::Format::parquet, trial_.workspace()));
+    // Parquet's intervals are whole milliseconds, and never negative.
+    const bool is_arrow =
+        std::ranges::any_of(input.types, [](const Type& type) { return type.sql.contains("INTERVAL"); });
+    const auto name = std::format("{}.{}.{}", draft_.name, input.table.parts.back(), is_arrow ? "arrow" : "parquet");
+    input.file = {.path = fs::path(destination_.file).parent_path() / "data" / replace_all(name, "/", "_"),
+                  .format = is_arrow ? Data::TypedFile::Format::arrow : Data::TypedFile::Format::parquet};
+    const auto& [path, format] = input.file;
+    if (is_file(path) && !destination_.overwrite)
+      throw Error(std::format("{} already exists", path), {}, "replace it with --overwrite");
+    changes_.write(path, typed_file_bytes(input.rows, input.types, format, trial_.workspace()));
     test_.notes.push_back(
-        std::format("{} is in {}, since Rivet has no name for one of its types", input.table.to_string(), input.file));
+        std::format("{} is in {}, since Rivet has no name for one of its types", input.table.to_string(), path));
   }
 
   void expect_results() {

@@ -120,11 +120,11 @@ std::string Destination::bytes_with(const std::string& test) const {
     if (!std::ranges::all_of(roots, [](const MarkedNode& root) { return root.kind == MarkedNode::Kind::map; }))
       throw Error("it does not hold tests");
   } catch (const Error& error) {
-    // A template may be sound, and hold tests that nobody asked to lose.
-    const bool is_template = format == TestFormat::vulcan && !mask_jinja(text).tags.empty();
-    if (overwrite && !is_template) return test;
+    // Leave to replace one test is no leave to lose others.
+    const bool holds_tests = text.contains("model:") || text.contains("target");
+    if (overwrite && !holds_tests) return test;
     throw Error(std::format("a test cannot be added to {}: {}", file, error.diagnostic.message), {},
-                is_template ? "choose another --path" : "choose another --path, or replace it with --overwrite");
+                holds_tests ? "choose another --path" : "choose another --path, or replace it with --overwrite");
   }
   const auto indented = [&](std::size_t start) {
     return replace_all(trim(test), "\n", newline + std::string(start - line_start(text, start), ' '));

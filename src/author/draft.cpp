@@ -76,8 +76,8 @@ class Writer {
     if (!draft_.inputs.empty()) line(0, "inputs:");
     for (const auto& input : draft_.inputs) {
       line(1, yaml_text(input.table.parts.back()) + ":");
-      if (!input.file.empty()) {
-        line(2, "file: " + yaml_text(input.file));
+      if (!input.file.path.empty()) {
+        line(2, "file: " + yaml_text(input.file.path));
         continue;
       }
       Strings types;
@@ -198,11 +198,11 @@ UnitTest Draft::unit() const {
                 .inference = {.wide_integers = is_rivet, .keep_spelling = format == TestFormat::vulcan}};
   for (const auto& input : inputs) {
     Data data{.source = [rows = input.rows] { return rows; }};
-    for (std::size_t column = 0; input.file.empty() && column < input.types.size(); ++column) {
+    for (std::size_t column = 0; input.file.path.empty() && column < input.types.size(); ++column) {
       const auto& type = is_rivet && has_rivet_types(input) ? input.types[column].sql : input.declared[column];
       if (!type.empty()) data.columns.push_back({.name = input.rows.columns[column].text(), .type = type});
     }
-    if (!input.file.empty()) data.source = Data::TypedFile{.path = input.file};
+    if (!input.file.path.empty()) data.source = input.file;
     test.inputs.push_back({.table = input.table, .data = std::move(data)});
   }
   for (const auto& output : outputs)

@@ -20,8 +20,8 @@ struct Draft {
     /// For each column, the type that it is to have, and that type's name if the test must declare it.
     std::vector<Type> types;
     Strings declared;
-    /// A Parquet file that holds the rows instead.
-    std::string file;
+    /// Holds the rows instead, if it has a path.
+    Data::TypedFile file;
 
     /// With only the columns that `wanted` accepts, and at least one.
     [[nodiscard]] Input narrowed(const std::function<bool(const std::string&)>& wanted) const;

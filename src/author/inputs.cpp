@@ -6,6 +6,7 @@
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
 #include "formats/sources.hpp"
+#include "formats/vulcan/gateway.hpp"
 #include "formats/vulcan/vulcan.hpp"
 #include "runner/inference.hpp"
 #include "runner/schemas.hpp"
@@ -170,7 +171,7 @@ RowSource::RowSource(const std::string& chosen, const ReadOptions& reading, Work
                 names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
                               : did_you_mean(chosen, names, "the sources are"));
   } else if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) {
-    source_ = nullptr;
+    source_ = vulcan::gateway_source(reading, workspace);
   } else if (sources.size() > 1) {
     throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
   } else if (!sources.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <set>
 
 #include "author/spelling.hpp"
 #include "compare/explanation.hpp"
@@ -55,13 +56,27 @@ Alignment aligned_for(const Revision& revision, const ComparedRows& check, const
   return align(reshaped, check.actual, options, cast, check.source.where);
 }
 
-Mismatches mismatches_of(const Alignment& aligned, const Pairing& pairing, const Deadline& deadline) {
+bool is_unique(const Alignment& aligned, const std::vector<std::size_t>& rows, std::size_t column) {
+  std::set<std::string> seen;
+  return std::ranges::all_of(
+      rows, [&](std::size_t row) { return seen.insert(to_text(aligned.expected[row][column])).second; });
+}
+
+Mismatches mismatches_of(Alignment& aligned, const Pairing& pairing, const Deadline& deadline) {
   Mismatches found;
   std::tie(found.missing, found.unexpected) = left_over(pairing, aligned.actual.size());
   decltype(found.changed) changed;
-  // One round looks at only so many rows.
-  for (find_changed(aligned, found, deadline); !found.changed.empty(); find_changed(aligned, found, deadline))
+  const auto stated_key = aligned.key;
+  const auto pair_by = [&](std::vector<std::size_t> key) {
+    aligned.key = std::move(key);
+    find_changed(aligned, found, deadline);
     changed.append_range(found.changed);
+  };
+  // Without a key only so many rows are looked at, so a column that could be one stands in.
+  for (std::size_t column = 0; stated_key.empty() && column < aligned.names.size(); ++column) {
+    if (found.missing.size() > sampled_rows && is_unique(aligned, found.missing, column)) pair_by({column});
+  }
+  pair_by(stated_key);
   found.changed = std::move(changed);
   return found;
 }
@@ -157,7 +172,7 @@ Revision revise(const ComparedRows& check, const CastText& cast, const Deadline&
   const auto* typed = std::get_if<RowSet>(&check.expected);
   Revision revision{.old = typed != nullptr ? to_written(*typed) : std::get<WrittenRows>(check.expected)};
   revision.columns = columns_for(check, revision.old);
-  const auto aligned = aligned_for(revision, check, cast);
+  auto aligned = aligned_for(revision, check, cast);
   auto pairing = pair_rows(aligned.expected, aligned.actual, aligned.rules, deadline);
   const auto found = mismatches_of(aligned, pairing, deadline);
   for (const auto& [expected, actual] : found.changed) pairing[expected] = actual;

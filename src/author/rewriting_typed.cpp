@@ -7,14 +7,26 @@
 namespace veritable {
 namespace {
 
+using Format = Data::TypedFile::Format;
+
 bool is_numeric(const Type& type) {
   return type.kind == Type::Kind::integer || type.kind == Type::Kind::decimal || type.kind == Type::Kind::floating;
 }
 
-/// DuckDB would store a 128-bit integer as a float, and has no way to store a column without a type.
-std::string storable(const Type& type) {
-  if (type.kind == Type::Kind::null || type.sql == "UNION") return "VARCHAR";
-  return replace_all(replace_all(type.sql, "UHUGEINT", "HUGEINT"), "HUGEINT", "DECIMAL(38,0)");
+/// The type, with text in place of each part that the format would lose something of.
+std::string storable(const Type& type, Format format) {
+  Strings parts;
+  for (const auto& child : type.children) {
+    const bool is_field = type.kind == Type::Kind::structure;
+    parts.push_back((is_field ? quote_name(type.names[parts.size()]) + " " : "") + storable(child, format));
+  }
+  if (type.kind == Type::Kind::list) return parts[0] + "[]";
+  if (!parts.empty()) return std::format("{}({})", type.kind == Type::Kind::map ? "MAP" : "STRUCT", join(parts, ", "));
+  // DuckDB would store it as a float.
+  if (type.kind == Type::Kind::integer && type.width > 64) return "DECIMAL(38,0)";
+  const bool is_lost = type.kind == Type::Kind::null || type.kind == Type::Kind::other || type.sql == "UNION" ||
+                       type.sql == "BIGNUM" || (type.kind == Type::Kind::interval && format == Format::parquet);
+  return is_lost ? "VARCHAR" : type.sql;
 }
 
 }  // namespace
@@ -24,16 +36,16 @@ bool holds_column(const Type& type, const WrittenRows& rows, std::size_t column,
       rows.rows, [&](const WrittenRows::Row& row) { return fits(read_as(row.cells[column], type, cast), type); });
 }
 
-std::string typed_file_bytes(const WrittenRows& rows, const std::vector<Type>& types, Data::TypedFile::Format format,
+std::string typed_file_bytes(const WrittenRows& rows, const std::vector<Type>& types, Format format,
                              Workspace& workspace) {
   FixtureTyping typing{.table = "the rows"};
   for (std::size_t column = 0; column < types.size(); ++column)
     typing.declared.push_back(
-        {.name = rows.columns[column].text(), .type = workspace.type_named(storable(types[column]))});
+        {.name = rows.columns[column].text(), .type = workspace.type_named(storable(types[column], format))});
   TypeChoices choices;
   const auto select = make_fixture(rows, typing, choices, workspace).select;
   auto& sandbox = workspace.sandbox();
-  if (format == Data::TypedFile::Format::arrow) {
+  if (format == Format::arrow) {
     auto packed = sandbox.query_arrow({.text = select});
     const auto request = Node::map({{"op", "write_arrow"}, {"table", packed.layout}});
     return workspace.call_tools({.body = request, .bytes = std::move(packed.bytes)}).bytes;
@@ -43,7 +55,7 @@ std::string typed_file_bytes(const WrittenRows& rows, const std::vector<Type>& t
   return read_bytes(path);
 }
 
-std::string revised_typed_file(const ComparedRows& check, const Revision& revision, Data::TypedFile::Format format,
+std::string revised_typed_file(const ComparedRows& check, const Revision& revision, Format format,
                                Workspace& workspace) {
   const auto rows = revision.revised();
   const auto* old = std::get_if<RowSet>(&check.expected);

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "files/file.hpp"
+#include "suite/step_test.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -12,6 +13,29 @@ namespace {
 std::string real_path(const std::string& path) {
   std::error_code ignored;
   return fs::weakly_canonical(fs::absolute(path), ignored);
+}
+
+/// The rows that a step reads, where they are written or in a file.
+std::vector<Data> data_of(const Step& step) {
+  std::vector<Data> found;
+  const auto add = Overloaded{[&](const Set& set) {
+                                if (const auto* file = std::get_if<Set::File>(&set.origin))
+                                  found.push_back({.file = file->path});
+                              },
+                              [](const auto&) {}};
+  std::visit(
+      [&](const auto& body) {
+        if constexpr (requires { body.rows; }) add(body.rows);
+        if constexpr (requires { body.of; }) add(body.of);
+        if constexpr (requires { body.to; }) add(body.to);
+        if constexpr (requires { body.log; }) add(body.log);
+        if constexpr (requires { body.is; }) std::visit(add, body.is);
+        if constexpr (requires { body.tables; }) {
+          for (const auto& table : body.tables) found.push_back(table.data);
+        }
+      },
+      step.body);
+  return found;
 }
 
 }  // namespace
@@ -45,6 +69,10 @@ void Sharing::add(const Test& test) {
       expect(output.expected);
       if (std::holds_alternative<Data::Query>(output.expected.source))
         add_input(output.expected, "read by a query of " + test.id());
+    }
+  } else if (const auto* steps = std::get_if<Test::Steps>(&test.body)) {
+    for (const auto& step : steps->test->steps) {
+      for (const auto& data : data_of(step)) add_input(data, "read by a step of " + test.id());
     }
   } else if (std::holds_alternative<Test::Planned>(test.body)) {
     // Such a test is a folder, which shares a file only through a link.

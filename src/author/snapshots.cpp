@@ -186,10 +186,13 @@ void Snapshots::annotate(std::vector<TestResult>& results) const {
     if (!changes.empty() && result.status == Status::passed) result.message = join(changes, "; ");
     for (const auto& [test, reason] : refused) {
       if (test != result.id) continue;
-      if (result.failures.empty()) {
+      const auto note = reason.message + (reason.hint.empty() ? "" : "; " + reason.hint);
+      if (result.error) {
+        result.error->hint = note;
+      } else if (result.failures.empty()) {
         result.warnings.push_back(reason);
       } else {
-        result.failures.back().notes.push_back(reason.message + (reason.hint.empty() ? "" : "; " + reason.hint));
+        result.failures.back().notes.push_back(note);
       }
     }
   }
