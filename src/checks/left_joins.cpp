@@ -56,18 +56,17 @@ class Inspection {
     std::vector<const Join*> opened;
     Strings survives;
     for (const auto& later : from_.joins) {
-      if (later.first < join.end || later.kind != Join::Kind::inner || !reads(later.condition, suspects, later.first))
-        continue;
+      if (later.first < join.end || !drops_by(later, suspects)) continue;
       opened.push_back(&later);
       suspects.merge(tables_of(later));
-      survives.push_back(any_of(ids(later.first, later.end)));
+      survives.push_back(std::format("vt_row_{} IS NOT NULL", later.first));
     }
     const auto joined_all = veritable::join(survives, " AND ");
     Strings wanted{any_of(ids(0, join.first)), "NOT " + any_of(ids(join.first, join.end))};
     Strings culprits;
     for (const auto condition : conjuncts(from_.where)) {
       const auto sql = "(" + text(condition) + ")";
-      if (reads(condition, tables_of(join), from_.tables.size())) {
+      if (depends_on(condition, join)) {
         survives.push_back(sql);
         culprits.push_back("WHERE " + to_text(condition));
       } else {
@@ -93,10 +92,33 @@ class Inspection {
   }
 
  private:
+  static bool has_word(TokenSpan tokens, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(tokens, [&](const Token& token) { return token.is_any(words); });
+  }
+
+  /// Whether a join drops the rows in which it finds no match for columns of these tables.
+  [[nodiscard]] bool drops_by(const Join& later, const std::set<std::size_t>& tables) const {
+    if (later.kind != Join::Kind::inner && !has_word(later.keywords, {"SEMI"})) return false;
+    Tokens shared;
+    for (const auto& name : has_word(later.keywords, {"NATURAL"}) ? columns_[later.first] : Strings())
+      shared.push_back({.kind = Token::Kind::quoted_name, .text = quote_name(name, syntax_)});
+    return reads(shared.empty() ? later.condition : shared, tables, later.first);
+  }
+
+  /// Only the engine knows whose a name in a subquery is, so it is asked whether the condition can do without the
+  /// table.
+  [[nodiscard]] bool depends_on(TokenSpan condition, const Join& join) const {
+    if (!has_word(condition, {"SELECT"})) return reads(condition, tables_of(join), from_.tables.size());
+    auto others = to_text({from_.tokens.data(), join.keywords.data()});
+    for (const auto& table : from_.tables | std::views::drop(join.end))
+      others += std::format(" CROSS JOIN {}", to_text(table.tokens));
+    return !query_.binds(
+        in_scope(std::format("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0", others, to_text(condition))));
+  }
+
   [[nodiscard]] bool is_hidden(std::size_t table) const {
     return std::ranges::any_of(from_.joins, [&](const Join& join) {
-      return table >= join.first && table < join.end &&
-             std::ranges::any_of(join.keywords, [](const Token& word) { return word.is_any({"SEMI", "ANTI"}); });
+      return table >= join.first && table < join.end && has_word(join.keywords, {"SEMI", "ANTI"});
     });
   }
 
@@ -131,12 +153,10 @@ class Inspection {
                                                                              std::size_t visible) const {
     std::vector<std::pair<std::size_t, const Token*>> found;
     const auto tables = std::views::iota(std::size_t{0}, visible);
-    std::size_t subquery_end = 0;
+
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       const auto& token = tokens[index];
       const auto* next = index + 1 < tokens.size() ? &tokens[index + 1] : nullptr;
-      if (token.is("(") && next != nullptr && next->is_any({"SELECT", "WITH", "FROM"}))
-        subquery_end = std::max(subquery_end, closing_of(tokens, index));
       if (!token.is_name() || (next != nullptr && next->is("("))) continue;
       if (next != nullptr && next->is(".") && index + 2 < tokens.size()) {
         const auto named = std::ranges::find_if(
@@ -144,7 +164,7 @@ class Inspection {
         if (named != tables.end()) found.emplace_back(*named, &tokens[index + 2]);
         if (named != tables.end()) continue;
       }
-      if (index < subquery_end || (index > 0 && tokens[index - 1].is_any({".", "::", "AS"}))) continue;
+      if (index > 0 && tokens[index - 1].is_any({".", "::", "AS"})) continue;
       // A bare name that two tables have was merged by USING, and is the first one's.
       const auto owner = std::ranges::find_if(tables, [&](std::size_t table) { return has_column(table, token); });
       if (owner != tables.end()) found.emplace_back(*owner, &token);
@@ -205,8 +225,8 @@ class Inspection {
     for (std::size_t index = 0; index < from_.tables.size(); ++index) {
       for (const auto* join : made_left) {
         if (join->first != index) continue;
-        copy_until(&join->keywords.back() -
-                   (join->keywords.size() > 1 && join->keywords[join->keywords.size() - 2].is("INNER") ? 1 : 0));
+        copy_until(join->keywords.data());
+        for (const auto& word : join->keywords) sql += word.is_any({"NATURAL", "ASOF"}) ? word.text + " " : "";
         sql += "LEFT JOIN";
         done = &join->keywords.back() + 1;
       }
@@ -253,12 +273,14 @@ class Inspection {
     return join(selected, ", ");
   }
 
-  [[nodiscard]] RowSet run(std::string sql) const {
+  [[nodiscard]] RowSet run(const std::string& sql) const { return query_.run(in_scope(sql)); }
+
+  [[nodiscard]] std::string in_scope(std::string sql) const {
     for (std::size_t level = from_.scopes.size(); level > 0; --level) {
       sql = std::format("{}\n{}", from_.scopes[level - 1], sql);
       if (level > 1) sql = std::format("SELECT * FROM ({}) vt_scope", sql);
     }
-    return query_.run(sql);
+    return sql;
   }
 
   /// `rows` has the keys and the number of matches of each row that is harmed.

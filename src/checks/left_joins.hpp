@@ -16,6 +16,8 @@ struct JoinedQuery {
   std::string dialect;
   /// Runs SQL in that dialect, on the query's tables.
   std::function<RowSet(const std::string& sql)> run;
+  /// Whether the engine accepts it.
+  std::function<bool(const std::string& sql)> binds;
 };
 
 /// A failure for each LEFT JOIN that multiplies the rows that reach it, and for each whose unmatched rows a later

@@ -24,10 +24,16 @@ std::string successor(std::string text, char last_letter) {
   return text;
 }
 
-Strings texts_near(std::string text, char last_letter, std::size_t count) {
+Strings texts_near(const std::string& text, char last_letter, std::size_t count) {
   Strings values;
-  while (values.size() + 1 < count) values.push_back(text = successor(text, last_letter));
-  values.push_back(text + "x");
+  for (auto next = successor(text, last_letter); next != text && values.size() < count;
+       next = successor(next, last_letter))
+    values.push_back(next);
+  // For text with nothing to count on, or whose end has a form of its own.
+  const auto first = std::min(text.find_first_of("0123456789"), text.size());
+  if (first < text.size())
+    values.push_back(text.substr(0, first) + (text[first] == '1' ? "2" : "1") + text.substr(first + 1));
+  values.append_range(Strings{text + "x", "x", "y"});
   return values;
 }
 
@@ -40,7 +46,7 @@ Strings numbers_near(const std::string& text, const Type& type, std::size_t coun
     return is && !size.is_zero() ? "-" + size.to_string() : size.to_string();
   };
   Strings values;
-  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale())}) {
+  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale()), Decimal::unit(std::min(type.scale, 2))}) {
     for (const std::int64_t direction : {1, -1}) {
       for (std::int64_t step = 1; std::cmp_less_equal(step * 4, count + 3); ++step) {
         const auto opposite = unit * Decimal::of(-direction * step);
@@ -75,7 +81,7 @@ Strings any_near(const std::string& text, const Type& type, std::size_t count) {
     case Kind::interval: return {"1 day", "2 days"};
     case Kind::uuid: return texts_near(text.empty() ? "00000000-0000-4000-8000-000000000000" : text, 'f', count);
     case Kind::json: return type.is_array ? Strings{"{}", "{NULL}"} : Strings{R"({"edited": 1})", R"({"edited": 2})"};
-    case Kind::list: return {"[]", "[NULL]"};
+    case Kind::list: return {successor(text, 'z'), "[]", "[NULL]"};
     case Kind::map: return {"{}", successor(text, 'z')};
     case Kind::structure: {
       // The last value, and not the name of its field.

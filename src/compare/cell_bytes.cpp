@@ -98,6 +98,34 @@ void put_each(const RawColumn column, std::span<char*> places, const Write write
   }
 }
 
+/// Most texts are short, and two moves that overlap copy one without a call.
+inline char* copy_text(const char* text, std::size_t size, char* out) {
+  constexpr std::size_t half = 8;
+  if (size < half || size > 2 * half) return std::copy_n(text, size, out);
+  std::memcpy(out, text, half);
+  std::memcpy(out + size - half, text + size - half, half);
+  return out + size;
+}
+
+void put_numbers(const RawColumn& column, std::span<char*> places) {
+  if (column.scale == 0) {
+    put_each(column, places, [](char* out, const RawColumn& raw, std::size_t index) {
+      return put(out, tag::number, integer_at(raw, index), 0);
+    });
+    return;
+  }
+  put_each(column, places, [](char* out, const RawColumn& raw, std::size_t index) {
+    auto digits = integer_at(raw, index);
+    // One amount in ten ends in a zero, too many to guess wrong about, so the first is dropped without a branch.
+    const std::int64_t tenth = digits / 10;
+    const std::int64_t drops = tenth * 10 == digits ? 1 : 0;
+    digits += (tenth - digits) & -drops;
+    auto scale = raw.scale - drops;
+    for (; digits % 10 == 0 && scale > 0; --scale) digits /= 10;
+    return put(out, tag::number, digits, scale);
+  });
+}
+
 template <std::int64_t PerSecond>
 void put_times(const RawColumn& column, std::span<char*> places) {
   put_each(column, places, [](char* out, const RawColumn& raw, std::size_t index) {
@@ -223,14 +251,7 @@ void put_cells(const RawColumn& column, std::span<char*> places) {
         return put(out, raw.values[index] != 0 ? tag::yes : tag::no);
       });
       break;
-    case Layout::integer:
-      each([](char* out, const RawColumn& raw, std::size_t index) {
-        auto digits = integer_at(raw, index);
-        int scale = raw.scale;
-        for (; scale > 0 && digits % 10 == 0; --scale) digits /= 10;
-        return put(out, tag::number, digits, scale);
-      });
-      break;
+    case Layout::integer: put_numbers(column, places); break;
     case Layout::floating:
       each([](char* out, const RawColumn& raw, std::size_t index) {
         return put_float(out, raw.width == 4 ? load<float>(raw.values, index) : load<double>(raw.values, index),
@@ -252,7 +273,7 @@ void put_cells(const RawColumn& column, std::span<char*> places) {
       each([](char* out, const RawColumn& raw, std::size_t index) {
         const auto start = integer_at(raw, index);
         const auto size = integer_at(raw, index + 1) - start;
-        return std::copy_n(raw.text + start, size, put(out, tag::text, size));
+        return copy_text(raw.text + start, static_cast<std::size_t>(size), put(out, tag::text, size));
       });
       break;
   }

@@ -60,7 +60,7 @@ std::span<const RowCodec::Encoded> RowCodec::encode(const RowStream& stream, std
     for (std::size_t row = 0; row < field.ends.size(); ++row) rooms[row] += field.cell(row).size();
     for (std::size_t row = 0; field.raw.text != nullptr && row < count; ++row) rooms[row] += text_size(field.raw, row);
   }
-  buffer_.resize(std::max(buffer_.size(), std::ranges::fold_left(rooms, std::size_t{0}, std::plus())));
+  buffer_.resize(std::max(buffer_.size(), std::ranges::fold_left(rooms, readable_slack, std::plus())));
   std::vector<char*> starts(count, buffer_.data());
   for (std::size_t row = 1; row < count; ++row) starts[row] = starts[row - 1] + rooms[row - 1];
 

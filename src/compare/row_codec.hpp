@@ -20,6 +20,9 @@ class RowCodec {
     std::size_t prefix = 0;
   };
 
+  /// So many bytes from the start of any encoded row may be read.
+  static constexpr std::size_t readable_slack = 1024;
+
   RowCodec(std::span<const SetColumn> columns, std::size_t side, CastText cast);
 
   /// Some rows of the stream's batch, column by column. They are valid until the next call.

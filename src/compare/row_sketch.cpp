@@ -10,15 +10,27 @@
 namespace veritable {
 namespace {
 
-// Enough for about 4,500 rows, and still in the processor's cache.
-constexpr unsigned bits_per_part = 11;
+// Enough for about 2,000 rows, and still in the processor's cache.
+constexpr unsigned bits_per_part = 10;
 constexpr std::size_t cells_per_part = std::size_t{1} << bits_per_part;
 constexpr std::size_t parts = 3;
 constexpr std::size_t word = sizeof(std::uint64_t);
 // A cell has the sums of its rows' counts, of their sizes and prefixes, of their hashes, and then of their words.
 constexpr std::size_t head = 4;
-constexpr std::size_t widest = 128;
-constexpr std::size_t words_at_once = 2;
+// A longer one counts by its hash alone.
+constexpr std::size_t longest_row = RowCodec::readable_slack;
+
+using Pair [[gnu::vector_size(2 * word)]] = std::uint64_t;
+
+/// From any place in it, so many bytes of ones and then zeros.
+constexpr std::array<std::uint8_t, 2 * sizeof(Pair)> masks{255, 255, 255, 255, 255, 255, 255, 255,
+                                                           255, 255, 255, 255, 255, 255, 255, 255};
+
+Pair load_pair(const void* bytes) {
+  Pair pair;
+  std::memcpy(&pair, bytes, sizeof pair);
+  return pair;
+}
 
 std::size_t cell_for(const RowHash& hash, std::size_t part) {
   return (part * cells_per_part) + ((hash[0] >> (part * bits_per_part)) % cells_per_part);
@@ -41,25 +53,44 @@ void RowSketch::widen(std::size_t words) {
 }
 
 void RowSketch::add(std::string_view row, std::size_t prefix, std::uint64_t count) {
-  const auto hash = hash_of(row);
-  const auto kept = row.size() > (widest - head) * word ? 0 : row.size();
-  const auto pairs = (head / words_at_once) + ((kept + (words_at_once * word) - 1) / (words_at_once * word));
-  if (pairs * words_at_once > width_) widen(pairs * words_at_once);
+  const auto padded = std::string(row) + std::string(RowCodec::readable_slack, '\0');
+  add_each(std::array{RowCodec::Encoded{.row = {padded.data(), row.size()}, .prefix = prefix}}, count);
+}
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing it all would cost more than the rest.
-  std::array<std::uint64_t, widest> words;
-  words[(pairs * words_at_once) - 2] = words[(pairs * words_at_once) - 1] = 0;
-  words[0] = 1;
-  words[1] = (row.size() << 32U) + prefix;
-  words[2] = hash[0];
-  words[3] = hash[1];
-  std::memcpy(&words[head], row.data(), kept);
-  for (std::size_t index = 0; count != 1 && index < pairs * words_at_once; ++index) words[index] *= count;
-  for (std::size_t part = 0; part < parts; ++part) {
-    auto* __restrict cell = &cells_[cell_for(hash, part) * width_];
-    for (std::size_t index = 0; index < pairs * words_at_once; index += words_at_once) {
-      cell[index] += words[index];
-      cell[index + 1] += words[index + 1];
+void RowSketch::add_each(std::span<const RowCodec::Encoded> rows, std::uint64_t count) {
+  hashes_.clear();
+  std::size_t longest = 0;
+  for (const auto& one : rows) {
+    hashes_.push_back(hash_of(one.row));
+    if (one.row.size() <= longest_row) longest = std::max(longest, one.row.size());
+  }
+  const auto pairs = (longest + sizeof(Pair) - 1) / sizeof(Pair);
+  widen(head + (2 * pairs));
+  const auto cell = [first = cells_.data(), width = width_](const RowHash& hash, std::size_t part) {
+    return first + (cell_for(hash, part) * width);
+  };
+
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const auto hash = hashes_[index];
+    const std::array cells{cell(hash, 0), cell(hash, 1), cell(hash, 2)};
+    const auto add_pair = [&](std::size_t place, Pair pair) {
+      if (count != 1) [[unlikely]]
+        pair *= count;
+      for (auto* words : cells) {
+        const Pair sum = load_pair(words + place) + pair;
+        std::memcpy(words + place, &sum, sizeof sum);
+      }
+    };
+    const auto [row, prefix] = rows[index];
+    add_pair(0, Pair{1, (row.size() << 32U) + prefix});
+    add_pair(2, Pair{hash[0], hash[1]});
+    // Every row takes as many steps as the longest, which is quicker than guessing wrong where it ends.
+    auto left = row.size() > longest_row ? 0 : row.size();
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      const auto taken = std::min(left, sizeof(Pair));
+      add_pair(head + (2 * pair),
+               load_pair(row.data() + (pair * sizeof(Pair))) & load_pair(&masks[sizeof(Pair) - taken]));
+      left -= taken;
     }
   }
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compare/row_codec.hpp"
+
 namespace veritable {
 
 using RowHash = std::array<std::uint64_t, 2>;
@@ -26,6 +28,8 @@ class RowSketch {
   };
 
   void add(std::string_view row, std::size_t prefix, std::uint64_t count = 1);
+  /// For rows as a codec gives them, with their slack.
+  void add_each(std::span<const RowCodec::Encoded> rows, std::uint64_t count = 1);
 
   /// Nothing if they are too many, too long, or repeated. It never gives a wrong answer: each row must have the hash
   /// that its cell holds, and in the end every cell's hashes must sum to zero.
@@ -38,6 +42,7 @@ class RowSketch {
   std::vector<std::uint64_t> cells_;
   /// Words in each.
   std::size_t width_ = 0;
+  std::vector<RowHash> hashes_;
 };
 
 }  // namespace veritable

@@ -57,18 +57,20 @@ void SetComparison::start_reading() {
     sides_.at(side) = std::make_unique<Side>(RowCodec(columns_, side, cast_));
 }
 
-void SetComparison::sketch(Side& side, const Spill::Record& record) const {
-  if (side.sketch) side.sketch->add(record.row, record.prefix, record.count);
+void SetComparison::keep(Side& side, const Spill::Record& record) const {
   if (kept_.empty()) return;
   if (const auto moved = by_prefix(record); kept_[moved.bucket]) side.spill->add(moved);
 }
 
 void SetComparison::start_sketching(Side& side) const {
   if (side.sketch) return;
-  side.sketch.emplace();
+  auto& sketch = side.sketch.emplace();
   const auto spilled = std::exchange(side.spill, std::make_unique<Spill>());
   for (std::size_t partition = 0; partition < Spill::partitions; ++partition)
-    spilled->scan(partition, [&](const Spill::Record& record) { sketch(side, record); });
+    spilled->scan(partition, [&](const Spill::Record& record) {
+      sketch.add(record.row, record.prefix, record.count);
+      keep(side, record);
+    });
 }
 
 void SetComparison::add(std::size_t side, const RowStream& stream, std::size_t size,
@@ -76,12 +78,19 @@ void SetComparison::add(std::size_t side, const RowStream& stream, std::size_t s
   // Few enough to stay in the processor's cache. Hashing them all first lets their sums be fetched meanwhile.
   constexpr std::size_t at_once = 256;
   auto& own = *sides_.at(side);
-  if (own.rows >= most_spilled_) start_sketching(own);
+  if (own.rows >= most_spilled_ && !counts) start_sketching(own);
   std::array<RowHash, at_once> hashes{};
   std::uint64_t added = 0;
   for (std::size_t first = 0; first < size; first += at_once) {
     const auto rows = own.codec.encode(stream, first, std::min(at_once, size - first));
-    for (std::size_t row = 0; !own.sketch && row < rows.size(); ++row) {
+    if (own.sketch) {
+      own.sketch->add_each(rows);
+      added += rows.size();
+      for (std::size_t row = 0; !kept_.empty() && row < rows.size(); ++row)
+        keep(own, {.row = rows[row].row, .prefix = rows[row].prefix, .count = 1});
+      continue;
+    }
+    for (std::size_t row = 0; row < rows.size(); ++row) {
       hashes[row] = hash_of(rows[row].row);
       __builtin_prefetch(&own.sums[hashes[row][0] % Spill::buckets]);
     }
@@ -91,12 +100,9 @@ void SetComparison::add(std::size_t side, const RowStream& stream, std::size_t s
                                  .count = counts ? std::stoull(to_text(stream.at(first + row, *counts))) : 1,
                                  .bucket = hashes[row][0] % Spill::buckets};
       added += record.count;
-      if (own.sketch) {
-        sketch(own, record);
-      } else if (record.count > 0) {
-        own.sums[record.bucket] += ((Sum{hashes[row][0]} << 64U) | hashes[row][1]) * record.count;
-        own.spill->add(record);
-      }
+      if (record.count == 0) continue;
+      own.sums[record.bucket] += ((Sum{hashes[row][0]} << 64U) | hashes[row][1]) * record.count;
+      own.spill->add(record);
     }
   }
   own.rows += added;

@@ -62,7 +62,8 @@ class SetComparison {
   void start_reading();
   /// Adds the stream's batch. `counts` is the column that says how often each row occurs.
   void add(std::size_t side, const RowStream& stream, std::size_t size, std::optional<std::size_t> counts);
-  void sketch(Side& side, const Spill::Record& record) const;
+  /// Spills a sketched row, if its bucket is one of the kept.
+  void keep(Side& side, const Spill::Record& record) const;
   void start_sketching(Side& side) const;
 
   /// Gives the wanted buckets' distinct rows, as many buckets at a time as fit in memory.

@@ -88,7 +88,7 @@ Sandbox::Sandbox(const std::string& duckdb_library, const Deadline& deadline, co
     : deadline_(deadline),
       connection_(
           open_duckdb(duckdb_library,
-                      {{"threads", paths.empty() ? "1" : "2"},
+                      {{"threads", "1"},
                        {"memory_limit", std::string(memory_limit)},
                        {"temp_directory", paths.empty() ? "" : folder_.path() / "spill"},
                        {"force_compression", "uncompressed"}},

@@ -37,8 +37,8 @@ class Sandbox {
     std::set<std::string> schemas_;
   };
 
-  /// With `paths`, files and folders that it may open besides, it is for whole databases: it may use two cores, and
-  /// spill to its folder.
+  /// With `paths`, files and folders that it may open besides, it is for whole databases, and may spill to its
+  /// folder. It still has one thread: with more, DuckDB 1.5 can lose the rows that a MERGE inserts.
   Sandbox(const std::string& duckdb_library, const Deadline& deadline, const Strings& paths = {});
 
   /// Another session, with a current catalog, temporary tables and transactions of its own.

@@ -1,7 +1,7 @@
 #include "sql/from_clause.hpp"
 
 #include <algorithm>
-#include <format>
+#include <ranges>
 
 namespace veritable {
 namespace {
@@ -83,14 +83,15 @@ void read_joins(TokenSpan tokens, FromClause& from) {
     const auto keywords = tokens.subspan(start, start == 0 ? 0 : join_length(tokens.subspan(start)));
     const auto first = start + keywords.size();
     auto end = first;
-    auto condition = tokens.size();
+    std::vector<std::size_t> conditions;
     for (; end < tokens.size(); end = step_over(tokens, end)) {
       if (follows_dot_or_as(tokens, end)) continue;
       if (end > first && join_length(tokens.subspan(end)) > 0) break;
-      if (tokens[end].is_any({"ON", "USING"})) condition = std::min(condition, end);
+      if (tokens[end].is_any({"ON", "USING"})) conditions.push_back(end);
     }
     end = std::min(end, tokens.size());
-    const auto item = tokens.subspan(first, std::min(condition, end) - first);
+    conditions.push_back(end);
+    const auto item = tokens.subspan(first, conditions[0] - first);
     if (item.empty()) return;
     FromClause::Join join{.kind = kind_of(keywords), .keywords = keywords, .first = from.tables.size()};
     if (is_bracketed(item) && !starts_query(item)) {
@@ -99,8 +100,17 @@ void read_joins(TokenSpan tokens, FromClause& from) {
       from.tables.push_back(table_in(item));
     }
     join.end = from.tables.size();
-    if (condition < end) join.condition = tokens.subspan(condition + 1, end - condition - 1);
     if (!keywords.empty()) from.joins.push_back(join);
+    // In `a JOIN b JOIN c ON x ON y`, each condition is that of the last join that still needs one.
+    for (const auto& [word, next] : conditions | std::views::pairwise) {
+      auto waiting = from.joins | std::views::reverse;
+      const auto owner = std::ranges::find_if(waiting, [](const FromClause::Join& one) {
+        return one.condition.empty() && !one.keywords[0].is_any({",", "CROSS", "NATURAL"});
+      });
+      if (owner == waiting.end()) break;
+      owner->condition = tokens.subspan(word + 1, next - word - 1);
+      owner->end = from.tables.size();
+    }
     start = end;
   }
 }

@@ -31,8 +31,12 @@ std::optional<std::string> mishap(const Step::Command& command, const ProcessGro
   if (outcome.signal != 0 || (code > signalled && code <= signalled + last_signal))
     return std::format("was ended by signal {}", outcome.signal != 0 ? outcome.signal : code - signalled);
   if (code == cannot_run || code == not_found) return std::format("could not be run (exit {})", code);
-  if (code != 0 && command.must_fail && command.reason.empty() && outcome.output.contains("No such file"))
+  if (code == 0 || !command.must_fail || !command.reason.empty()) return std::nullopt;
+  const auto says = [&](const char* words) { return outcome.output.contains(words); };
+  if (says("No such file") || says("can't cd to") || says("No module named"))
     return "failed because a file is missing, which `fails: true` does not accept";
+  if (says("sh: ") && says("yntax error"))
+    return "failed because the shell cannot read it, which `fails: true` does not accept";
   return std::nullopt;
 }
 

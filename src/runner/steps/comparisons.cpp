@@ -134,6 +134,37 @@ Failures compare_results(const OpenSet& of, const OpenSet& to, const Step::Match
   return failures;
 }
 
+/// The rows and columns that the set asks for, still as they are written.
+WrittenRows narrowed(WrittenRows rows, const Set& set, StepRun& run) {
+  if (!set.condition.empty() && !rows.rows.empty()) {
+    std::vector<Node> maps;
+    for (const auto& row : rows.rows) {
+      std::vector<Node::Entry> entries{{"vt_place", Node::number(maps.size())}};
+      for (const auto& cell : row.cells) entries.emplace_back(rows.columns[entries.size() - 1], cell);
+      maps.push_back(Node::map(std::move(entries)));
+    }
+    const auto all = std::exchange(rows.rows, {});
+    const Set places{.origin = Set::Rows{Node::list(std::move(maps))},
+                     .condition = set.condition,
+                     .columns = {"vt_place"},
+                     .where = set.where};
+    const auto query = run.open(places).query;
+    auto& source = run.workspace.connections.to(query.source);
+    for (const auto& place : source.open(source.plan(query.text))->take_all().rows)
+      rows.rows.push_back(all.at(std::stoull(to_text(place[0]))));
+  }
+  if (set.columns.empty() || rows.columns.empty()) return rows;
+  const OpenSet whole{.query = {.where = set.where}, .label = "`to`", .columns = {.names = rows.names()}};
+  const auto keep = [&](std::vector<Node>& cells) {
+    std::vector<Node> kept;
+    for (const auto& name : set.columns) kept.push_back(cells[whole.place_of(name)]);
+    cells = std::move(kept);
+  };
+  keep(rows.columns);
+  for (auto& row : rows.rows) keep(row.cells);
+  return rows;
+}
+
 /// Says what the expected rows are, and which columns go by other names.
 Failures explained(Failures failures, const Step::Matches& check, const std::string& expected) {
   Strings renamings;
@@ -178,7 +209,8 @@ Failures perform(const Step::Matches& check, StepRun& run) {
   const auto of = renamed(run.open(check.of), check.map, run);
   auto options = in_new_names(check.options, check.map);
   options.order = CompareOptions::Order::any;
-  auto written = check.to.condition.empty() && check.to.columns.empty() ? run.written(check.to) : std::nullopt;
+  const auto written =
+      run.written(check.to).transform([&](const WrittenRows& rows) { return narrowed(rows, check.to, run); });
   if (!written) {
     const auto to = run.open(check.to);
     return explained(compare_results(of, to, check, options, run), check, to.label);

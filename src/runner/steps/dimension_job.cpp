@@ -66,7 +66,8 @@ class Trial {
     DimensionTables tables(run_);
     auto& editor = editor_.emplace(run_, tables);
     const auto rows = editor.live_rows(tables);
-    if (run_.test.tested_case == Case::insert) insert(editor, rows[0]);
+    if (run_.test.tested_case == Case::insert)
+      follows_insert({editor.add_like(rows[0], declared_.key.size() - 1), editor.add_like(rows[0], 0)});
     if (run_.test.tested_case == Case::update) update(editor, tables, rows[0]);
     if (run_.test.tested_case == Case::null_update) update_nulls(editor, tables, rows[0]);
     if (run_.test.tested_case >= Case::leave) remove(editor, tables, rows);
@@ -184,13 +185,14 @@ class Trial {
     return *editor_;
   }
 
-  void insert(ExtractEditor& editor, const Literals& model) {
-    const std::vector rows{editor.add_like(model, declared_.key.size() - 1), editor.add_like(model, 0)};
-    follows({.done = std::format("{} and {} were added to {}", editor.describe_key(rows[0]),
-                                 editor.describe_key(rows[1]), from()),
-             .expected = "each new key gets one live row",
-             .rows = rows,
-             .rule = &Transition::inserted});
+  bool follows_insert(const std::vector<Literals>& rows) {
+    Strings keys;
+    for (const auto& row : rows) keys.push_back(editor().describe_key(row));
+    return follows(
+        {.done = std::format("{} {} added to {}", join(keys, " and "), keys.size() == 1 ? "was" : "were", from()),
+         .expected = "each new key gets one live row",
+         .rows = rows,
+         .rule = &Transition::inserted});
   }
 
   bool follows_change(const Literals& old, const Literals& row, const std::string& column) {
@@ -214,18 +216,30 @@ class Trial {
   }
 
   void update(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
+    Strings columns;
     for (const auto& name : declared_.tracked) {
-      const auto column = tables.source_name(name);
+      if (!editor.is_generated(tables.source_name(name))) columns.push_back(tables.source_name(name));
+    }
+    if (columns.empty())
+      throw Error(std::format("every tracked column of {} is generated, so none can be edited", from()));
+    // Some edit must find a closed version, which the job could spoil.
+    if (columns.size() == 1 && declared_.keeps_history) columns.push_back(columns[0]);
+    for (const auto& column : columns) {
       const auto old = std::exchange(row, editor.change(row, column));
       if (!follows_change(old, row, column)) return;
     }
+    follows({.done = editor.describe_key(row) + " was changed and loaded, nothing more changed,",
+             .expected = "a second run changes nothing",
+             .rows = {row}});
   }
 
   void update_nulls(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
     run_.result.applies = false;
     for (const auto& name : declared_.tracked) {
       const auto column = tables.source_name(name);
-      if (equal_ignoring_case(column, declared_.changed_at) || !editor.dimension_allows_null(row, name)) continue;
+      if (equal_ignoring_case(column, declared_.changed_at) || editor.is_generated(column) ||
+          !editor.dimension_allows_null(row, name))
+        continue;
       const bool is_null = editor.value(row, column) == "NULL";
       const auto there = is_null ? editor.change(row, column) : editor.set(row, column, "NULL");
       if (!there) continue;
@@ -245,7 +259,15 @@ class Trial {
   }
 
   void remove(ExtractEditor& editor, DimensionTables& tables, const std::vector<Literals>& rows) {
-    const auto row = editor.remove(rows);
+    auto removed = editor.remove(rows);
+    if (!removed) {
+      // Other tables may refer to every key, but not to a new one.
+      const auto added = editor.add_like(rows[0], 0);
+      if (!follows_insert({added})) return;
+      removed = editor.remove({added});
+    }
+    if (!removed) editor.cannot("remove a key");
+    const auto& row = *removed;
     const auto key = editor.describe_key(row);
     const auto at_first = tables.versions_where(editor.key_in_dimension(row));
     const auto left = std::format("{} was removed from {}", key, from());

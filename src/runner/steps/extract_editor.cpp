@@ -5,16 +5,12 @@
 #include <ranges>
 
 #include "checks/key_text.hpp"
-#include "checks/other_values.hpp"
-#include "compare/equality.hpp"
 #include "runner/steps/steps.hpp"
 
 namespace veritable {
 namespace {
 
 constexpr std::size_t keys_to_try = 8;
-constexpr std::size_t values_to_borrow = 8;
-constexpr std::size_t values_to_invent = 40;
 constexpr auto null = "NULL";
 
 bool mentions(const std::string& message, const std::string& name) {
@@ -25,9 +21,18 @@ bool mentions(const std::string& message, const std::string& name) {
   return false;
 }
 
-std::optional<std::string> text_in(const std::string& literal, const Syntax& syntax) {
-  if (literal == null) return std::nullopt;
-  return literal.starts_with('\'') ? tokenize(literal, syntax).at(0).value(syntax) : literal;
+/// The names of the columns in an engine's refusal of a repeated value, without the values.
+std::string repeated_columns(const std::string& refusal) {
+  const auto between = [&](std::string_view opener, std::string_view closer) {
+    const auto start = refusal.find(opener) + opener.size();
+    return refusal.substr(start, refusal.find(closer, start) - start);
+  };
+  if (refusal.contains("Key (")) return between("Key (", ")=");
+  if (!refusal.contains("Duplicate key \"")) return refusal.substr(std::min(refusal.find("failed:"), refusal.size()));
+  std::string names;
+  for (const auto& pair : split(between("Duplicate key \"", "\" violates"), ','))
+    names += pair.substr(0, pair.find(':')) + " ";
+  return names;
 }
 
 }  // namespace
@@ -55,27 +60,6 @@ void ExtractEditor::cannot(const std::string& what) const {
                .detail = last_refusal_});
 }
 
-// A value's text, read back by its column, is that value, whatever its type.
-std::vector<Strings> ExtractEditor::read(const Strings& expressions, const std::string& rest) {
-  const bool quotes_itself = run_.site.dialect() == "sqlite";
-  Strings texts;
-  for (const auto& expression : expressions) {
-    texts.push_back(std::format("{} AS vt_{}",
-                                quotes_itself ? std::format("quote({})", expression)
-                                              : std::format("CAST({} AS {})", expression, from_.syntax.text_type),
-                                texts.size()));
-  }
-  auto& source = run_.site.live();
-  std::vector<Strings> rows;
-  for (const auto& row :
-       source.first_rows(source.plan(from_.select(join(texts, ", "), rest).text), values_to_borrow).rows) {
-    auto& literals = rows.emplace_back();
-    for (const auto& text : row)
-      literals.push_back(quotes_itself || text.is_null() ? to_text(text) : quote_string(to_text(text), from_.syntax));
-  }
-  return rows;
-}
-
 std::string ExtractEditor::key_in_extract(const Literals& row) const {
   Strings conditions;
   for (const auto& name : key_) conditions.push_back(from_.column(name) + " = " + value(row, name));
@@ -91,15 +75,26 @@ std::string ExtractEditor::key_in_dimension(const Literals& row) const {
 
 std::string ExtractEditor::describe_key(const Literals& row) const {
   Strings values;
-  for (const auto& name : key_) values.push_back(text_in(value(row, name), from_.syntax).value_or(null));
+  for (const auto& name : key_) values.push_back(text_in(value(row, name)).value_or(null));
   return key_text(declared_.key, values);
 }
 
+// A value's text, read back by its column, is that value, whatever its type.
 std::optional<ExtractEditor::Literals> ExtractEditor::find(const Literals& row) {
-  Strings columns;
-  for (const auto& name : from_.columns.names) columns.push_back(from_.column(name));
-  const auto found = read(columns, "WHERE " + key_in_extract(row));
-  return found.empty() ? std::nullopt : std::optional(found[0]);
+  const bool quotes_itself = run_.site.dialect() == "sqlite";
+  Strings texts;
+  for (const auto& name : from_.columns.names) {
+    const auto text = quotes_itself ? std::format("quote({})", from_.column(name))
+                                    : std::format("CAST({} AS {})", from_.column(name), from_.syntax.text_type);
+    texts.push_back(std::format("{} AS vt_{}", text, texts.size()));
+  }
+  const auto found =
+      run_.site.query(from_.select(join(texts, ", "), "WHERE " + key_in_extract(row)).text, declared_.where);
+  if (found.rows.empty()) return std::nullopt;
+  Literals literals;
+  for (const auto& text : found.rows[0])
+    literals.push_back(quotes_itself || text.is_null() ? to_text(text) : quote_string(to_text(text), from_.syntax));
+  return literals;
 }
 
 std::vector<ExtractEditor::Literals> ExtractEditor::live_rows(DimensionTables& tables) {
@@ -130,7 +125,7 @@ void ExtractEditor::stamp(Literals& row) const {
   if (declared_.changed_at.empty()) return;
   const auto place = from_.place_of(declared_.changed_at);
   const auto& type = from_.columns.types[place];
-  const auto old = text_in(row[place], from_.syntax).value_or("");
+  const auto old = text_in(row[place]).value_or("");
   const auto day = run_.now.as(Moment::Form::date).to_string();
   auto text = run_.now.as(type.zoned ? Moment::Form::zoned : Moment::Form::timestamp).to_string();
   // It keeps the spelling that the column's values have.
@@ -145,34 +140,6 @@ void ExtractEditor::stamp(Literals& row) const {
     text = replace_all(text, " ", "T");
   }
   row[place] = quote_string(text);
-}
-
-Strings ExtractEditor::other_values(const Literals& row, const std::string& column, bool borrows) {
-  const auto name = from_.column(column);
-  const auto& own = value(row, column);
-  const auto& type = from_.columns.types[from_.place_of(column)];
-  const auto text = std::format("CAST({} AS {})", name, from_.syntax.text_type);
-  Strings values;
-  if (borrows) {
-    const auto differs = own == null ? ""
-                                     : std::format(" AND {} <> {}", text,
-                                                   quote_string(text_in(own, from_.syntax).value_or(""), from_.syntax));
-    for (const auto& other : read({name}, std::format("WHERE {} IS NOT NULL{}", name, differs))) {
-      // A job may well take these for the same value.
-      const auto plain = [&](const std::string& literal) {
-        return folded(trim(text_in(literal, from_.syntax).value_or("")));
-      };
-      const auto number = [&](const std::string& literal) { return Decimal::parse(plain(literal)); };
-      const bool is_alike =
-          plain(other[0]).empty() || plain(other[0]) == plain(own) ||
-          (number(own) && number(other[0]) &&
-           matches(Float{.value = number(own)->to_double()}, Float{.value = number(other[0])->to_double()}, {}));
-      if (!is_alike && !std::ranges::contains(values, other[0])) values.push_back(other[0]);
-    }
-  }
-  for (const auto& near : values_near(text_in(own, from_.syntax), type, values_to_invent))
-    values.push_back(quote_string(near, from_.syntax));
-  return values;
 }
 
 std::optional<ExtractEditor::Literals> ExtractEditor::set(const Literals& row, const std::string& column,
@@ -219,22 +186,27 @@ bool ExtractEditor::would_stay(const Literals& row, const Literals& wanted) {
 }
 
 ExtractEditor::Literals ExtractEditor::change(const Literals& row, const std::string& column) {
-  last_refusal_.clear();
-  auto values = other_values(row, column, true);
-  const auto name = from_.column(column);
-  // An enum's values are known only to the engine.
-  if (run_.site.dialect() == "duckdb" || run_.site.dialect() == "postgres")
-    values.push_back(
-        std::format("(SELECT vt_label FROM unnest(enum_range({0})) vt_labels (vt_label) WHERE CAST(vt_label AS TEXT) "
-                    "IS DISTINCT FROM CAST({0} AS TEXT) LIMIT 1)",
-                    name));
   std::string first_refusal;
-  for (const auto& literal : values) {
-    if (auto changed = set(row, column, literal)) return *changed;
-    if (first_refusal.empty()) first_refusal = last_refusal_;
-  }
+  const auto first_taken = [&](const Strings& values) -> std::optional<Literals> {
+    for (const auto& literal : values) {
+      if (auto changed = set(row, column, literal)) return changed;
+      if (first_refusal.empty()) first_refusal = last_refusal_;
+    }
+    return std::nullopt;
+  };
+  last_refusal_.clear();
+  auto changed = first_taken(known_values(row, column));
+  if (!changed) changed = first_taken(invented_values(value(row, column), column));
+  if (!changed) changed = first_taken(allowed_values(row, column));
   last_refusal_ = first_refusal;
-  cannot(std::format("give `{}` another value", column));
+  if (!changed) cannot(std::format("give `{}` another value", column));
+  return *changed;
+}
+
+bool ExtractEditor::is_generated(const std::string& column) {
+  const auto refusal =
+      run_.site.live().refusal_of(std::format("UPDATE {0} SET {1} = {1} WHERE 1 = 0", target_, from_.column(column)));
+  return refusal && lower(*refusal).contains("generated");
 }
 
 bool ExtractEditor::dimension_allows_null(const Literals& row, const std::string& column) {
@@ -260,16 +232,9 @@ bool ExtractEditor::is_known_key(const Literals& row) {
 }
 
 std::optional<std::string> ExtractEditor::insert(Literals row) {
-  auto& source = run_.site.live();
   const auto is_key = [&](const std::string& name) { return find_ignoring_case(key_, name).has_value(); };
   auto names = from_.columns.names;
-  std::erase_if(names, [&](const std::string& name) {
-    const auto refusal =
-        is_key(name)
-            ? std::nullopt
-            : source.refusal_of(std::format("UPDATE {0} SET {1} = {1} WHERE 1 = 0", target_, from_.column(name)));
-    return refusal && lower(*refusal).contains("generated");
-  });
+  std::erase_if(names, [&](const std::string& name) { return !is_key(name) && is_generated(name); });
   stamp(row);
   std::map<std::string, Strings> spare_values;
   while (true) {
@@ -279,12 +244,9 @@ std::optional<std::string> ExtractEditor::insert(Literals row) {
         edit(std::format("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
                          run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "", join(values, ", ")));
     if (!refusal || !(mentions(*refusal, "unique") || mentions(*refusal, "duplicate"))) return refusal;
-    // A column that must be unique cannot be copied. The engine names it after its own words.
-    const auto named = refusal->substr(std::min(
-        {refusal->find("Key ("), refusal->find("Duplicate key \""), refusal->find("failed:"), refusal->size()}));
-    const auto unique = std::ranges::find_if(names, [&](const std::string& name) {
-      return !is_key(name) && mentions(named.substr(0, named.find(" violates")), name);
-    });
+    // A column that must be unique cannot be copied.
+    const auto unique = std::ranges::find_if(
+        names, [&](const std::string& name) { return !is_key(name) && mentions(repeated_columns(*refusal), name); });
     if (unique == names.end()) return refusal;
     const auto [spare, is_new] = spare_values.try_emplace(*unique);
     if (is_new) spare->second = fresh_values(row, *unique);
@@ -294,55 +256,39 @@ std::optional<std::string> ExtractEditor::insert(Literals row) {
   }
 }
 
-Strings ExtractEditor::fresh_values(Literals row, const std::string& column) {
-  const auto near = other_values(row, column, false);
-  const auto kind = from_.columns.types[from_.place_of(column)].kind;
-  if (kind == Type::Kind::uuid || kind == Type::Kind::boolean) return near;
-  row[from_.place_of(column)] = read({std::format("MAX({})", from_.column(column))}, "").at(0).at(0);
-  auto values = other_values(row, column, false);
-  values.append_range(near);
-  return values;
-}
-
 ExtractEditor::Literals ExtractEditor::add_like(const Literals& row, std::size_t part) {
+  last_refusal_.clear();
   for (std::size_t turn = 0; turn < key_.size(); ++turn) {
     const auto& column = key_[(part + turn) % key_.size()];
     // Of a composite key, a new pairing of known values is the likeliest to be accepted.
-    auto values = key_.size() > 1 ? other_values(row, column, true) : Strings();
+    auto values = key_.size() > 1 ? known_values(row, column) : Strings();
     values.append_range(fresh_values(row, column));
-    // Keys that have left the extract may follow its last.
-    if (const auto& name = declared_.key[(part + turn) % key_.size()];
-        table_.columns.types[table_.place_of(name)].kind != Type::Kind::uuid) {
-      auto last = row;
-      const auto found =
-          run_.site.query(table_.select(std::format("MAX({})", table_.column(name))).text, declared_.where);
-      last[from_.place_of(column)] = quote_string(to_text(found.rows.at(0).at(0)), from_.syntax);
-      values.append_range(other_values(last, column, false));
-    }
+    values.append_range(allowed_values(row, column));
     for (const auto& literal : values) {
       auto copy = row;
       copy[from_.place_of(column)] = literal;
       if (is_known_key(copy) || !would_stay(row, copy)) continue;
       const auto refusal = insert(copy);
       if (!refusal) return added_.emplace_back(std::move(copy));
-      last_refusal_ = *refusal;
+      if (last_refusal_.empty()) last_refusal_ = *refusal;
     }
   }
   cannot("add a new key");
 }
 
-ExtractEditor::Literals ExtractEditor::remove(const std::vector<Literals>& rows) {
-  for (const auto& row : rows) {
+std::optional<ExtractEditor::Literals> ExtractEditor::remove(const std::vector<Literals>& rows) {
+  for (const auto& wanted : rows) {
+    const auto row = find(wanted).value_or(wanted);
     if (const auto refusal = edit(std::format("DELETE FROM {} WHERE {}", target_, key_in_table(row)))) {
       last_refusal_ = *refusal;
       continue;
     }
-    original_ = row;
+    if (added_.empty()) original_ = row;
     if (!find(row)) return row;
     last_refusal_ = "once its row is gone, `where` picks an older one";
-    break;
+    cannot("remove a key");
   }
-  cannot("remove a key");
+  return std::nullopt;
 }
 
 void ExtractEditor::put_back(const Literals& row) {
@@ -368,7 +314,7 @@ std::string ExtractEditor::shown(const Literals& row, const std::string& column)
   const auto& literal = value(row, column);
   return from_.columns.types[from_.place_of(column)].kind == Type::Kind::text || run_.site.dialect() == "sqlite"
              ? literal
-             : text_in(literal, from_.syntax).value_or(null);
+             : text_in(literal).value_or(null);
 }
 
 }  // namespace veritable

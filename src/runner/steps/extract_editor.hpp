@@ -20,12 +20,13 @@ class ExtractEditor {
   Literals change(const Literals& row, const std::string& column);
   /// Nothing if the extract refuses the value.
   std::optional<Literals> set(const Literals& row, const std::string& column, const std::string& literal);
+  bool is_generated(const std::string& column);
   /// Whether the dimension could hold NULL there, in the row's key. `column` is the dimension's name.
   bool dimension_allows_null(const Literals& row, const std::string& column);
   /// A copy of the row under a new key, which differs from it in the key's column `part` if it can.
   Literals add_like(const Literals& row, std::size_t part);
   /// Removes the first of the rows that can be, and returns it.
-  Literals remove(const std::vector<Literals>& rows);
+  std::optional<Literals> remove(const std::vector<Literals>& rows);
   void put_back(const Literals& row);
   /// Gives the extract back the rows that it had, as far as it can.
   void undo() noexcept;
@@ -41,18 +42,25 @@ class ExtractEditor {
   }
 
  private:
-  /// As literals, the values of expressions on the extract.
-  std::vector<Strings> read(const Strings& expressions, const std::string& rest);
   std::optional<Literals> find(const Literals& row);
   [[nodiscard]] std::string key_in_extract(const Literals& row) const;
   /// The same among all the rows of its table.
   [[nodiscard]] std::string key_in_table(const Literals& row) const;
   /// Whether the extract's `where` would still hold if the row had these values.
   bool would_stay(const Literals& row, const Literals& wanted);
-  /// Those that no row is likely to have.
-  Strings fresh_values(Literals row, const std::string& column);
-  /// Other values for a column: those of other rows first, which its constraints and the job's look-ups know.
-  Strings other_values(const Literals& row, const std::string& column, bool borrows);
+
+  /// These four give literals for a column. Those of other rows are best, since its constraints and the job's look-ups
+  /// know them. Fresh ones are those that no row is likely to have, and allowed ones those that its constraints name.
+  Strings known_values(const Literals& row, const std::string& column);
+  [[nodiscard]] Strings invented_values(const std::string& own, const std::string& column) const;
+  Strings fresh_values(const Literals& row, const std::string& column);
+  Strings allowed_values(const Literals& row, const std::string& column);
+  /// Some of a column's values that are unlike `own`. `table` and `column` are SQL.
+  Strings borrowed(const std::string& table, const std::string& column, const std::string& own);
+  Strings texts_of(const std::string& sql);
+  [[nodiscard]] std::optional<std::string> text_in(const std::string& literal) const;
+  [[nodiscard]] std::string dimension_name(const std::string& column) const;
+
   [[nodiscard]] bool is_known_key(const Literals& row);
   void stamp(Literals& row) const;
   /// These give the engine's refusal, if any.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <format>
 #include <ranges>
 
@@ -48,6 +49,19 @@ std::string postgres_array(const Node& cell) {
   return "{" + join(items, ",") + "}";
 }
 
+/// SQLite keeps a value as it comes, unless its column has one of these types.
+std::string sqlite_columns(const Relation& rows) {
+  using Kind = Type::Kind;
+  Strings columns;
+  for (const auto& column : rows.columns) {
+    const auto kind = column.type.value_or(Type()).kind;
+    const auto* type = kind == Kind::integer || kind == Kind::boolean ? "INTEGER" : "TEXT";
+    columns.push_back(quote_name(column.name) + " " +
+                      (kind == Kind::decimal || kind == Kind::floating ? "REAL" : type));
+  }
+  return join(columns, ", ");
+}
+
 /// One table's part of the step.
 class Filling {
  public:
@@ -67,6 +81,8 @@ class Filling {
   void empty() { site_.execute("DELETE FROM " + table_, where_); }
 
   void fill() {
+    // An earlier attempt may have put some rows in.
+    if (std::exchange(was_tried_, true)) empty();
     if (staged_.empty() && rows_.rows.empty()) return;
     const auto names = staged_.empty() ? rows_.names() : site_.columns_of(staged_).value_or(RowSet()).names;
     const auto insert = std::format("INSERT INTO {} ({}) {}", table_, target_.list(names),
@@ -111,6 +127,10 @@ class Filling {
         if (!column.type || column.type->kind == Type::Kind::null) column.type = run_.workspace.type_named("VARCHAR");
         columns.push_back(std::format("CAST(NULL AS {}) AS {}", column.type->sql, quote_name(column.name)));
       }
+      if (site_.dialect() == "sqlite") {
+        site_.execute(std::format("CREATE TABLE {} ({})", table_, sqlite_columns(rows)), where_);
+        return;
+      }
       rows.select = "SELECT " + join(columns, ", ");
       shape = site_.receive(rows, where_);
     }
@@ -120,7 +140,18 @@ class Filling {
   /// The engine reads each text as its column's own type, which may be one that DuckDB lacks.
   void insert_as_text(const std::string& insert, const Strings& names) {
     const bool has_booleans = site_.live().flavor().has_booleans;
-    const auto literal = [&](const Node& cell, const Type& type) -> std::string {
+    Strings untyped;
+    if (site_.dialect() == "sqlite") {
+      const auto name = quote_string(TableName::parse(table_).parts.back());
+      for (const auto& row :
+           site_.query(std::format("SELECT name FROM pragma_table_info({}) WHERE type = ''", name), where_).rows)
+        untyped.push_back(to_text(row[0]));
+    }
+    const auto literal = [&](const Node& cell, const std::string& column) -> std::string {
+      const auto& type = target_.columns.types[target_.place_of(column)];
+      if (cell.kind() == Node::Kind::number && !is_code(cell.text()) && find_ignoring_case(untyped, column) &&
+          cell.to_decimal())
+        return cell.expect_number("a cell").to_string();
       if (cell.is_null() || (cell.kind() == Node::Kind::blank && type.kind != Type::Kind::text)) return "NULL";
       if (cell.kind() == Node::Kind::boolean && !has_booleans && type.kind != Type::Kind::text)
         return cell.to_boolean() == true ? "1" : "0";
@@ -131,8 +162,7 @@ class Filling {
       Strings tuples;
       for (const auto& row : batch) {
         Strings cells;
-        for (const auto& cell : row.cells)
-          cells.push_back(literal(cell, target_.columns.types[target_.place_of(names[cells.size()])]));
+        for (const auto& cell : row.cells) cells.push_back(literal(cell, names[cells.size()]));
         tuples.push_back("(" + join(cells, ", ") + ")");
       }
       site_.execute(insert + "VALUES " + join(tuples, ", "), where_);
@@ -158,7 +188,23 @@ class Filling {
   /// Either the rows, or the temporary table that has them.
   WrittenRows rows_;
   std::string staged_;
+  bool was_tried_ = false;
 };
+
+/// A table that a foreign key holds back has its turn again after the others.
+void in_an_order_that_keys_allow(std::vector<Filling>& tables, void (*action)(Filling&)) {
+  std::deque<Filling*> waiting;
+  for (auto& table : tables) waiting.push_back(&table);
+  for (std::size_t refusals = 0; !waiting.empty(); waiting.pop_front()) {
+    try {
+      action(*waiting.front());
+      refusals = 0;
+    } catch (const Error& error) {
+      if (++refusals == waiting.size() || !lower(error.diagnostic.message).contains("foreign key")) throw;
+      waiting.push_back(waiting.front());
+    }
+  }
+}
 
 }  // namespace
 
@@ -166,9 +212,8 @@ Failures perform(const Step::Given& given, StepRun& run) {
   std::vector<Filling> tables;
   tables.reserve(given.tables.size());
   for (const auto& table : given.tables) tables.emplace_back(table, run);
-  // So that a table may refer to one that is listed before it.
-  for (auto& table : tables | std::views::reverse) table.empty();
-  for (auto& table : tables) table.fill();
+  in_an_order_that_keys_allow(tables, [](Filling& table) { table.empty(); });
+  in_an_order_that_keys_allow(tables, [](Filling& table) { table.fill(); });
   return {};
 }
 

@@ -9,7 +9,16 @@ namespace veritable {
 Failures perform(const Step::JoinsKeepRows& check, StepRun& run) {
   run.check_commands_reached_it();
   // The query runs whole first, so that a fault of its own is told as that.
-  const auto inspect = [](const JoinedQuery& query, const std::function<void(const std::string&)>& bind) {
+  const auto inspect = [&](JoinedQuery query, const std::function<void(const std::string&)>& bind) {
+    query.binds = [&](const std::string& sql) {
+      if (query.dialect != "duckdb") return run.site.live().plan(sql).columns.has_value();
+      try {
+        return query.run(sql).rows.empty();
+      } catch (const Error& error) {
+        error.rethrow_if_stopped();
+        return false;
+      }
+    };
     bind(to_text(query.tokens));
     return check_left_joins(query);
   };

@@ -30,7 +30,8 @@ std::string range_text(const Step::RowCount::Range& range) {
 /// One row for each value of `per`, with `measure` in a last column named `rows`.
 SourceQuery grouped(const OpenSet& set, const Strings& per, const std::string& measure,
                     const std::string& having = "") {
-  return set.select(std::format("{}, {} AS {}", set.list(per), measure, quote_name("rows", set.syntax)),
+  return set.select(std::format("{}, {} AS {}", set.list(per), measure,
+                                quote_name(find_ignoring_case(per, "rows") ? "number of rows" : "rows", set.syntax)),
                     std::format("GROUP BY {} {}", set.list(per), having.empty() ? "" : "HAVING " + having));
 }
 
