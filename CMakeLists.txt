@@ -52,6 +52,7 @@ add_folder(live veritable_engine veritable_python ${ODBC})
 add_folder(runner veritable_checks veritable_live veritable_load)
 add_folder(author veritable_formats veritable_runner)
 add_folder(mutate veritable_runner)
+add_folder(watch veritable_runner)
 # These touch every cell of a large comparison.
 set_source_files_properties(src/compare/cell_bytes.cpp src/compare/row_codec.cpp src/compare/set_comparison.cpp
   src/compare/spill.cpp src/compare/row_sketch.cpp src/compare/bucket_judge.cpp
@@ -67,7 +68,13 @@ target_include_directories(veritable_report PRIVATE ${PROJECT_BINARY_DIR}/genera
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(veritable ${cli_sources})
-target_link_libraries(veritable PRIVATE veritable_author veritable_formats veritable_mutate veritable_report veritable_runner CLI11::CLI11)
+target_link_libraries(veritable PRIVATE veritable_author veritable_formats veritable_mutate veritable_report veritable_watch CLI11::CLI11)
+set(schemas ${PROJECT_SOURCE_DIR}/schemas)
+file(READ ${schemas}/tests.schema.json TESTS_SCHEMA)
+file(READ ${schemas}/project.schema.json PROJECT_SCHEMA)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schemas}/tests.schema.json ${schemas}/project.schema.json)
+configure_file(src/cli/schema_files.hpp.in generated/schema_files.hpp @ONLY)
+set_source_files_properties(src/cli/schema_command.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 target_precompile_headers(veritable REUSE_FROM veritable_suite)
 set_source_files_properties(src/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(src/cli/main.cpp PROPERTIES COMPILE_DEFINITIONS

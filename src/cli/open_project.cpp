@@ -6,6 +6,7 @@
 #include <format>
 
 #include "files/file.hpp"
+#include "formats/reading.hpp"
 #include "formats/sources.hpp"
 
 namespace veritable {
@@ -128,7 +129,7 @@ ProjectOptions enter_project(ProjectOptions options) {
 }
 
 OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
-    : session(context.installation, context.stop), filters(options.filters) {
+    : session(context.installation, context.stop), filters(options.filters), shard(options.shard) {
   auto& project = session.project;
   auto& first = workspaces.emplace_back(session);
   first.open_sandbox_in_background();
@@ -145,6 +146,13 @@ OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
     unnamed.message = "a model cannot be read: " + unnamed.message;
     warnings.push_back(std::move(unnamed));
   }
+}
+
+std::vector<const Test*> OpenProject::select() {
+  const auto selected = select_tests(session.project, filters, errors);
+  std::vector<const Test*> share;
+  collect_error(errors, [&] { share = shard.take(selected, session.project); });
+  return share;
 }
 
 }  // namespace veritable

@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
+#include "cli/shard.hpp"
 #include "formats/formats.hpp"
 #include "runner/runner.hpp"
 
@@ -15,6 +16,7 @@ struct ProjectOptions {
   Strings paths;
   std::string folder;
   Filters filters;
+  Shard shard;
   ReadOptions reading;
   /// Otherwise, if all the paths are test files, no other test file is read.
   bool reads_all_tests = false;
@@ -42,13 +44,14 @@ struct OpenProject {
   OpenProject(const ProjectOptions& options, const Context& context);
 
   /// The tests that the options select. A selection that is a slip adds to `errors`.
-  std::vector<const Test*> select() { return select_tests(session.project, filters, errors); }
+  std::vector<const Test*> select();
 
   Session session;
   /// The first is ready for use, once its deadline is started.
   std::deque<Workspace> workspaces;
   RunOptions running;
   Filters filters;
+  Shard shard;
   std::vector<Diagnostic> errors;
   std::vector<Diagnostic> warnings;
 };

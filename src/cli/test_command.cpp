@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/open_project.hpp"
 #include "cli/output.hpp"
+#include "cli/watching.hpp"
 #include "files/file.hpp"
 #include "formats/reading.hpp"
 #include "report/junit.hpp"
@@ -45,7 +46,10 @@ class TestCommand final : public Command {
     flags.append_range(project_.running_flags());
     flags.append_range(output_.flags());
     flags.append_range(Flags{
+        {"--shard", Flag::Reader([this](const std::string& text) { project_.shard = Shard::parse(text); }), "I/N",
+         "The Ith of N even parts of the selection, from 1", "Selection"},
         project_.engine_flag(),
+        {"-w,--watch", &watches_, "", "Keep running, and rerun the tests that each saved file affects", "Running"},
         {"--fail-fast", &fail_fast_, "", "Stop at the first failure or error", "Running"},
         {"--no-fail-fast", Flag::Switch([this] { fail_fast_ = false; })},
         {"--update-snapshots", &updates_snapshots_, "",
@@ -62,7 +66,9 @@ class TestCommand final : public Command {
             .examples = {{"test", "All tests of the project in or above this folder"},
                          {"test tests/test_orders.yaml::test_vat", "One test"},
                          {"test models/orders.sql", "The tests of one model"},
-                         {"test -t smoke --junit report.xml", "The tests with a tag, and a report for CI"}},
+                         {"test --watch", "Rerun tests as files are saved"},
+                         {"test -t smoke --shard 1/4 --junit report.xml",
+                          "A quarter of the tests with a tag, and a report for CI"}},
             .notes =
                 "Exit codes: 0 all passed; 1 a test failed or erred; 2 tests could not be found or read; "
                 "130 interrupted."};
@@ -73,16 +79,38 @@ class TestCommand final : public Command {
     if (!report_.empty()) report_ = context.origin / report_;
     // A report says which models have no test, and for that all tests must be read.
     project_.reads_all_tests = !report_.empty();
-
-    const auto start = std::chrono::steady_clock::now();
+    if (watches_) return watch(context);
     const auto listener = output_.listener();
+    const auto result = *run_once(context, *listener);
+    listener->run_finished(result);
+    return exit_code(result);
+  }
+
+ private:
+  ExitCode watch(const Context& context) {
+    if (updates_snapshots_)
+      throw Error("--watch and --update-snapshots exclude each other", {},
+                  "every mistake that you saved would become the expected result");
+    entered_ = enter_project(project_);
+    watch_.emplace();
+    if (!junit_.empty()) watch_->ignore(junit_);
+    keep_watching(*watch_, [&](Listener& listener) { return run_once(context, listener); }, output_, context.stop);
+    return ExitCode::interrupted;
+  }
+
+  /// Runs the tests and writes the reports. Only a watch that has no news gives nothing.
+  std::optional<RunResult> run_once(const Context& context, Listener& listener) {
+    const auto start = std::chrono::steady_clock::now();
     RunResult result{.started = std::chrono::system_clock::now()};
     std::optional<OpenProject> opened;
     std::optional<ReportFolder> folder;
     try {
-      const auto options = enter_project(project_);
-      const auto snapshots = updates_snapshots_ ? update_and_show(options, output_, context) : Snapshots();
-      run_selected(opened.emplace(options, context), *listener, folder, result);
+      if (!entered_) entered_ = enter_project(project_);
+      const auto snapshots = updates_snapshots_ ? update_and_show(*entered_, output_, context) : Snapshots();
+      auto tests = opened.emplace(*entered_, context).select();
+      if (watch_) tests = watch_->stale(tests, opened->workspaces.front(), opened->running);
+      if (watch_ && !watch_->has_news(opened->errors)) return std::nullopt;
+      run_selected(tests, *opened, listener, folder, result);
       snapshots.annotate(result.tests);
     } catch (const Error& error) {
       if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
@@ -100,14 +128,11 @@ class TestCommand final : public Command {
       });
     }
     if (!junit_.empty()) collect_error(result.errors, [&] { write_atomically(junit_, junit_xml(result)); });
-    listener->run_finished(result);
-    return exit_code(result);
+    return result;
   }
 
- private:
-  void run_selected(OpenProject& opened, Listener& listener, std::optional<ReportFolder>& report,
-                    RunResult& run) const {
-    const auto tests = opened.select();
+  void run_selected(const std::vector<const Test*>& tests, OpenProject& opened, Listener& listener,
+                    std::optional<ReportFolder>& report, RunResult& run) {
     run.errors = opened.errors;
     run.warnings = opened.warnings;
     opened.running.fail_fast = fail_fast_;
@@ -118,13 +143,17 @@ class TestCommand final : public Command {
       run.coverage = coverage_of(opened.session.project);
     }
     run_tests(tests, opened.running, opened.workspaces, listener, run);
+    if (watch_) watch_->complete(run, opened.running);
     if (!run.tests.empty() && run.not_run == 0 && run.count(Status::skipped) == run.tests.size()) {
       run.errors.push_back({.message = "every selected test was skipped, so nothing was checked"});
     }
   }
 
   ProjectOptions project_;
+  std::optional<ProjectOptions> entered_;
+  std::optional<Watch> watch_;
   OutputOptions output_;
+  bool watches_ = false;
   bool fail_fast_ = false;
   bool updates_snapshots_ = false;
   bool writes_no_outputs_ = false;

@@ -85,7 +85,8 @@ void TestFamily::add(const Node& name, const Node& body, std::vector<Diagnostic>
   members_.push_back({.name = name, .body = body});
 }
 
-Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Naming& naming) const {
+Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Naming& naming,
+                         Strings& base_files) const {
   constexpr std::size_t longest_line = 1000;
   std::vector<const Member*> line{&member};
   std::set<std::size_t> seen;
@@ -101,6 +102,8 @@ Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Na
     if (line.size() > longest_line)
       throw Error(std::format("`extends` goes more than {} tests deep", longest_line), member.name.where());
     line.push_back(&members_[found->second]);
+    if (const auto file = line.back()->name.where().file; !std::ranges::contains(base_files, file))
+      base_files.push_back(file);
   }
   Node resolved = Node::map({});
   for (const auto* next : line | std::views::reverse) {

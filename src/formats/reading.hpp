@@ -38,8 +38,9 @@ class TestFamily {
   [[nodiscard]] bool has(const std::string& name) const { return by_name_.contains(name); }
 
   /// The test with all that it inherits: every key that it leaves unwritten, except `own_keys`, and its bases' inputs
-  /// for the tables that it does not give.
-  [[nodiscard]] Node resolve(const Member& member, const Strings& own_keys, const Naming& naming) const;
+  /// for the tables that it does not give. Adds the bases' files to `base_files`.
+  [[nodiscard]] Node resolve(const Member& member, const Strings& own_keys, const Naming& naming,
+                             Strings& base_files) const;
 
  private:
   std::vector<Member> members_;

@@ -113,7 +113,7 @@ void add_tests(const TestFamily& family, Project& project) {
       }
       test.subject = member.body["model"].text();
       test.tags = member.body["tags"].expect_texts("`tags`");
-      read_test(family.resolve(member, {"skip"}, project.naming), project, test);
+      read_test(family.resolve(member, {"skip"}, project.naming, test.base_files), project, test);
     });
     expand_dimension(project.tests);
   }

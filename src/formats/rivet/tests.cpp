@@ -190,7 +190,7 @@ void add_tests(const TestFamily& family, const Engines& engines, Project& projec
     add_test(project, member.name, [&](Test& test) {
       test.subject = member.body["target"].text();
       test.tags = member.body["tags"].expect_texts("`tags`");
-      read_test(family.resolve(member, {}, project.naming), member.body, engines, test);
+      read_test(family.resolve(member, {}, project.naming, test.base_files), member.body, engines, test);
     });
   }
 }

@@ -1,0 +1,92 @@
+#include "cli/watching.hpp"
+
+#include <algorithm>
+#include <format>
+#include <iostream>
+
+#include "report/github.hpp"
+
+namespace veritable {
+namespace {
+
+constexpr std::size_t most_files_named = 3;
+
+std::string some_of(Strings files) {
+  if (files.size() > most_files_named) {
+    files[most_files_named] = std::format("and {} more", files.size() - most_files_named);
+    files.resize(most_files_named + 1);
+  }
+  return printable(join(files, ", "));
+}
+
+void tell(const std::string& text, const OutputOptions& output) {
+  if (output.is_json()) {
+    std::cerr << without_workflow_commands(text);
+  } else {
+    write_output(text);
+  }
+}
+
+/// A round's report, which starts with what caused the round, if it has anything to say.
+class RoundReport final : public Listener {
+ public:
+  RoundReport(const Strings& saved, const OutputOptions& output)
+      : heading_(saved.empty() ? "" : std::format("\nChanged: {}\n", some_of(saved))),
+        output_(output),
+        report_(output.listener()) {}
+
+  void progress(std::size_t done, std::size_t total, const std::string& waiting_for) override {
+    started().progress(done, total, waiting_for);
+  }
+  void test_finished(const TestResult& test) override {
+    ++ran;
+    started().test_finished(test);
+  }
+  void run_finished(const RunResult& run) override {
+    auto shown = run;
+    // An old failure takes a line, so that it does not push a new one off the screen.
+    for (auto& test : shown.tests) {
+      if (output_.is_json() || !std::ranges::contains(test.notes, Watch::not_rerun)) continue;
+      test = {.id = test.id,
+              .name = test.name,
+              .where = test.where,
+              .description = "Not rerun: " + test.message,
+              .status = test.status};
+    }
+    started().run_finished(shown);
+  }
+
+  std::size_t ran = 0;
+
+ private:
+  Listener& started() {
+    tell(std::exchange(heading_, ""), output_);
+    return *report_;
+  }
+
+  std::string heading_;
+  const OutputOptions& output_;
+  std::unique_ptr<Listener> report_;
+};
+
+}  // namespace
+
+void keep_watching(Watch& watch, const RunRound& run_round, const OutputOptions& output, const std::stop_token& stop) {
+  for (Strings saved; !stop.stop_requested();) {
+    RoundReport report(saved, output);
+    const auto run = run_round(report);
+    // Before the totals, so that whoever saves on seeing them is never taken for a test that writes.
+    auto meanwhile = watch.finish_round();
+    if (run) report.run_finished(*run);
+    if (run && !run->interrupted) {
+      if (!meanwhile.written.empty())
+        tell(std::format("Written by the tests: {}\n", some_of(meanwhile.written)), output);
+      const auto count =
+          std::format("Reran {} of {}. ", report.ran, count_of(run->tests.size() + run->not_run, "test"));
+      tell(std::format("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt), output);
+    }
+    saved = meanwhile.saved.empty() ? watch.wait(stop) : std::move(meanwhile.saved);
+  }
+}
+
+}  // namespace veritable

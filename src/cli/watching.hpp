@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/output.hpp"
+#include "watch/watch.hpp"
+
+namespace veritable {
+
+/// Runs the stale tests and writes the reports. It returns nothing if the watch has no news.
+using RunRound = std::function<std::optional<RunResult>(Listener& listener)>;
+
+/// Runs a round, and another after each change, until a stop request.
+void keep_watching(Watch& watch, const RunRound& run_round, const OutputOptions& output, const std::stop_token& stop);
+
+}  // namespace veritable

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "runner/workspace.hpp"
+#include "watch/history.hpp"
+#include "watch/test_parts.hpp"
+
+namespace veritable {
+
+/// All that a verdict rests on. The verdict stands while the digest is the same and no file is newer than it.
+struct Fingerprint {
+  /// Of what is computed: which models it reaches, and their SQL with macros and variables expanded.
+  std::size_t digest = 0;
+  /// The last change to a file that it reads, or might.
+  Round changed = 0;
+  /// Whether it runs the user's Python or commands, which may write files.
+  bool runs_programs = false;
+
+  void add(std::string_view text);
+  void add(Round round) { changed = std::max(changed, round); }
+  void add(const Fingerprint& part);
+};
+
+/// Follows each test to the models that it runs and to those that give its tables their types, as the runner would.
+class Fingerprints {
+ public:
+  Fingerprints(Workspace& workspace, const History& history, double timeout_seconds);
+
+  Fingerprint of(const Test& test);
+
+ private:
+  struct Traced {
+    Fingerprint print;
+    std::vector<TableName> reads;
+  };
+
+  /// An error is part of the fingerprint, since the test will meet it too.
+  static void attempt(Fingerprint& print, const std::function<void()>& trace);
+  const Traced& trace(const Model& model, const Node& vars);
+  Fingerprint of_declaration(const Model& model);
+  Fingerprint of_types(const TableName& table);
+  Fingerprint of_python(const std::string& request);
+  [[nodiscard]] Fingerprint of_sql(const std::string& sql) const;
+  Fingerprint of_folder(const Test& test, const Test::Planned& planned, const TestParts& parts);
+  Fingerprint of_runs(const TestParts& parts, std::vector<TableName> mentioned);
+  /// The models whose names are among the words of a text.
+  [[nodiscard]] std::vector<TableName> named_in(const std::string& sql) const;
+
+  Workspace& workspace_;
+  const Project& project_;
+  const History& history_;
+  double timeout_seconds_;
+  std::multimap<std::string, TableName> by_word_;
+  std::map<std::pair<const Model*, std::string>, Traced> traced_;
+  std::map<const Model*, Fingerprint> types_;
+  std::vector<const Model*> typing_;
+};
+
+}  // namespace veritable

@@ -1,0 +1,161 @@
+#include "watch/test_parts.hpp"
+
+#include <filesystem>
+
+#include "suite/step_test.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+class Collector {
+ public:
+  void add(const Test::Broken& broken) {
+    parts.computed.push_back(broken.fault.message);
+    // What is wrong may be that a file is missing.
+    parts.reads_any_data = true;
+  }
+
+  void add(const UnitTest& unit) {
+    parts.chains = unit.chain;
+    parts.checks_assertions = unit.runs_assertions;
+    parts.runs.push_back({.model = unit.model, .vars = unit.vars});
+    for (const auto& input : unit.inputs) {
+      parts.given.push_back(input.table);
+      add(input.data);
+    }
+    for (const auto& output : unit.outputs) {
+      parts.runs.push_back({.model = output.model, .vars = unit.vars});
+      add(output.expected);
+      if (!output.function.empty()) parts.functions.push_back(output.function);
+    }
+  }
+
+  /// The rest is known only once its files are read.
+  void add(const Test::Planned& /*planned*/) {}
+
+  void add(const SetTest& sets) {
+    add(sets.first);
+    if (const auto* compared = std::get_if<SetTest::Compared>(&sets.expectation)) add(compared->second);
+  }
+
+  void add(const Test::Steps& steps) {
+    const auto& test = *steps.test;
+    parts.checks_assertions = true;
+    for (const auto& source : test.sources) add(*source);
+    for (const auto& step : test.steps) add(step);
+    if (test.job() != nullptr) add(*test.job());
+    if (test.dimension) add_sets({test.dimension->table, test.dimension->from});
+  }
+
+  TestParts parts;
+
+ private:
+  void add_file(const std::string& written) {
+    const auto path = fs::path(written).lexically_normal();
+    if (written.find_first_of("*?[$") != std::string::npos) {
+      parts.reads_any_data = true;
+    } else if (std::error_code failure; !written.empty()) {
+      const auto relative = path.is_absolute() ? path.lexically_relative(fs::current_path(failure)) : path;
+      parts.data_files.push_back(relative.native().starts_with("..") ? path : relative);
+    }
+  }
+
+  void add(const Data& data) {
+    add_file(data.file);
+    if (const auto* query = std::get_if<Data::Query>(&data.source)) parts.queries.push_back(query->sql);
+  }
+
+  void add(const Source& source) {
+    parts.computed.push_back(source.name);
+    // veritable.yaml is configuration, even if it also defines a source.
+    if (!source.where.file.starts_with("veritable.y")) parts.definitions.push_back(source.where.file);
+    if (const auto* files = std::get_if<Source::Files>(&source.address)) {
+      for (const auto& file : files->files) {
+        add_file(file.path);
+        parts.computed.push_back(file.path);
+      }
+    } else if (const auto* document = std::get_if<Source::Document>(&source.address)) {
+      add_file(document->file);
+    } else {
+      // A driver's address may name a file, and a database's views may read others.
+      if (const auto* database = std::get_if<Source::DuckDb>(&source.address)) add_file(database->file);
+      parts.reads_any_data = true;
+    }
+  }
+
+  void add(const SourceQuery& query) {
+    if (query.source) add(*query.source);
+    parts.queries.push_back(query.text);
+  }
+
+  void add_sets(const std::vector<Set>& sets) {
+    for (const auto& set : sets) {
+      if (const auto* file = std::get_if<Set::File>(&set.origin)) add_file(file->path);
+      if (const auto* query = std::get_if<Set::Query>(&set.origin)) parts.queries.push_back(query->sql);
+      if (const auto* table = std::get_if<Set::Table>(&set.origin)) parts.queries.push_back(table->name);
+      parts.queries.push_back(set.condition);
+    }
+  }
+
+  void add(const Step::RunSql& sql) {
+    add_file(sql.file);
+    parts.scripts.push_back(sql.file);
+    parts.queries.push_back(sql.text);
+  }
+  void add(const Step::Given& given) {
+    for (const auto& table : given.tables) {
+      parts.queries.push_back(table.name);
+      add(table.data);
+    }
+  }
+  void add(const Step::Build& build) { parts.runs.push_back({.model = build.model, .vars = build.vars}); }
+  void add(const Step::Command& /*command*/) { parts.runs_commands = true; }
+  void add(const Step::Remember& step) { add_sets({step.table}); }
+  void add(const Step::Empty& check) { add_sets({check.rows}); }
+  void add(const Step::NotEmpty& check) { add_sets({check.rows}); }
+  void add(const Step::RowCount& check) {
+    add_sets({check.of});
+    if (const auto* other = std::get_if<Set>(&check.is)) add_sets({*other});
+  }
+  void add(const Step::Matches& check) { add_sets({check.of, check.to}); }
+  void add(const Step::Unique& check) { add_sets({check.of}); }
+  void add(const Step::NotNull& check) { add_sets({check.of}); }
+  void add(const Step::References& check) { add_sets({check.of, check.to}); }
+  void add(const Step::Logged& check) { add_sets({check.of, check.log}); }
+  void add(const Step::JoinsKeepRows& check) {
+    if (const auto* model = std::get_if<TableName>(&check.query))
+      parts.runs.push_back({.model = *model, .vars = check.vars});
+    if (const auto* query = std::get_if<Script>(&check.query)) parts.queries.push_back(query->text);
+  }
+  void add(const Step::Unchanged& check) { add_sets({check.table}); }
+  void add(const Step::Files& /*check*/) { parts.reads_any_data = true; }
+  void add(const Step::Audited& /*check*/) { parts.reads_any_data = true; }
+  void add(const Step& step) {
+    std::visit([this](const auto& body) { add(body); }, step.body);
+  }
+};
+
+}  // namespace
+
+TestParts parts_of(const Test& test) {
+  Collector collector;
+  std::visit([&](const auto& body) { collector.add(body); }, test.body);
+  auto parts = std::move(collector.parts);
+  if (std::holds_alternative<Test::Planned>(test.body)) {
+    // Its own folder, and those above it that hold what several tests share.
+    for (fs::path folder = test.where.file; folder.parent_path().has_parent_path(); folder = folder.parent_path())
+      parts.folders.push_back(folder);
+    parts.folders.push_back(fs::path(parts.folders.back()).parent_path());
+  } else {
+    parts.definitions.push_back(test.where.file);
+  }
+  parts.definitions.append_range(test.base_files);
+  if (!test.project_file.empty()) parts.definitions.push_back(test.project_file);
+  for (const auto& [key, value] : test.definition) parts.computed.push_back(value);
+  // What a command writes is often what the test then reads.
+  if (parts.runs_commands) parts.data_files.clear();
+  return parts;
+}
+
+}  // namespace veritable
