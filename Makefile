@@ -6,9 +6,10 @@ ENGINES := $(CURDIR)/.toolchain-engines
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 JOBS := $(shell nproc)
 PIP_INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore
+FUZZ_SECONDS := 60
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo dist wheel-parts test test-dist test-engines lint format bench clean
+.PHONY: build demo dist wheel-parts test test-dist test-engines sanitize fuzz lint format bench clean
 
 build: build/build.ninja
 	@"$(BIN)/ninja" -C build -j $(JOBS) veritable
@@ -43,6 +44,27 @@ test-dist: dist
 
 test-engines: build .toolchain-engines/ready
 	"$(BIN)/pytest" -q -m engines
+
+# $(call sanitized,folder,sanitizers) builds the program with them.
+define sanitized
+	$(call configure,$(TOOLS),$(1)) -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-g1 -w -fsanitize=$(2)"
+	@"$(BIN)/ninja" -C $(1) -j $(JOBS) veritable
+endef
+ADDRESS := address,undefined,float-cast-overflow
+
+sanitize: .toolchain/ready .toolchain-odbc/ready
+	$(call sanitized,build/address,$(ADDRESS))
+	scripts/sanitize build/address "$(BIN)/pytest" -q
+	$(call sanitized,build/thread,thread)
+	scripts/sanitize build/thread "$(BIN)/pytest" -q tests/cli tests/cat tests/diff tests/live tests/python
+
+fuzz: .toolchain/ready
+	"$(BIN)/cmake" -S tests/fuzz -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_MAKE_PROGRAM="$(BIN)/ninja" \
+	  -DCMAKE_CXX_COMPILER="$(BIN)/clang++-22" -DCMAKE_CXX_COMPILER_TARGET=x86_64-conda-linux-gnu \
+	  -DCMAKE_CXX_COMPILER_EXTERNAL_TOOLCHAIN="$(TOOLS)" -DCMAKE_SYSROOT="$(TOOLS)/x86_64-conda-linux-gnu/sysroot" \
+	  -DCMAKE_PREFIX_PATH="$(TOOLS)" -DCMAKE_BUILD_RPATH="$(TOOLS)/lib"
+	@"$(BIN)/ninja" -C build/fuzz -j $(JOBS)
+	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: build/build.ninja
 	"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)

@@ -1,0 +1,29 @@
+# A project of its own, since libFuzzer needs Clang. `make fuzz` builds and runs it.
+cmake_minimum_required(VERSION 3.28)
+project(veritable_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-O1 -g1 -w -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+find_package(nlohmann_json REQUIRED)
+find_library(ICONV iconv REQUIRED)
+find_library(YAML yaml REQUIRED)
+
+cmake_path(SET src NORMALIZE ${PROJECT_SOURCE_DIR}/../../src)
+file(GLOB sources CONFIGURE_DEPENDS ${src}/suite/*.cpp ${src}/sql/*.cpp ${src}/files/*.cpp ${src}/formats/vulcan/*.cpp
+  ${src}/formats/rivet/*.cpp)
+add_library(parsers STATIC ${sources} ${src}/formats/reading.cpp ${src}/formats/sources.cpp
+  ${src}/formats/cat/definition.cpp ${src}/formats/cat/servers.cpp ${src}/load/date_format.cpp ${src}/load/splitting.cpp)
+find_package(pugixml REQUIRED)
+target_include_directories(parsers PUBLIC ${src})
+target_link_libraries(parsers PUBLIC nlohmann_json::nlohmann_json pugixml::pugixml ${ICONV} ${YAML})
+target_precompile_headers(parsers PRIVATE <algorithm> <chrono> <filesystem> <format> <functional> <map> <ranges>)
+
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(target ${targets})
+  cmake_path(GET target STEM name)
+  add_executable(${name} ${target})
+  target_link_libraries(${name} PRIVATE parsers)
+endforeach()

@@ -1,0 +1,7 @@
+#include "formats/rivet/joints.hpp"
+#include "fuzzing.hpp"
+
+void veritable::fuzz(std::string_view input) {
+  Project project;
+  rivet::add_joints({file_with(input, input.starts_with('#') ? "joint.py" : "joint.sql")}, {}, {}, project);
+}

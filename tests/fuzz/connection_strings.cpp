@@ -1,0 +1,16 @@
+#include "files/dotenv.hpp"
+#include "files/secrets.hpp"
+#include "formats/cat/servers.hpp"
+#include "formats/sources.hpp"
+#include "fuzzing.hpp"
+
+void veritable::fuzz(std::string_view input) {
+  const auto provider = take_setting(input);
+  const std::string text(input);
+  without_secrets(text);
+  if (provider == "dotenv") parse_dotenv(text);
+  if (provider == "Url") source_at("source", text, {});
+  if (std::ranges::contains(Strings{"Postgres", "MySql", "SqlServer", "Snowflake", "Odbc", "Oracle", "Teradata"},
+                            provider))
+    cat::read_server(provider, text);
+}
