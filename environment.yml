@@ -28,6 +28,7 @@ dependencies:
   - rapidcheck
   - postgresql
   - minio-server
+  - strace
   - zsh
   - fish
   - pip

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # `make sanitize` names its own builds here.
 BINARY = Path(os.environ.get("VERITABLE_BINARY", ROOT / "build" / "veritable")).absolute()
+IS_SANITIZED = "VERITABLE_SANITIZER" in os.environ
 # Settings of the developer's own that would change what a test sees.
 PERSONAL = (
     "VIRTUAL_ENV",
@@ -48,6 +49,7 @@ class Project:
     def __init__(self, scratch):
         self.folder = scratch / "project"
         self.folder.mkdir()
+        self.launcher = []  # A command that runs the binary, such as prlimit.
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(PERSONAL)}
         self.environment |= {"HOME": str(scratch / "home"), "VERITABLE_CACHE": str(scratch / "cache")}
 
@@ -69,7 +71,7 @@ class Project:
 
     def veritable(self, *arguments, cwd=".", **environment):
         return subprocess.run(
-            [BINARY, *map(str, arguments)],
+            [*self.launcher, BINARY, *map(str, arguments)],
             cwd=self.folder / cwd,
             env=self.environment | environment,
             capture_output=True,

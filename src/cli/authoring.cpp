@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <format>
 
+#include "files/folder_lock.hpp"
 #include "report/github.hpp"
 
 namespace veritable {
@@ -20,6 +21,7 @@ ReadProject project_reader(ProjectOptions options, const Context& context) {
 }
 
 Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& output, const Context& context) {
+  const FolderLock other_writers_wait(".", context.stop);
   auto snapshots = update_snapshots(project_reader(options, context));
   const auto style = output.is_json() ? Style() : TerminalReport(output.terminal).style();
   std::string text;

@@ -4,6 +4,7 @@
 #include "cli/authoring.hpp"
 #include "cli/commands.hpp"
 #include "files/file.hpp"
+#include "files/folder_lock.hpp"
 #include "report/terminal.hpp"
 
 namespace veritable {
@@ -61,6 +62,7 @@ class CreateTestCommand final : public Command {
     if (const auto file = context.origin / request_.model; is_file(file))
       request_.model = (fs::canonical(file.parent_path()) / file.filename()).lexically_relative(fs::current_path());
     request_.reading = options.reading;
+    const FolderLock other_writers_wait(".", context.stop);
     const auto read = project_reader(options, context);
     const auto test = create_test(request_, read(), read);
 

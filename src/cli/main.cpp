@@ -1,4 +1,8 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <format>
 #include <iostream>
@@ -32,6 +36,13 @@ void hide_secrets(std::span<char*> arguments) {
 ExitCode answer(const std::string& text) {
   write_output(text);
   return ExitCode::passed;
+}
+
+/// As to a full disk. A reader that has left a pipe wanted no more.
+bool has_lost_output() {
+  struct stat output{};
+  return std::ferror(stdout) != 0 && fstat(STDOUT_FILENO, &output) == 0 && !S_ISFIFO(output.st_mode) &&
+         !S_ISSOCK(output.st_mode) && isatty(STDOUT_FILENO) == 0;
 }
 
 bool parse(const Usage& usage, const Strings& arguments) {
@@ -95,7 +106,10 @@ ExitCode run(std::span<char*> given) {
 
 int main(int argc, char** argv) {
   try {
-    return static_cast<int>(veritable::run({argv + 1, argv + argc}));
+    const auto code = veritable::run({argv + 1, argv + argc});
+    if (code != veritable::ExitCode::interrupted && veritable::has_lost_output())
+      throw veritable::Error("cannot write to standard output");
+    return static_cast<int>(code);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return static_cast<int>(veritable::ExitCode::discovery);

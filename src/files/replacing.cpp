@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,21 @@
 namespace veritable {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr std::string_view draft_prefix = ".veritable-";
+constexpr std::string_view draft_suffix = ".tmp";
+
+/// A draft that no run holds a lock on is a killed run's.
+void remove_abandoned_drafts(const fs::path& folder) {
+  std::error_code failure;
+  for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator(); entry.increment(failure)) {
+    const auto name = entry->path().filename().native();
+    if (!name.starts_with(draft_prefix) || !name.ends_with(draft_suffix)) continue;
+    const int draft = open(entry->path().c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (flock(draft, LOCK_EX | LOCK_NB) == 0) unlink(entry->path().c_str());
+    close(draft);
+  }
+}
 
 /// A file's next content, which takes its place only when it is whole.
 class Draft {
@@ -30,13 +46,14 @@ class Draft {
     if (access(target_.c_str(), F_OK) == 0) checked(access(target_.c_str(), W_OK));
     std::uint32_t unique = 0;
     checked(getentropy(&unique, sizeof unique));
-    name_ = target_.parent_path() / std::format(".veritable-{:08x}.tmp", unique);
+    name_ = target_.parent_path() / std::format("{}{:08x}{}", draft_prefix, unique, draft_suffix);
     // Where it can be, the file is nameless while it is written, so that a kill leaves nothing.
     constexpr mode_t usual = 0666;
     if (fs::exists("/proc/self/fd", failure))
       file_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual);
     is_named_ = file_ < 0;
     if (is_named_) file_ = checked(open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usual));
+    flock(file_, LOCK_EX | LOCK_NB);
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -53,6 +70,7 @@ class Draft {
   void commit() {
     if (target_.empty()) return;
     if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
+      remove_abandoned_drafts(target_.parent_path());
       std::ignore = fchown(file_, old.st_uid, old.st_gid);
       fchmod(file_, old.st_mode);
       // Some file systems report a full disk only now.

@@ -1,7 +1,5 @@
 #include "report/report_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,23 +77,6 @@ void write_list(const fs::path& folder, const Files& files) {
 
 }  // namespace
 
-/// The system frees it however its process ends.
-class ReportFolder::Lock {
- public:
-  explicit Lock(const fs::path& folder, int options = 0)
-      : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
-        is_held_(flock(descriptor_, LOCK_EX | options) == 0) {}
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() { close(descriptor_); }
-
-  [[nodiscard]] bool is_held() const { return is_held_; }
-
- private:
-  int descriptor_;
-  bool is_held_;
-};
-
 ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
   std::error_code failure;
   const auto fail = [&](std::error_code reason) {
@@ -103,7 +84,7 @@ ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
   };
   fs::create_directories(folder_, failure);
   if (failure) throw fail(failure);
-  const Lock others_wait(folder_);
+  const FolderLock others_wait(folder_);
   const auto own = own_files(folder_);
   for (const fs::path name : entries) {
     const auto status = status_of(folder_ / name);
@@ -112,13 +93,14 @@ ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
     if (fs::exists(status) && !is_shared && !own.contains(name)) refuse(folder_ / name);
   }
   for (const auto& entry : fs::directory_iterator(folder_, failure)) {
-    if (entry.path().filename().native().starts_with(draft_prefix) && Lock(entry.path(), LOCK_NB).is_held())
+    if (entry.path().filename().native().starts_with(draft_prefix) &&
+        FolderLock(entry.path(), FolderLock::IfFree()).is_held())
       fs::remove_all(entry.path(), failure);
   }
   std::string draft = folder_ / std::format("{}XXXXXX", draft_prefix);
   if (mkdtemp(draft.data()) == nullptr) throw fail({errno, std::generic_category()});
   draft_ = draft;
-  in_use_ = std::make_unique<Lock>(draft_);
+  in_use_.emplace(draft_);
 }
 
 ReportFolder::~ReportFolder() {
@@ -129,7 +111,7 @@ ReportFolder::~ReportFolder() {
 void ReportFolder::publish(const RunResult& run, const Node& more) {
   write_atomically(draft_ / "index.html", site_html(describe_for_site(run).merged_with(more)));
   write_atomically(draft_ / "junit.xml", junit_xml(run));
-  const Lock others_wait(folder_);
+  const FolderLock others_wait(folder_);
   auto stale = own_files(folder_);
   Files fresh;
   for (const auto& entry : fs::recursive_directory_iterator(draft_)) {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <optional>
 
+#include "files/folder_lock.hpp"
 #include "suite/node.hpp"
 #include "suite/result.hpp"
 
@@ -24,12 +25,10 @@ class ReportFolder {
   void publish(const RunResult& run, const Node& more = {});
 
  private:
-  class Lock;
-
   std::filesystem::path folder_;
   std::filesystem::path draft_;
   /// A draft that no run holds is a killed run's.
-  std::unique_ptr<Lock> in_use_;
+  std::optional<FolderLock> in_use_;
 };
 
 }  // namespace veritable
