@@ -30,6 +30,7 @@ OPERATIONS = {
 }
 # SQLGlot takes some 25 calls for each bracket, so Python's own limit would stop it at 40.
 DEEPEST_CALLS = 10_000
+MOST_RECURSIVE_FRAMES = 10
 BRIDGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
@@ -84,8 +85,10 @@ def describe(error: BaseException, project: str) -> dict[str, Any]:
         described["hint"] = "install it there, activate the project's virtual environment, or set VERITABLE_PYTHON"
         if error.name in ("pyarrow", "time_machine"):
             described["hint"] = f"Veritable needs it there: {sys.executable} -m pip install pyarrow time-machine"
-    if isinstance(error, RecursionError) and not places:
-        return {"message": "the SQL or its macros are nested too deeply", "hint": "does a macro call itself?"}
+    if isinstance(error, RecursionError):
+        if not places:
+            return {"message": "the SQL or its macros are nested too deeply", "hint": "does a macro call itself?"}
+        frames = frames[:MOST_RECURSIVE_FRAMES]
     if places:
         report.stack = traceback.StackSummary.from_list(frames)
     return {**described, "detail": "".join(report.format()).replace(project + os.sep, "")}

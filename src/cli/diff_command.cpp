@@ -135,7 +135,9 @@ ExitCode DiffCommand::run(const Context& context) {
     workspace.deadline.start(timeout_seconds.value_or(Deadline::never));
     auto work = std::async(std::launch::async, [&] {
       try {
-        return summed_up(compare_sets(queries, rules, workspace), *samples, workspace.deadline);
+        auto found = summed_up(compare_sets(queries, rules, workspace), *samples, workspace.deadline);
+        if (!found.failures.empty()) found.failures[0].notes.append_range(workspace.connections.oddities(queries));
+        return found;
       } catch (const Error& error) {
         throw *samples > 0 ? error : without_data(error, queries, workspace);
       }

@@ -194,6 +194,12 @@ Failure show_mismatches(const Alignment& aligned, const Mismatches& found) {
       if (!cause.empty() && noted.insert(column).second) failure.notes.push_back(std::move(cause));
     }
   }
+  for (const auto row : missing) {
+    const auto& where = aligned.expected_where[row];
+    if (!lower(where.file).ends_with(".csv") || !std::ranges::all_of(aligned.expected[row], &Value::is_null)) continue;
+    failure.notes.push_back(std::format("{}:{} has only separators, and is a row of NULLs", where.file, where.line));
+    break;
+  }
   for (const auto row : missing | std::views::take(sampled_rows)) {
     failure.differences.push_back({.kind = Difference::Kind::missing,
                                    .expected = show(aligned.expected[row], aligned.types),

@@ -126,14 +126,20 @@ Node node_of(Cell cell, const std::string& column, const CsvSettings& settings) 
   return is_text ? Node(node.text()) : node;
 }
 
+constexpr const char* skipping_hint = "remove it, or declare that lines come before the header";
+
 std::vector<Node> header_of(const std::vector<Cell>& cells, const Node::File& file, int line,
                             const CsvSettings& settings) {
+  if (lower(cells[0].text).starts_with("sep=") && cells.size() <= 2)
+    throw Error("the first line is Excel's `sep=`, not a header", {.file = *file, .line = line}, skipping_hint);
   std::vector<Node> names;
   for (const auto& cell : cells) {
     const auto name = trim(cell.text);
     if (name.empty()) {
+      const bool is_last = cells.size() > 2 && &cell == &cells.back();
       throw Error(std::format("column {} of the header has no name", names.size() + 1), {.file = *file, .line = line},
-                  "the first line must name every column");
+                  is_last ? "remove the separator at the end of each line"
+                          : "the first line must name every column; if it is a title, " + std::string(skipping_hint));
     }
     names.push_back(Node(std::string(name)).at(file, line, 0));
   }
@@ -175,6 +181,10 @@ WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSe
     }
     if (layout != nullptr) layout->rows.push_back(extent_of(cells, start, scanner.offset()));
     if (blank) cells.resize(names.size());
+    if (names.size() == 1 && cells.size() > 1 && rows.empty() && settings.names.empty()) {
+      throw Error(std::format("the header names one column, and line {} has {} values", line, cells.size()),
+                  names[0].where(), "if it is a title, " + std::string(skipping_hint));
+    }
     std::vector<Node> row;
     for (auto& cell : cells) {
       const auto column = row.size() < names.size() ? names[row.size()].text() : "";

@@ -17,7 +17,8 @@ struct CsvSettings {
   std::string comment;
   /// Besides the usual line ends.
   std::string line_end;
-  std::string encoding = "UTF-8";
+  /// Empty unless the project declares it.
+  std::string encoding;
   bool double_quote = true;
   bool skip_initial_space = false;
   bool skip_blank_lines = true;

@@ -89,7 +89,8 @@ std::string read_text(const std::string& path, const Location& named_at, const s
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   // Line ends as an old Mac saves them.
   if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
-  return text;
+  // A line break in a string literal is the same wherever the file was saved.
+  return extension_of(path) == ".sql" && text.contains('\r') ? replace_all(text, "\r\n", "\n") : text;
 }
 
 Strings files_below(const std::string& folder, const std::function<bool(const fs::path&)>& enter) {

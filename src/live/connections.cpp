@@ -1,5 +1,6 @@
 #include "live/connections.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 
 namespace veritable {
@@ -10,6 +11,17 @@ LiveSource& Connections::to(const std::shared_ptr<const Source>& source, std::si
   // A second Spark session would cost a JVM, and one serves any number of results.
   const bool is_shared = std::holds_alternative<Source::Spark>(source->address);
   return open_.try_emplace({source.get(), is_shared ? 0 : slot}, source, means_).first->second;
+}
+
+Strings Connections::oddities(std::span<const SourceQuery> queries) {
+  Strings found;
+  for (const auto& query : queries) {
+    const bool is_second_on_source = &query != queries.data() && query.source == queries[0].source;
+    for (auto& oddity : to(query.source, is_second_on_source ? 1 : 0).oddities()) {
+      if (!std::ranges::contains(found, oddity)) found.push_back(std::move(oddity));
+    }
+  }
+  return found;
 }
 
 void Connections::close(const Source& source) {

@@ -16,6 +16,8 @@ class Connections {
 
   /// Two results of one source that are read at once need a `slot` each.
   LiveSource& to(const std::shared_ptr<const Source>& source, std::size_t slot = 0);
+  /// `LiveSource::oddities`, after one query or a comparison of two.
+  Strings oddities(std::span<const SourceQuery> queries);
   void close(const Source& source);
   /// Closes those that a fault has left in doubt.
   void tidy_up();

@@ -7,6 +7,7 @@
 #include "files/byte_order_mark.hpp"
 #include "files/csv.hpp"
 #include "files/file.hpp"
+#include "files/glob.hpp"
 #include "live/csv_types.hpp"
 
 namespace veritable {
@@ -66,10 +67,6 @@ void name_the_fault(std::string_view text, const std::string& path) {
 }
 
 }  // namespace
-
-std::string literal_pattern(const std::string& path) {
-  return replace_all(replace_all(replace_all(path, "[", "[[]"), "*", "[*]"), "?", "[?]");
-}
 
 void load_csv(Connection& database, const Source::Files::File& file, const std::string& table,
               const std::filesystem::path& scratch) {

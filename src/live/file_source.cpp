@@ -7,6 +7,7 @@
 #include "engine/sandbox.hpp"
 #include "files/byte_order_mark.hpp"
 #include "files/file.hpp"
+#include "files/glob.hpp"
 #include "files/spill_limit.hpp"
 #include "live/csv_table.hpp"
 #include "live/drivers.hpp"
@@ -151,6 +152,9 @@ class LocalDatabase final : public Connection {
       constexpr std::string_view mark = "on Line: ";
       auto& message = error.diagnostic.message;
       if (message.contains("Invalid unicode")) error.diagnostic.hint = "save it as UTF-8, or state its `Encoding`";
+      if (const auto at = message.find("Original Line:");
+          at != std::string::npos && trim(split(message.substr(at), '\n')[0]).ends_with("Line:"))
+        error.diagnostic.hint = "the line holds only blanks: remove them";
       name_the_limits(error.diagnostic);
       message.resize(std::min({message.find("Possible fix"), message.find("Possible Solution"),
                                message.find("Possible solution"), message.find("  file = "), message.size()}));

@@ -28,6 +28,9 @@ Diagnostic tidied(Diagnostic fault, const Source& source) {
   std::string_view message = fault.message;
   // What follows is our own wrapping of the query.
   message = message.substr(0, message.find("Query was:"));
+  // PostgreSQL's driver quotes the whole statement before the reason.
+  if (const auto reason = message.find("': ERROR:"); reason != std::string_view::npos)
+    message = message.substr(reason + std::string_view("': ").size());
   while (message.starts_with('[') && message.contains(']')) message = trim(message.substr(message.find(']') + 1));
   for (const std::string_view prefix :
        {"Failed to prepare query:", "Failed to execute query:", "could not begin COPY:", "ERROR:"}) {
@@ -135,6 +138,7 @@ void LiveSource::adopt(Opened opened) {
   const std::scoped_lock lock(mutex_);
   flavor_ = &flavor_of(opened.product);
   connection_ = std::move(opened.connection);
+  oddities_ = std::move(opened.oddities);
 }
 
 void LiveSource::execute(const std::string& sql) {
@@ -162,6 +166,14 @@ const Flavor& LiveSource::flavor() {
   if (std::holds_alternative<Source::Document>(source_->address)) return flavor_of("");
   guarded([&] { connection(); });
   return *flavor_;
+}
+
+Strings LiveSource::oddities() {
+  try {
+    return oddities_ ? guarded(oddities_) : Strings();
+  } catch (const Error&) {
+    return {};  // The verdict stands without them.
+  }
 }
 
 void LiveSource::cancel() {

@@ -50,6 +50,9 @@ class LiveSource {
   RowSet first_rows(Query query, std::size_t most);
   std::uint64_t count(const Query& query);
 
+  /// What in the files that the last query read might explain a failure.
+  Strings oddities();
+
   /// From any thread.
   void cancel();
   [[nodiscard]] bool is_open() const { return flavor_ != nullptr; }
@@ -73,6 +76,7 @@ class LiveSource {
   Means means_;
   std::mutex mutex_;
   std::unique_ptr<Connection> connection_;
+  std::function<Strings()> oddities_;
   const Flavor* flavor_ = nullptr;
   std::atomic<bool> is_sound_ = true;
   bool is_writable_ = false;

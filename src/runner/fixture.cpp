@@ -136,6 +136,11 @@ Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, Type
     throw Error(std::format("the columns of {} are not known, and its rows name none", typing.table), typing.where,
                 "declare them under `columns`");
   }
+  const auto is_empty = [](const WrittenRows::Row& row) { return std::ranges::all_of(row.cells, &Node::is_null); };
+  if (const auto empty = std::ranges::find_if(rows.rows, is_empty);
+      rows.csv && given.size() > 1 && empty != rows.rows.end())
+    relation.remarks.push_back(
+        std::format("{}:{} has only separators, and is a row of NULLs", empty->where.file, empty->where.line));
   const auto cast = workspace.caster();
   Strings selected;
   std::vector<Strings> literals(rows.rows.size(), Strings(std::max<std::size_t>(given.size(), 1), "NULL"));

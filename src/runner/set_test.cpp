@@ -102,6 +102,7 @@ void run_set_test(const SetTest& test, Workspace& workspace, TestResult& result)
   for (const auto& query : queries) result.sql.push_back({.label = query.source->name, .text = query.text});
   try {
     std::visit(Check(test, workspace, result), test.expectation);
+    if (!result.failures.empty()) result.failures[0].notes.append_range(workspace.connections.oddities(queries));
   } catch (const Error& error) {
     if (test.samples > 0) throw error.at(test.first.where);
     throw without_data(error.at(test.first.where), queries, workspace);

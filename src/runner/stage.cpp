@@ -308,6 +308,9 @@ void Stage::enter(const Model& model) {
     throw Error(std::format("models depend on each other in a cycle: {} -> {}", join(cycle, " -> "), cycle.front()),
                 model.where);
   }
+  if (constexpr std::size_t longest_chain = 500; preparing_.size() == longest_chain)
+    throw Error(std::format("the chain is more than {} models deep", longest_chain), model.where,
+                "give the rows of a model in between under `inputs`");
   preparing_.push_back(&model);
 }
 

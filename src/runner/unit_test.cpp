@@ -44,6 +44,7 @@ class Judge {
       throw;
     }
     result_.sql = stage_.log();
+    if (!result_.failures.empty()) result_.failures[0].notes.append_range(stage_.remarks());
     for (const auto& input : test_.inputs) {
       if (!stage_.has_read(input)) note_unread(input);
     }

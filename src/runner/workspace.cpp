@@ -36,6 +36,20 @@ Outline outline_from(const Node& reply, const std::string& text) {
   return outline;
 }
 
+void reject_deep_type(const DeclaredColumn& column) {
+  constexpr int deepest_nesting = 100;
+  int brackets = 0;
+  int lists = 0;
+  for (const char character : column.type) {
+    brackets += (character == '(' || character == '<' ? 1 : 0) - (character == ')' || character == '>' ? 1 : 0);
+    lists = character == ',' ? 0 : lists + static_cast<int>(character == '[');
+    if (brackets + lists > deepest_nesting) {
+      throw Error(std::format("the type of `{}` is nested more than {} levels deep", column.name, deepest_nesting),
+                  column.where);
+    }
+  }
+}
+
 }  // namespace
 
 bool Schema::is_fully_typed() const {
@@ -172,7 +186,10 @@ const Type& Workspace::type_named(const std::string& name) {
 std::vector<Schema::Column> Workspace::resolve(const std::vector<DeclaredColumn>& columns, const std::string& dialect,
                                                bool strict) {
   Strings stored;
-  for (const auto& column : columns) stored.push_back(column.type);
+  for (const auto& column : columns) {
+    reject_deep_type(column);
+    stored.push_back(column.type);
+  }
   if (dialect != "duckdb" && !std::ranges::all_of(stored, &std::string::empty)) {
     stored =
         ask_bridge(Node::map({{"op", "types"}, {"dialect", dialect}, {"types", stored}}), true)["types"].expect_texts(

@@ -143,3 +143,10 @@ def test_a_sheet_that_cannot_be_read_spoils_no_other(cat):
     assert cat.result(cat.one("set is empty", "FROM total", "other"), sources=[source])["error"]["hint"] == (
         "did you mean `totals`?"
     )
+
+
+def test_a_title_above_a_sheets_header_is_named_in_a_failure(cat):
+    cat.workbook({"s": [["Sales"], [], ["id", "total"], [1, 2]]})
+    test = cat.one("set row count", "FROM s", "other", **{"Expected row count": 1})
+    said = cat.write(test, sources=[cat.source("Excel@2", "book.xlsx")]).run().stdout
+    assert "in the sheet `s` of book.xlsx, the first row names the columns, and seems to be a title" in said

@@ -35,6 +35,11 @@ def test_the_verdict_is_that_of_a_clean_file(project, name, content):
     ("content", "arguments", "said"),
     [
         (CLEAN.encode("cp1252"), [], "save it as UTF-8"),
+        ("Sales\n" + CLEAN, [], "seems to be a title"),
+        (CLEAN + ",,\n", [], "a line of only separators is a row of NULLs"),
+        (CLEAN.replace("\n", ",\n"), [], "each line ends in a separator"),
+        (CLEAN.replace("\n2", "\n  \n2").encode(), [], "the line holds only blanks"),
+        (SEMICOLONS.replace(".", ","), [], "`total` is text, because its numbers have commas"),
         ("Sales,,\n" + CLEAN, ["::SELECT id FROM b"], "in b.csv, the first row names the columns, and seems"),
     ],
 )

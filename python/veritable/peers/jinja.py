@@ -25,7 +25,16 @@ class _Undefined(jinja2.Undefined):
 
 @functools.cache
 def _macro_sources() -> dict[str, str]:
-    return {str(path): path.read_text("utf-8-sig") for path in sorted(Path("macros").rglob("*.sql"))}
+    return {str(path): _text_of(path) for path in sorted(Path("macros").rglob("*.[sS][qQ][lL]"))}
+
+
+def _text_of(path: Path) -> str:
+    content = path.read_bytes()
+    try:
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Refusal("the file is not UTF-8 text", file=str(path), line=line, hint="save it as UTF-8") from None
 
 
 def _plain(value: Any) -> Any:

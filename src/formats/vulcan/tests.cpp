@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "files/file.hpp"
+#include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "sql/macro_variables.hpp"
@@ -20,6 +21,8 @@ WrittenRows rows_in(const Node& rows) { return WrittenRows::from_maps(rows.expec
 Data::Written reader_of_file(const std::string& path, bool is_csv, const CsvSettings& settings,
                              const Location& named_at) {
   if (is_csv) return [=] { return read_csv(path, named_at, settings); };
+  if (find_ignoring_case({".jsonl", ".ndjson"}, extension_of(path)))
+    return [=] { return WrittenRows::from_maps(read_json_rows(path, named_at)); };
   return [=] {
     const auto document = read_yaml_document(path, named_at);
     if (document.is_map()) check_keys(document, "a file of rows", {"rows"});
