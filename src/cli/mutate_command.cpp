@@ -7,6 +7,7 @@
 #include "files/json.hpp"
 #include "formats/reading.hpp"
 #include "mutate/judging.hpp"
+#include "report/github.hpp"
 #include "report/mutation_report.hpp"
 #include "report/report_folder.hpp"
 
@@ -21,6 +22,21 @@ double percent_in(std::string_view text) {
   if (!number || number->negative() || *number > Decimal::of(100))
     throw Error("it must be a percentage from 0 to 100, or a fraction such as 0.8");
   return number->to_double();
+}
+
+/// Under GitHub Actions each survivor is a warning at its line.
+void annotate(const MutationResult& result, std::FILE* stream) {
+  struct Silent final : Listener {
+    void run_finished(const RunResult& /*run*/) override {}
+  };
+  auto run = result.run;
+  for (const auto& model : result.models) {
+    for (auto& survivor : survivors_of(model)) {
+      survivor.message.insert(0, "a mutant survived: ");
+      run.warnings.push_back(std::move(survivor));
+    }
+  }
+  AnnotatedReport(std::make_unique<Silent>(), stream).run_finished(run);
 }
 
 class MutateCommand final : public Command {
@@ -71,6 +87,7 @@ class MutateCommand final : public Command {
     }
     terminal.print(output_.is_json() ? to_json(describe(result)) + "\n"
                                      : render(result, output_.terminal, terminal.style()));
+    if (is_github_actions()) annotate(result, output_.is_json() ? stderr : stdout);
     const auto code = exit_code(run);
     return code == ExitCode::passed && result.is_under_minimum() ? ExitCode::failed : code;
   }

@@ -89,8 +89,9 @@ class Adviser {
   [[nodiscard]] std::string for_join_condition() const {
     const auto& run = *part_.bracketed().parent;
     if (run.word == "USING") return std::format("a row of {} that matches in all but {}", table(), code(part_));
-    return std::format("a row of {} that {} {}", table(), run.is(Kind::both) ? "matches in all but" : "fails",
-                       code(part_));
+    if (run.is(Kind::both))
+      return std::format("a pair of rows that meets all of the join's conditions but {}", code(part_));
+    return std::format("a row of {} that must not be joined, as {} is false", table(), code(part_));
   }
 
   [[nodiscard]] std::string for_distinct() const {
@@ -104,10 +105,8 @@ class Adviser {
     const auto arguments = part_.arguments();
     if (arguments.empty()) return "a group of several rows";
     const auto& first = *arguments[0];
-    if (part_.word == "COUNT") {
-      const bool counts_rows = first.is(Kind::name, {"*"}) || first.is(Kind::constant);
-      return counts_rows ? "a group of several rows" : std::format("a row where {} is NULL", code(first));
-    }
+    if (part_.word == "COUNT")
+      return mutation_.caps_count() ? "a group of several rows" : std::format("a row where {} is NULL", code(first));
     if (part_.word == "SUM") return std::format("a group with several rows where {} is not 0", code(first));
     if (part_.word == "MEDIAN") return std::format("a group with three unevenly spaced values of {}", code(first));
     return std::format("a group with different values of {}", code(*arguments.back()));
@@ -190,17 +189,17 @@ class Adviser {
     const bool is_first = own->before().empty();
     if (parent.is(Kind::comparison, {"<", "<=", ">", ">="}) || (parent.is(Kind::between) && !is_first))
       return on_bound(parent, *own);
-    if (parent.is(Kind::comparison) || parent.is(Kind::membership) || parent.is(Kind::call, {"NULLIF"}))
+    if (parent.is(Kind::comparison) || parent.is(Kind::membership))
       return std::format("{} where {} is {}", a_row(), code(is_first ? parent.parts.back() : parent.parts[0]),
                          value(part_));
-    if (parent.is(Kind::branch)) return parent.word == "ELSE" ? "a row that fits no WHEN" : taking(parent);
-    if (parent.is_coalesce() && !is_first) return where_null(*own);
+
     if (parent.is(Kind::clause, {"LIMIT", "OFFSET"})) return std::format("more rows than the {}", parent.word);
     if (parent.is(Kind::clause, {"FRAME"})) return "a partition with more rows than the frame holds";
     if (parent.is(Kind::item)) return "a row in whose result this column is checked";
     const auto* test = part_.enclosing(Kind::comparison);
     if (test == nullptr) test = part_.enclosing(Kind::between);
-    if (test != nullptr && test->enclosing(Kind::select) == part_.enclosing(Kind::select))
+    if (test != nullptr && !test->is(Kind::comparison, {"=", "<>", "!="}) &&
+        test->enclosing(Kind::select) == part_.enclosing(Kind::select))
       return std::format("{} on each side of the bound in {}, as close to it as can be", a_row(), code(*test));
     return std::format("{} whose outcome depends on the {} in {}", a_row(), value(part_), code(parent));
   }

@@ -43,14 +43,21 @@ std::optional<std::string> moved_date(const std::string& text, int step) {
   constexpr std::size_t length = 10;
   auto day = text.size() >= length && Moment::parse(text) ? Moment::parse(text.substr(0, length)) : std::nullopt;
   if (!day) return std::nullopt;
-  day->seconds += (text.starts_with("9999-12-31") ? -1 : step) * seconds_per_day;
+  day->seconds += step * seconds_per_day;
   return day->to_string() + text.substr(length);
 }
 
-/// Whether text here is data. That of a CASE's result is left to the mutant that drops its branch.
+/// Whether the mutant that drops a branch or a fallback already asks for the row that would show this value.
+bool is_covered(const Part& value) {
+  const auto& parent = *value.parent;
+  return parent.is(Kind::branch) ||
+         ((parent.is_if() || parent.is_coalesce() || parent.is(Kind::call, {"NULLIF"})) && !value.before().empty());
+}
+
+/// Whether text here is data.
 bool takes_any_text(const Part& value) {
   const auto& parent = *value.parent;
-  if (parent.is(Kind::branch)) return &value != &parent.parts.back();
+
   return parent.is(Kind::item) || parent.is(Kind::membership) || parent.is(Kind::arithmetic, {"||"}) ||
          parent.is(Kind::comparison, {"=", "==", "<>", "!="}) || parent.is(Kind::call, {"CONCAT", "CONCAT_WS"});
 }
@@ -69,7 +76,7 @@ std::optional<std::string> changed_text(const Structure& query, const Part& cons
   // It may be read as a number, a time or a boolean, and must stay readable.
   if (auto number = moved_number(text, step)) return number;
   const bool is_text = type.empty() || type.contains("CHAR") || type.contains("TEXT") || type.contains("STRING");
-  if (!is_text || TimeOfDay::parse(text) || Node(text).to_boolean()) return std::nullopt;
+  if (!is_text || TimeOfDay::parse(text) || find_ignoring_case({"true", "false"}, text)) return std::nullopt;
   return "X" + text;
 }
 
@@ -79,6 +86,9 @@ std::optional<Mutation> change_constant(const Structure& query, const Part& cons
   const auto& token = query.tokens()[constant.mark.begin];
   const auto& value = value_of(constant);
   const auto& parent = *value.parent;
+  // The first day and the last stand for "always" and "never".
+  const bool is_sentinel = token.text.contains("9999-12-31") || token.text.contains("0001-01-01");
+  if (is_covered(value) || is_sentinel) return std::nullopt;
   auto range = constant.mark;
   std::optional<std::string> text;
   if (token.is_any({"TRUE", "FALSE"})) {

@@ -20,6 +20,10 @@ std::vector<std::size_t> uses_of(const Structure& query, const std::string& name
   return uses;
 }
 
+bool makes_rows(const Part& part) {
+  return part.is(Kind::call, {"UNNEST", "EXPLODE", "POSEXPLODE", "GENERATE_SERIES"});
+}
+
 bool reads(const Structure& query, const Part& table, const Part& cte) {
   return table.is(Kind::table) && query.spelling(table.mark) == cte.word + " ";
 }
@@ -85,6 +89,15 @@ bool may_count_rows(const Part& part) {
                                "DATE", "SUBSTRING", "EXISTS"});
 }
 
+/// For a select with no GROUP BY.
+bool gives_one_row(const Part& select) {
+  return std::ranges::any_of(select.items(), [&](const Part* item) {
+    const auto& value = item->parts[0];
+    if (select.clause("FROM") == nullptr) return !select.has(makes_rows);
+    return value.is(Kind::call, {"COUNT", "SUM", "AVG", "MIN", "MAX"}) && value.find(Kind::window) == nullptr;
+  });
+}
+
 bool is_read_as_set(const Structure& query, const Part& subquery);
 
 /// Whether it is all one to those who read the select how often it gives a row.
@@ -104,19 +117,15 @@ bool is_read_as_set(const Structure& query, const Part& subquery) {
       return clause.is(Kind::clause, {"SELECT", "HAVING", "QUALIFY", "ORDER"}) && clause.has(may_count_rows);
     });
     if (counts || reader->range.end <= subquery.range.end) return false;
-    return reader->distinct() != nullptr || reader->clause("GROUP") != nullptr || may_repeat_rows(query, *reader);
+    return reader->distinct() != nullptr || reader->clause("GROUP") != nullptr || gives_one_row(*reader) ||
+           may_repeat_rows(query, *reader);
   });
 }
 
 bool has_unique_rows(const Structure& query, const Part& select) {
   const auto* group = select.clause("GROUP");
   const auto items = select.items();
-  if (group == nullptr) {
-    return select.clause("FROM") == nullptr || std::ranges::any_of(items, [](const Part* item) {
-             const auto& value = item->parts[0];
-             return value.is(Kind::call, {"COUNT", "SUM", "AVG", "MIN", "MAX"}) && value.find(Kind::window) == nullptr;
-           });
-  }
+  if (group == nullptr) return gives_one_row(select);
   return std::ranges::all_of(group->parts, [&](const Part& key) {
     return key.is(Kind::name, {"ALL"}) || query.number(key) || std::ranges::any_of(items, [&](const Part* item) {
              return query.alike(item->parts[0], key) || (key.is(Kind::name, {item->word}) && key.range.size() == 1);
@@ -147,18 +156,19 @@ bool is_unread_cte(const Structure& query, const Part& cte) {
 }
 
 bool is_unread_item(const Structure& query, const Part& item) {
-  const auto& select = *item.parent->parent;
+  const auto& select = *item.enclosing(Kind::select);
   const auto& subquery = *select.parent;
   if (subquery.user().is(Kind::call, {"EXISTS"}))
     return subquery.find(Kind::set_operation) == nullptr && (item.word.empty() || select.clause("HAVING") == nullptr);
-  const bool makes_rows = item.has(
-      [](const Part& part) { return part.is(Kind::call, {"UNNEST", "EXPLODE", "POSEXPLODE", "GENERATE_SERIES"}); });
-  return !item.word.empty() && item.word != "*" && !makes_rows && !passes_on_all(query, select) &&
+
+  return !item.word.empty() && item.word != "*" && !item.has(makes_rows) && !passes_on_all(query, select) &&
          uses_of(query, item.word, item.range).empty();
 }
 
-bool is_idle_distinct(const Structure& query, const Part& select) {
-  return select.distinct()->word.empty() &&
+bool is_idle_distinct(const Structure& query, const Part& distinct) {
+  const auto& select = *distinct.enclosing(Kind::select);
+  if (select.parent->user().is(Kind::call, {"EXISTS"})) return true;
+  return distinct.word.empty() &&
          (has_unique_rows(query, select) || (!select.is_limited() && may_repeat_rows(query, select)));
 }
 

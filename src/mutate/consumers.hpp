@@ -7,8 +7,8 @@ namespace veritable::mutate {
 
 bool is_unread_cte(const Structure& query, const Part& cte);
 bool is_unread_item(const Structure& query, const Part& item);
-/// Whether the rows are unique without the select's DISTINCT, or are made so later.
-bool is_idle_distinct(const Structure& query, const Part& select);
+/// Whether the rows are unique without this DISTINCT, or are made so later.
+bool is_idle_distinct(const Structure& query, const Part& distinct);
 /// Whether UNION and UNION ALL come to the same here.
 bool is_idle_union(const Structure& query, const Part& operation);
 

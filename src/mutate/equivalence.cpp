@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mutate/consumers.hpp"
+#include "mutate/nulls.hpp"
 #include "mutate/truth_table.hpp"
 
 namespace veritable::mutate {
@@ -10,8 +11,6 @@ namespace {
 
 using Kind = Part::Kind;
 using Fault = Mutation::Kind;
-
-bool is_null(const Structure& query, const Part& part) { return query.spelling(part.bare().range) == "NULL "; }
 
 /// Whether it gives one value, or NULL, for every row.
 bool has_one_value(const Part& part) {
@@ -43,15 +42,6 @@ bool is_idle_key(const Structure& query, const Part& key) {
   const bool sees_all = frame != nullptr && query.spelling(frame->range).contains("UNBOUNDED PRECEDING AND UNBOUNDED");
   return has_one_value(value) || holds_alike(query, owner.clause("PARTITION"), value) ||
          (sees_all && ignores_order(*owner.parent));
-}
-
-/// Whether all that counts is that the value is not NULL.
-bool is_only_counted(const Part& part) {
-  const auto& value = part.bracketed();
-  const auto& parent = *value.parent;
-  if (parent.is(Kind::branch) && value.after().empty()) return is_only_counted(*parent.parent);
-  if (parent.is_if() && !value.is_filter()) return is_only_counted(parent);
-  return parent.is(Kind::call, {"COUNT"}) && parent.find(Kind::distinct) == nullptr;
 }
 
 /// The result of a condition's branch, and that of failing it, which is NULL if there is no part.
@@ -107,61 +97,48 @@ bool agree_on_boundary(const Structure& query, const Part& comparison) {
          (is_zero(*outcomes->taken) && is_zero(*outcomes->otherwise));
 }
 
-/// Whether the value is NULL wherever all columns of the table are.
-bool is_null_without(const Structure& query, const Part& written, const std::string& table) {
-  const auto& part = written.bare();
-  if (part.is(Kind::name)) return part.range.size() >= 3 && upper(query.tokens()[part.mark.begin - 2].value()) == table;
-  const bool is_strict = part.is(Kind::cast) || part.is(Kind::comparison) || part.is(Kind::negation) ||
-                         (part.is(Kind::arithmetic) && part.word != "||") ||
-                         part.is(Kind::call, {"UPPER", "LOWER", "TRIM", "ABS", "ROUND", "DATE"});
-  const bool tests_first = (part.is(Kind::membership) && part.find(Kind::query) == nullptr) || part.is(Kind::between) ||
-                           (part.is(Kind::pattern) && part.word != "IS");
-  const auto is_null_too = [&](const Part& inner) { return is_null_without(query, inner, table); };
-  return tests_first ? is_null_too(part.parts[0]) : is_strict && std::ranges::any_of(part.parts, is_null_too);
-}
-
-/// Whether the condition refuses a row that has no match in the table.
-bool needs_match(const Structure& query, const Part& written, const std::string& table) {
-  const auto& part = written.bare();
-  const auto needs = [&](const Part& inner) { return needs_match(query, inner, table); };
-  if (part.is(Kind::both) || (part.is(Kind::between) && part.mark.size() == 1))
-    return std::ranges::any_of(part.parts, [&](const Part& inner) {
-      return part.is(Kind::both) ? needs(inner) : is_null_without(query, inner, table);
-    });
-  if (part.is(Kind::either)) return std::ranges::all_of(part.parts, needs);
-  if (part.is(Kind::null_test)) return part.mark.size() > 1 && is_null_without(query, part.parts[0], table);
-  return is_null_without(query, part, table);
-}
-
 /// Between an inner and a left join, if what follows drops the rows with no match anyway.
 bool keeps_join(const Structure& query, const Mutation& mutation) {
   const auto& join = *mutation.part;
   const auto is_inner = [](const Part& other) { return other.is(Kind::join, {"JOIN", "INNER"}); };
   if (!is_inner(join) && (join.word != "LEFT" || !mutation.writes("INNER JOIN"))) return false;
+  const auto& table = join.parts[0];
+  // `ON TRUE` adds a table of one row, unless that is worked out anew for each row.
+  const auto* on = join.clause("ON");
+  if (on != nullptr && !on->has([](const Part& part) { return part.is(Kind::name); }) &&
+      !query.mentions(table.range, "LATERAL") && !query.mentions(table.range, "UNNEST"))
+    return true;
   const auto needs = [&](const Part* clause) {
-    return clause != nullptr && !clause->parts.empty() && needs_match(query, clause->parts[0], join.parts[0].word);
+    return refuses_nulls(clause, [&](const Part& name) {
+      return name.mark.begin >= name.range.begin + 2 &&
+             upper(query.tokens()[name.mark.begin - 2].value()) == table.word;
+    });
   };
   return needs(join.enclosing(Kind::select)->clause("WHERE")) ||
          std::ranges::any_of(join.after(),
                              [&](const Part& other) { return is_inner(other) && needs(other.clause("ON")); });
 }
 
-bool keeps_aggregate(const Structure& query, const Part& call) {
+bool keeps_aggregate(const Structure& query, const Mutation& mutation) {
+  const auto& call = *mutation.part;
   const auto arguments = call.arguments();
   if (arguments.size() != 1 || call.word == "SUM") return false;
   const auto& value = *arguments[0];
   if (call.word == "COUNT") {
+    if (!mutation.caps_count()) return is_never_null(query, value);
     // All that is asked is whether there is a row.
     const auto& test = *call.bracketed().parent;
     const auto bound = test.is(Kind::comparison) ? query.number(test.parts[1]) : std::nullopt;
-    return (value.is(Kind::name, {"*"}) || value.is(Kind::constant)) &&
-           (bound == Decimal() || (bound == Decimal::of(1) && test.is(Kind::comparison, {">=", "<"})));
+    return bound == Decimal() || (bound == Decimal::of(1) && test.is(Kind::comparison, {">=", "<"}));
   }
-  const auto* window = call.find(Kind::window);
-  return has_one_value(value) ||
-         holds_alike(query,
-                     window != nullptr ? window->clause("PARTITION") : call.enclosing(Kind::select)->clause("GROUP"),
-                     value);
+  if (has_one_value(value)) return true;
+  if (const auto* window = call.find(Kind::window)) return holds_alike(query, window->clause("PARTITION"), value);
+  const auto& select = *call.enclosing(Kind::select);
+  const auto* group = select.clause("GROUP");
+  // A column that is selected beside an aggregate is a key, however GROUP BY spells it.
+  return holds_alike(query, group, value) ||
+         (group != nullptr && value.is(Kind::name) && !query.mentions(group->range, "ROLLUP") &&
+          std::ranges::any_of(select.items(), [&](const Part* item) { return query.alike(item->parts[0], value); }));
 }
 
 bool keeps_arithmetic(const Structure& query, const Part& part) {
@@ -172,26 +149,46 @@ bool keeps_arithmetic(const Structure& query, const Part& part) {
   return part.is(Kind::arithmetic, {"*", "/"}) && number && number->abs() == Decimal::of(1);
 }
 
-bool is_never_null(const Structure& query, const Part& written) {
-  const auto& part = written.bare();
-  const auto is_known = [&](const Part& inner) { return is_never_null(query, inner); };
-  if (part.is_coalesce()) return std::ranges::any_of(part.parts, is_known);
-  if (part.is(Kind::choice))
-    return part.find(Kind::branch, {"ELSE"}) != nullptr &&
-           std::ranges::all_of(part.find_all(Kind::branch),
-                               [&](const Part* branch) { return is_known(branch->parts.back()); });
-  return part.is(Kind::call, {"COUNT", "ROW_NUMBER"}) || (part.is(Kind::constant) && !is_null(query, part));
-}
-
 /// Whether it is a fallback of COALESCE that is never reached.
 bool is_spare_fallback(const Structure& query, const Part& part) {
   return part.parent != nullptr && part.parent->is_coalesce() &&
          std::ranges::any_of(part.before(), [&](const Part& earlier) { return is_never_null(query, earlier); });
 }
 
+/// Whether the value's fallback is a 0 that adds nothing, to a sum that is itself 0 in place of NULL.
+bool adds_spare_zero(const Structure& query, const Part& value, const Part& fallback) {
+  const auto& sum = value.bracketed().parent->bracketed();
+  return query.number(fallback) == Decimal() && sum.bare().is(Kind::call, {"SUM"}) && sum.parent->is_coalesce() &&
+         sum.after().size() == 1 && query.number(sum.after()[0]) == Decimal();
+}
+
+/// `NULLIF(COUNT(*), 0)` of a group.
+bool guards_against_nothing(const Structure& query, const Part& call) {
+  return call.word == "NULLIF" && query.spelling(call.parts[0].range) == "COUNT ( * ) " && has_rows(call.parts[0]) &&
+         query.number(call.parts.back()) == Decimal();
+}
+
 bool keeps_coalesce(const Structure& query, const Mutation& mutation) {
   const auto& dropped = mutation.replacement.empty() ? *mutation.part : mutation.part->parts.back();
-  return is_null(query, dropped) || is_spare_fallback(query, dropped);
+  return is_null(query, dropped) || is_spare_fallback(query, dropped) ||
+         (dropped.after().empty() && adds_spare_zero(query, *dropped.parent, dropped));
+}
+
+/// For an ELSE, or a branch of a CASE that has a subject.
+bool gives_the_default(const Structure& query, const Part& branch) {
+  const auto* otherwise = branch.parent->find(Kind::branch, {"ELSE"});
+  if (otherwise == &branch && adds_spare_zero(query, *branch.parent, branch.parts[0])) return true;
+  if (otherwise == nullptr || otherwise == &branch) return is_null(query, branch.parts.back());
+  return query.alike(branch.parts.back(), otherwise->parts[0]);
+}
+
+/// As in `CASE WHEN a IS NULL THEN NULL ELSE a + 1 END`.
+bool passes_null_on(const Structure& query, const Part& condition) {
+  const auto outcomes = outcomes_of(condition);
+  const auto& test = condition.bare();
+  return outcomes && outcomes->otherwise != nullptr && test.is(Kind::null_test) && test.mark.size() == 1 &&
+         is_null(query, *outcomes->taken) &&
+         is_null_with(*outcomes->otherwise, [&](const Part& name) { return query.alike(name, test.parts[0]); });
 }
 
 /// Whether a cast around it rounds to the same decimals.
@@ -206,7 +203,7 @@ bool is_rounded_again(const Structure& query, const Part& call) {
 
 bool keeps_constant(const Structure& query, const Part& constant) {
   const auto& parent = *constant.bracketed().parent;
-  return is_only_counted(constant) || parent.is(Kind::sort_key) || parent.is(Kind::clause, {"PARTITION"}) ||
+  return parent.is(Kind::call, {"COUNT"}) || parent.is(Kind::sort_key) || parent.is(Kind::clause, {"PARTITION"}) ||
          (parent.is(Kind::comparison) &&
           (std::ranges::all_of(parent.parts, has_one_value) || agree_on_boundary(query, parent)));
 }
@@ -217,12 +214,15 @@ bool changes_nothing(const Structure& query, const Mutation& mutation) {
     case Fault::boundary: return agree_on_boundary(query, part);
     case Fault::join_type: return keeps_join(query, mutation);
     case Fault::distinct:
-      return part.parent->is(Kind::call) ? part.parent->is_extreme() : is_idle_distinct(query, *part.parent->parent);
-    case Fault::aggregate: return keeps_aggregate(query, part);
+      return part.parent->is(Kind::call) ? part.parent->is_extreme() : is_idle_distinct(query, part);
+    case Fault::aggregate: return keeps_aggregate(query, mutation);
+    case Fault::function: return guards_against_nothing(query, part);
     case Fault::arithmetic: return keeps_arithmetic(query, part);
     case Fault::coalesce: return keeps_coalesce(query, mutation);
     case Fault::rounding: return is_rounded_again(query, part);
-    case Fault::branch: return part.is(Kind::branch) && is_null(query, part.parts[0]);
+    case Fault::branch:
+      return part.is(Kind::branch) ? gives_the_default(query, part)
+                                   : mutation.writes("FALSE") && passes_null_on(query, part);
     case Fault::partition: return has_one_value(part);
     case Fault::set_operation: return is_idle_union(query, part);
     case Fault::constant: return keeps_constant(query, part);

@@ -6,6 +6,7 @@
 #include <format>
 
 #include "mutate/worker.hpp"
+#include "suite/step_test.hpp"
 
 namespace veritable::mutate {
 namespace {
@@ -51,6 +52,8 @@ struct Trial {
   std::size_t model = 0;
   Mutant mutant;
   std::vector<std::size_t> tests;
+  /// Whether any of them compares the column that it is in.
+  bool is_checked = false;
   bool is_judged = false;
 };
 
@@ -63,6 +66,24 @@ struct Subject {
   /// The test that caught its last mutant is the likeliest to catch the next, which is close by.
   std::atomic<std::size_t> last_catcher = 0;
 };
+
+/// Checks of live data, and jobs, take long and have no bearing on a mutant.
+bool may_run_a_model(const Test& test) {
+  const auto* steps = std::get_if<Test::Steps>(&test.body);
+  if (steps == nullptr) return !std::holds_alternative<SetTest>(test.body);
+  const auto runs_one = [](const Step& step) {
+    const auto* joins = std::get_if<Step::JoinsKeepRows>(&step.body);
+    return std::holds_alternative<Step::Build>(step.body) ||
+           (joins != nullptr && std::holds_alternative<TableName>(joins->query));
+  };
+  return std::ranges::any_of(steps->test->steps, runs_one) ||
+         (steps->test->job() != nullptr && runs_one(*steps->test->job()));
+}
+
+bool writes_in_place(const Test& test) {
+  const auto* steps = std::get_if<Test::Steps>(&test.body);
+  return steps != nullptr && steps->test->source && steps->test->source->is_scratch;
+}
 
 std::optional<std::size_t> subject_of(const Project& project, const TestResult& test) {
   try {
@@ -88,9 +109,17 @@ class Judging {
       : session_(session), crew_(session, options, activity), subjects_(session.project.models().size()) {}
 
   void survey(std::span<const Test* const> tests, std::span<const Model* const> models, RunResult& run) {
-    // A check of a live source runs no model.
-    std::ranges::copy_if(tests, std::back_inserter(tests_),
-                         [](const Test* test) { return !std::holds_alternative<SetTest>(test->body); });
+    for (const auto* test : tests) {
+      if (!may_run_a_model(*test)) continue;
+      if (!writes_in_place(*test)) {
+        tests_.push_back(test);
+        continue;
+      }
+      run.warnings.push_back(
+          {.message = std::format(
+               "the test `{}` is left out, since it would leave a mutant's rows in its `scratch` source", test->name),
+           .where = test->where});
+    }
     std::vector<bool> wanted(subjects_.size());
     for (const auto* model : models) wanted[index_of(session_.project, *model)] = true;
     std::vector<std::optional<TestResult>> results(tests_.size());
@@ -101,12 +130,12 @@ class Judging {
     });
     usual_ms_.resize(tests_.size());
     for (std::size_t test = 0; test < tests_.size(); ++test) {
-      if (!results[test]) continue;
+      run.not_run += results[test] ? 0U : 1U;
+      if (!results[test] || !results[test]->applies) continue;
       usual_ms_[test] = results[test]->duration_ms;
       if (results[test]->status != Status::skipped) note(test, *results[test], std::move(found[test]));
       run.tests.push_back(std::move(*results[test]));
     }
-    run.not_run = tests_.size() - run.tests.size();
   }
 
   std::vector<MutatedModel> judge(std::span<const Model* const> models) {
@@ -125,6 +154,8 @@ class Judging {
     for (std::size_t place = 0; place < models.size(); ++place) {
       auto& model = judged[place];
       for (auto& [identity, trial] : subjects_[index_of(session_.project, *models[place])].trials) {
+        if (!trial.is_checked)
+          trial.mutant.advice = std::format("the column `{}`, which no test compares", trial.mutant.column);
         if (trial.is_judged) model.mutants.push_back(std::move(trial.mutant));
       }
       if (!model.unscored.empty() || model.score().counted() > 0) continue;
@@ -135,16 +166,18 @@ class Judging {
 
  private:
   void note(std::size_t test, const TestResult& result, Worker::Found found) {
-    for (const auto& [model, mutants] : found) subjects_[model].was_rendered = true;
+    for (const auto& [model, view] : found) subjects_[model].was_rendered = true;
     // A test that errs may not get as far as its own model.
     if (const auto own = subject_of(session_.project, result)) found.try_emplace(*own);
-    for (auto& [model, mutants] : found) {
+    for (auto& [model, view] : found) {
       auto& subject = subjects_[model];
       ++subject.tests;
       if (result.status != Status::passed) subject.failing.push_back(result.name);
-      for (auto& mutant : mutants) {
+      for (auto& mutant : view.mutants) {
+        const bool is_checked = !find_ignoring_case(view.unchecked, mutant.column);
         auto& trial = subject.trials[identity_of(mutant)];
         if (trial.tests.empty()) trial = {.model = model, .mutant = std::move(mutant)};
+        trial.is_checked = trial.is_checked || is_checked;
         if (!std::ranges::contains(trial.tests, test)) trial.tests.push_back(test);
       }
     }

@@ -82,6 +82,13 @@ bool is_join_condition(const Part& part) {
   return parent->is(Kind::clause, {"ON"}) || (parent->is(Kind::both) && is_join_condition(*parent));
 }
 
+/// Whether the condition is dropped by a mutant of its own, which asks more of the tests than its opposite would.
+bool is_dropped(const Part& condition) {
+  const auto& own = condition.bracketed();
+  return own.is_filter() || own.parent->is(Kind::both) || own.parent->is(Kind::either) ||
+         own.parent->is(Kind::negation);
+}
+
 class Mutator {
  public:
   Mutator(const Structure& query, std::string_view dialect) : query_(query), dialect_(dialect) {}
@@ -90,7 +97,9 @@ class Mutator {
     switch (part.kind) {
       case Kind::either:
       case Kind::both: mutate_logic(part); break;
-      case Kind::negation: unwrap(Fault::negation, part); break;
+      case Kind::negation:
+        if (!is_dropped(part)) unwrap(Fault::negation, part);
+        break;
       case Kind::comparison:
       case Kind::arithmetic: mutate_operator(part); break;
       case Kind::between: mutate_bounds(part); break;
@@ -165,7 +174,7 @@ class Mutator {
   void mutate_operator(const Part& part) {
     if (part.parts.size() == 1) {
       unwrap(Fault::arithmetic, part);
-    } else if (!part.is(Kind::comparison, {"=", "=="}) || !is_join_condition(part)) {
+    } else if (!part.is(Kind::comparison, {"=", "==", "<>", "!="}) || !is_dropped(part)) {
       swap(part, operator_swaps);
     }
   }
@@ -184,6 +193,7 @@ class Mutator {
   }
 
   void negate(const Part& part) {
+    if (is_dropped(part)) return;
     const std::string negated = part.word == "IS" ? "IS NOT" : "NOT " + part.word;
     add(Fault::negation, part, part.mark, {cased(part.mark.size() > 1 ? part.word : negated, part.mark)});
   }
@@ -219,11 +229,20 @@ class Mutator {
     }
   }
 
+  /// A key is taken to be NULL only after an outer join.
+  [[nodiscard]] static bool may_be_null(const Part& value) {
+    if (value.is(Kind::name, {"*"}) || value.is(Kind::constant)) return false;
+    if (!value.is(Kind::name) || (value.word != "ID" && !value.word.ends_with("_ID") && !value.word.ends_with("_KEY")))
+      return true;
+    const auto* from = value.enclosing(Kind::select)->clause("FROM");
+    return from != nullptr && from->find(Kind::join, {"LEFT", "RIGHT", "FULL"}) != nullptr;
+  }
+
   void mutate_count(const Part& count) {
     const auto arguments = count.arguments();
     if (arguments.size() != 1 || count.find(Kind::distinct) != nullptr) return;
     const auto& counted = *arguments[0];
-    if (!counted.is(Kind::name, {"*"}) && !counted.is(Kind::constant)) {
+    if (may_be_null(counted)) {
       add(Fault::aggregate, count, count.range,
           {Range{count.range.begin, counted.range.begin}, "*", Range{counted.range.end, count.range.end}});
     } else {
@@ -255,7 +274,8 @@ class Mutator {
 
   void drop_branch(const Part& branch) {
     const auto& first = branch.parts[0];
-    if (branch.word == "ELSE") {
+    if (branch.word == "ELSE" ||
+        (!first.is_filter() && std::ranges::count(branch.parent->parts, "WHEN", &Part::word) > 1)) {
       add(Fault::branch, branch, branch.range, {});
     } else {
       add(Fault::branch, first, first.range, {cased(first.is_filter() ? "FALSE" : "NULL", branch.mark)});

@@ -39,6 +39,8 @@ struct Mutation {
 
   /// Whether it writes just this text.
   [[nodiscard]] bool writes(std::string_view text) const;
+  /// Of the two mutations of COUNT, whether it is the one that stops at 1. The other counts NULLs too.
+  [[nodiscard]] bool caps_count() const { return std::holds_alternative<std::string>(replacement.at(0)); }
   /// The tokens that take the range's place.
   [[nodiscard]] Tokens tokens(const Structure& query, const Syntax& syntax) const;
 };

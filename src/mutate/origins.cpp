@@ -1,6 +1,7 @@
 #include "mutate/origins.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "files/file.hpp"
 
@@ -35,6 +36,11 @@ bool Origins::match_by_places(TokenSpan rendered) {
     const auto place = static_cast<std::size_t>(found - written_.begin());
     if (found->token.text == rendered[index].text) {
       match(index, {place, place + 1});
+    } else if (found->role == Role::slot && after_slot(place) == place + 1) {
+      Range value{index, index};
+      while (value.end < rendered.size() && place_of(rendered[value.end]) == place_of(found->token)) ++value.end;
+      std::fill_n(&origins_[index], value.size(), Origin{{place, place + 1}, value});
+      index = value.end - 1;
     } else if (found->role != Role::slot && (found->token.is("{") || text_.contains("${") || !text_.contains('@'))) {
       return false;
     }
@@ -60,11 +66,11 @@ std::size_t Origins::after_slot(std::size_t slot) const {
 }
 
 /// The stretches of plain SQL between a template's tags, variables and statements.
-std::vector<Range> Origins::runs() const {
+std::vector<Range> Origins::runs(TokenSpan rendered) const {
   std::vector<Range> found;
   for (std::size_t index = 0; index < written_.size();) {
     const auto& written = written_[index];
-    if (written.role != Role::sql || written.token.is(";")) {
+    if (written.role != Role::sql || written.token.is_any({";", "JINJA_END"})) {
       index = after_slot(index);
       continue;
     }
@@ -73,7 +79,19 @@ std::vector<Range> Origins::runs() const {
   }
   // So little, in a block that may not have run, could as well be a macro's output.
   std::erase_if(found, [&](Range run) { return run.size() == 1 && written_[run.begin].is_optional; });
-  return found;
+  // One that is not there as a whole may hold the end of another statement, which needs no semicolon.
+  std::vector<Range> divided;
+  for (const auto run : found) {
+    const bool stays_whole = written_[run.begin].is_optional ||
+                             std::ranges::any_of(std::views::iota(0UZ, rendered.size()),
+                                                 [&](std::size_t place) { return occurs_at(rendered, place, run); });
+    for (auto index = run.begin; index < run.end; ++index) {
+      if (index == run.begin || (!stays_whole && written_[index].token.before == '\n'))
+        divided.push_back({index, index});
+      ++divided.back().end;
+    }
+  }
+  return divided;
 }
 
 bool Origins::occurs_at(TokenSpan rendered, std::size_t place, Range run) const {
@@ -86,7 +104,7 @@ bool Origins::occurs_at(TokenSpan rendered, std::size_t place, Range run) const 
 /// Lays the runs over the rendered tokens, whole and in order, so as to cover the most. A run is matched only if every
 /// best way to do that has it in the same place.
 void Origins::match_by_runs(TokenSpan rendered) {
-  const auto all = runs();
+  const auto all = runs(rendered);
   const auto size = rendered.size();
   if (all.size() * size > largest_table) return;
   // The most that the runs before one cover of the tokens before a place, and that the others cover of the rest.

@@ -32,7 +32,7 @@ class Origins {
   void match(std::size_t rendered, Range run);
   void match_slots();
   [[nodiscard]] std::size_t after_slot(std::size_t slot) const;
-  [[nodiscard]] std::vector<Range> runs() const;
+  [[nodiscard]] std::vector<Range> runs(TokenSpan rendered) const;
   [[nodiscard]] bool occurs_at(TokenSpan rendered, std::size_t place, Range run) const;
   [[nodiscard]] bool adjoins_next(std::size_t rendered) const;
 

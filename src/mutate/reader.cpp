@@ -37,6 +37,13 @@ bool Reader::ends_operand(std::size_t index) const {
                      "OVER", "ZONE", "TO",  "INTERVAL", "DIV", "MOD",  "AS",    "ESCAPE", "COLLATE", "DISTINCT"});
 }
 
+bool Reader::is_unit(std::size_t index) const {
+  const auto word = word_at(index);
+  return std::ranges::any_of(
+      Words{"SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "QUARTER", "YEAR"},
+      [&](std::string_view unit) { return word.ends_with(unit) || word == std::string(unit) + "S"; });
+}
+
 bool Reader::is_bracketed(Range range) const {
   return range.size() >= 2 && tokens_[range.begin].opens() && after_[range.begin] == range.end;
 }
@@ -174,7 +181,8 @@ Part Reader::item(Range range) const {
   auto value = range;
   const auto last = range.end - 1;
   const bool is_bare_alias = range.size() > 1 && tokens_[last].is_name() && ends_operand(last - 1) &&
-                             !is(last, {"END", "NULL", "ISNULL", "NOTNULL"}) && !is(last - 2, {"INTERVAL"});
+                             !is(last, {"END", "NULL", "ISNULL", "NOTNULL"}) &&
+                             !(is(last - 2, {"INTERVAL"}) && is_unit(last));
   if (range.size() > 2 && tokens_[last - 1].is("AS")) {
     value.end -= 2;
   } else if (is_bare_alias) {
@@ -183,8 +191,10 @@ Part Reader::item(Range range) const {
   whole.parts.push_back(expression(value));
   const auto& named = whole.parts[0].is(Kind::cast) ? whole.parts[0].parts[0] : whole.parts[0];
   if (value != range) {
+    whole.mark = {last, range.end};
     whole.word = word_at(last);
   } else if (named.is(Kind::name)) {
+    whole.mark = named.mark;
     whole.word = named.word;
   }
   return whole;

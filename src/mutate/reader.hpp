@@ -20,6 +20,7 @@ class Reader {
   /// Whether the token is one of these keywords or symbols, and not a name that is spelt like one.
   [[nodiscard]] bool is(std::size_t index, Words words) const;
   [[nodiscard]] bool ends_operand(std::size_t index) const;
+  [[nodiscard]] bool is_unit(std::size_t index) const;
   [[nodiscard]] bool is_bracketed(Range range) const;
   [[nodiscard]] bool is_query(Range range) const;
   [[nodiscard]] std::string word_at(std::size_t index) const { return upper(tokens_[index].value()); }
@@ -45,6 +46,7 @@ class Reader {
   [[nodiscard]] std::optional<Part> predicate(Range range) const;
   [[nodiscard]] std::optional<Part> arithmetic(Range range) const;
   [[nodiscard]] std::optional<Part> constant(Range range) const;
+  [[nodiscard]] std::optional<Part> interval(Range range) const;
   [[nodiscard]] Part operand(Range range) const;
   [[nodiscard]] Part bracket(Range range) const;
   [[nodiscard]] Part choice(Range range) const;

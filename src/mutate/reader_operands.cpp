@@ -11,6 +11,7 @@ Part Reader::expression(Range range) const {
   if (auto part = logic(range)) return std::move(*part);
   if (auto part = predicate(range)) return std::move(*part);
   if (auto part = constant(range)) return std::move(*part);
+  if (auto part = interval(range)) return std::move(*part);
   if (auto part = arithmetic(range)) return std::move(*part);
   return operand(range);
 }
@@ -109,6 +110,16 @@ std::optional<Part> Reader::constant(Range range) const {
       (is_negative || (kind != Token::Kind::string && !is(at, {"TRUE", "FALSE", "NULL"}))))
     return std::nullopt;
   return Part{Kind::constant, range, {at, at + 1}, is_typed ? word_at(range.begin) : ""};
+}
+
+/// `INTERVAL quantity - 1 DAY`.
+std::optional<Part> Reader::interval(Range range) const {
+  if (!is(range.begin, {"INTERVAL"})) return std::nullopt;
+  const auto units = find_all({range.begin + 2, range.end}, [&](std::size_t index) { return is_unit(index); });
+  if (units.empty() || units[0] + 1 != range.end) return std::nullopt;
+  Part whole{.range = range};
+  whole.parts.push_back(expression({range.begin + 1, range.end - 1}));
+  return whole;
 }
 
 Part Reader::operand(Range range) const {

@@ -35,6 +35,16 @@ std::optional<Mutant> in_file(const Mutation& mutation, const Origins& origins) 
                 .kind = std::string(name_of(mutation.kind))};
 }
 
+std::string column_of(const Structure& query, const Part& part) {
+  const auto* item = part.enclosing(Part::Kind::item);
+  if (item == nullptr) return {};
+  const auto& select = *item->enclosing(Part::Kind::select);
+  if (select.parent->parent != &query.root()) return column_of(query, *item);
+  // The first select of a union names its columns.
+  const auto first = select.parent->find(Part::Kind::select) == &select;
+  return first && !item->word.empty() ? query.tokens()[item->mark.begin].value() : "";
+}
+
 /// Each query among the statements, as a table of which no row is wanted.
 Tokens without_their_rows(TokenSpan statements) {
   Tokens all;
@@ -72,6 +82,7 @@ Rendering::Rendering(const Sql& sql, const std::string& dialect) : file_(sql.fil
     if (found.matters || !can_change_result(query, mutation, syntax)) continue;
     found.matters = true;
     found.mutant = std::move(*mutant);
+    found.mutant.column = column_of(query, *mutation.part);
     found.mutant.advice = advice_for(query, mutation, [&](Range range) { return abridged(quote(range)); });
   }
 }

@@ -96,6 +96,17 @@ bool Structure::mentions(Range range, std::string_view keyword) const {
   return std::ranges::any_of(tokens(range), [&](const Token& token) { return token.is(keyword); });
 }
 
+const Part* Structure::where_before(const Part& part) const {
+  const auto& select = *part.enclosing(Part::Kind::select);
+  const auto* list = select.clause("SELECT");
+  const auto* group = select.clause("GROUP");
+  // Subtotals have NULL for their keys.
+  for (const auto* keyword : {"ROLLUP", "CUBE", "GROUPING"}) {
+    if (group != nullptr && mentions(group->range, keyword)) return nullptr;
+  }
+  return list != nullptr && list->range.contains(part.range) ? select.clause("WHERE") : nullptr;
+}
+
 std::optional<Decimal> Structure::number(const Part& part) const {
   const auto& bare = part.bare();
   if (!bare.is(Part::Kind::constant, {""}) || tokens_[bare.mark.begin].kind != Token::Kind::number) return std::nullopt;

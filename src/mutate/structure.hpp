@@ -31,7 +31,7 @@ struct Part {
     select,         ///< Its clauses.
     clause,         ///< `word` is its first keyword, or FRAME.
     distinct,
-    item,      ///< Of a select list. `word` is the column's name, if it has one.
+    item,      ///< Of a select list. `mark` and `word` are the column's name, if it has one.
     table,     ///< `word` is its alias, or else its name.
     join,      ///< The joined table, then its ON or USING.
     sort_key,  ///< `mark` is ASC or DESC, or empty where that would stand.
@@ -114,6 +114,8 @@ class Structure {
   [[nodiscard]] std::string spelling(Range range) const;
   [[nodiscard]] bool alike(const Part& left, const Part& right) const;
   [[nodiscard]] bool mentions(Range range, std::string_view keyword) const;
+  /// The WHERE that every row has passed by the time that the part is worked out, if there is one.
+  [[nodiscard]] const Part* where_before(const Part& part) const;
   /// The value of a plain number, with its sign.
   [[nodiscard]] std::optional<Decimal> number(const Part& part) const;
 

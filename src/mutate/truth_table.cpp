@@ -62,6 +62,12 @@ using Op = Term::Op;
 
 Term negated(Term term, bool whether = true) { return whether ? Term{Op::negate, {std::move(term)}} : term; }
 
+bool is_condition(const Part& part) {
+  return std::ranges::contains(std::array{Kind::either, Kind::both, Kind::negation, Kind::comparison, Kind::null_test,
+                                          Kind::between, Kind::membership},
+                               part.kind);
+}
+
 bool is_ranking(const Part& part) { return part.is(Kind::call, {"ROW_NUMBER", "RANK", "DENSE_RANK"}); }
 
 /// Makes terms of conditions, and gathers the values to try.
@@ -142,6 +148,7 @@ class Table {
       for (const auto& argument : part.parts) first.terms.push_back(value(in, argument));
       return first;
     }
+    if (is_condition(part) && part.find(Kind::query) == nullptr) return condition(in, part);
     if (part.is(Kind::call, {"COUNT"})) return variable(spelling, is_grouped_ && spelling == "COUNT ( * ) ", false);
     if (is_ranking(part)) return variable(spelling, 1, false);
     const auto names_rank = [&](const Part& item) {
@@ -199,12 +206,6 @@ class Table {
   std::map<std::string, double> texts_;
 };
 
-bool is_condition(const Part& part) {
-  return std::ranges::contains(std::array{Kind::either, Kind::both, Kind::negation, Kind::comparison, Kind::null_test,
-                                          Kind::between, Kind::membership},
-                               part.kind);
-}
-
 /// The whole condition that the part is an operand of, if it is one.
 const Part* condition_around(const Part& part) {
   const auto& own = part.bracketed();
@@ -212,6 +213,17 @@ const Part* condition_around(const Part& part) {
     if (const auto* outer = condition_around(*own.parent)) return outer;
   }
   return own.is_filter() || is_condition(own.bare()) ? &own : nullptr;
+}
+
+/// The clauses, or nulls in their place, that a row has passed by the time that it gets to the condition.
+std::vector<const Part*> passed_before(const Structure& query, const Part& condition) {
+  std::vector clauses{query.where_before(condition)};
+  const auto* from = condition.parent->is(Kind::clause, {"WHERE"}) ? condition.parent->parent->clause("FROM") : nullptr;
+  if (from == nullptr || from->find(Kind::join, {"RIGHT", "FULL"}) != nullptr) return clauses;
+  for (const auto& join : from->parts) {
+    if (join.is(Kind::join, {"JOIN", "INNER"})) clauses.push_back(join.clause("ON"));
+  }
+  return clauses;
 }
 
 std::vector<Term> conjuncts_of(Term term) {
@@ -245,6 +257,10 @@ bool keeps_condition(const Structure& query, const Mutation& mutation, const Syn
   if (const auto* branch = condition->parent; branch->is(Kind::branch) && condition->is_filter()) {
     for (const auto& earlier : branch->before())
       shared.push_back(negated({Op::first_known, {table.condition(query, earlier.parts[0]), {.value = 0}}}));
+  }
+  for (const auto* passed : passed_before(query, *condition)) {
+    if (passed != nullptr && !passed->parts.empty())
+      shared.append_range(conjuncts_of(table.condition(query, passed->parts[0])));
   }
   auto varied = changed;
   for (const auto& term : shared) {

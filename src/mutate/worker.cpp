@@ -1,6 +1,9 @@
 #include "mutate/worker.hpp"
 
 #include <algorithm>
+#include <format>
+
+#include "compare/compared_rows.hpp"
 
 namespace veritable::mutate {
 namespace {
@@ -10,6 +13,22 @@ constexpr std::size_t renderings_remembered = 16;
 
 /// When a mutant is taken never to end.
 double seconds_allowed(double usual_ms) { return 1 + (5 * usual_ms / 1000); }
+
+/// Those that a comparison of the model's own rows passes over.
+Strings unchecked_columns(const TestResult& test, const Model& model) {
+  Strings unchecked;
+  for (const auto& rows : test.compared) {
+    if (rows->subject != model.name.to_string()) continue;
+    const auto* written = std::get_if<WrittenRows>(&rows->expected);
+    const auto expected = written != nullptr ? written->names() : std::get<RowSet>(rows->expected).names;
+    for (const auto& name : rows->actual.names) {
+      const bool is_left_out =
+          rows->options.omitted == CompareOptions::Omitted::unchecked && !find_ignoring_case(expected, name);
+      if (is_left_out || find_ignoring_case(rows->options.ignore, name)) unchecked.push_back(name);
+    }
+  }
+  return unchecked;
+}
 
 }  // namespace
 
@@ -75,13 +94,21 @@ const Rendering& Worker::rendering(const Sql& sql, const std::string& dialect) {
 }
 
 TestResult Worker::survey(const Test& test, const std::vector<bool>& wanted, Found& found) {
-  return run(test, [&](std::size_t model, const Sql& sql, const std::string& dialect) {
-    if (wanted[model]) {
-      auto& mutants = found[model];
-      mutants.append_range(rendering(sql, dialect).mutants());
-    }
+  std::vector<std::tuple<std::size_t, Sql, std::string>> seen;
+  session_.keeps_compared_rows = true;
+  auto result = run(test, [&](std::size_t model, const Sql& sql, const std::string& dialect) {
+    if (wanted[model]) seen.emplace_back(model, sql, dialect);
     return std::nullopt;
   });
+  session_.keeps_compared_rows = false;
+  for (const auto& [model, sql, dialect] : seen) {
+    auto& own = found[model];
+    if (result.status != Status::passed) continue;
+    own.mutants.append_range(rendering(sql, dialect).mutants());
+    own.unchecked = unchecked_columns(result, session_.project.models()[model]);
+  }
+  result.compared.clear();
+  return result;
 }
 
 Worker::Hook Worker::mutating(std::size_t model, const Mutant& mutant, bool without_rows) {
@@ -111,7 +138,7 @@ TestResult Worker::run_without_rows(Test test, std::size_t model, const Mutant& 
 
 Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t model, const Mutant& mutant) {
   session_.cache.stop_storing();
-  const double longest = test.timeout_seconds.value_or(options_.timeout_seconds.value_or(usual_timeout_seconds));
+  const double longest = test.timeout_seconds.value_or(options_.timeout_seconds.value_or(Deadline::never));
   double limit = 0;
   const auto attempt = [&](double expected_ms) {
     auto hurried = test;
@@ -121,8 +148,8 @@ Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t mode
   auto result = attempt(usual_ms);
   if (result.status == Status::error) {
     const auto bare = run_without_rows(test, model, mutant);
-    const bool timed_out = bare.duration_ms >= longest * 1000;
-    if (bare.error && bare.error->where.file == mutant.where.file && !timed_out) return Mutant::Status::invalid;
+    if (bare.error && bare.error->where.file == mutant.where.file && !bare.message.starts_with("timeout:"))
+      return Mutant::Status::invalid;
     // Python may have had to start, or the machine may be busy. By now the first is over, and the second is measured.
     if (result.duration_ms >= limit * 1000) {
       const auto unmutated = run(test, [](std::size_t, const Sql&, const std::string&) { return std::nullopt; });

@@ -10,8 +10,14 @@ namespace veritable::mutate {
 /// Runs tests on a copy of the project's models, in which it can put a mutant. A model is known by its index.
 class Worker {
  public:
-  /// For each model that a test ran, its mutants as that test renders it.
-  using Found = std::map<std::size_t, std::vector<Mutant>>;
+  /// A model as one test has it.
+  struct View {
+    std::vector<Mutant> mutants;
+    /// The columns of its result that the test does not compare.
+    Strings unchecked;
+  };
+  /// For each model that a test ran.
+  using Found = std::map<std::size_t, View>;
 
   Worker(const Session& shared, RunOptions options);
   Worker(const Worker&) = delete;

@@ -24,25 +24,6 @@ std::string change_in(const Mutant& mutant) {
   return std::format("`{}` as `{}`", original, abridged(mutant.replacement));
 }
 
-/// Survivors on one line that the same row would catch are told together.
-Strings render_survivors(const MutatedModel& model, const Style& style) {
-  std::vector<Diagnostic> told;
-  for (const auto& mutant : model.mutants) {
-    if (mutant.status != Mutant::Status::survived) continue;
-    const auto hint = "test " + mutant.advice;
-    const auto same = std::ranges::find_if(
-        told, [&](const Diagnostic& other) { return other.where.line == mutant.where.line && other.hint == hint; });
-    if (same == told.end()) {
-      told.push_back({.message = change_in(mutant), .where = mutant.where, .hint = hint});
-    } else {
-      same->message.append(", and ").append(change_in(mutant));
-    }
-  }
-  Strings sections;
-  for (const auto& survivor : told) sections.push_back(render(survivor, "survived", style));
-  return sections;
-}
-
 std::string render_others(const MutatedModel& model, const Style& style) {
   std::string text;
   for (const auto& mutant : model.mutants) {
@@ -129,6 +110,22 @@ Node minimum_of(const MutationResult& result) {
 
 }  // namespace
 
+std::vector<Diagnostic> survivors_of(const MutatedModel& model) {
+  std::vector<Diagnostic> told;
+  for (const auto& mutant : model.mutants) {
+    if (mutant.status != Mutant::Status::survived) continue;
+    const auto hint = "test " + mutant.advice;
+    const auto same = std::ranges::find_if(
+        told, [&](const Diagnostic& other) { return other.where.line == mutant.where.line && other.hint == hint; });
+    if (same == told.end()) {
+      told.push_back({.message = change_in(mutant), .where = mutant.where, .hint = hint});
+    } else {
+      same->message.append(", and ").append(change_in(mutant));
+    }
+  }
+  return told;
+}
+
 std::string render(const MutationResult& result, const TerminalReport::Options& options, const Style& style) {
   const auto& run = result.run;
   Strings sections;
@@ -142,7 +139,7 @@ std::string render(const MutationResult& result, const TerminalReport::Options& 
   }
   for (const auto& model : result.models) {
     if (options.verbose) sections.push_back(render_others(model, style));
-    sections.append_range(render_survivors(model, style));
+    for (const auto& survivor : survivors_of(model)) sections.push_back(render(survivor, "survived", style));
   }
   if (!options.quiet || !result.score().percent()) sections.push_back(render_scores(result, style));
   for (const auto& error : run.errors) sections.push_back(render(error, "error", style));

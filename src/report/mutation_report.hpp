@@ -6,6 +6,9 @@
 
 namespace veritable {
 
+/// Those on one line that the same row would catch are told together.
+std::vector<Diagnostic> survivors_of(const MutatedModel& model);
+
 /// The tests that do not pass, each survivor, the models' scores and the totals.
 std::string render(const MutationResult& result, const TerminalReport::Options& options, const Style& style);
 

@@ -18,6 +18,8 @@ struct Mutant {
   std::string original;
   std::string replacement;
   std::string kind;
+  /// The column of the result in whose expression it is, if it is in the outermost select list.
+  std::string column;
   /// What a test would need in order to catch it: "a row where `amount` is exactly 100".
   std::string advice;
   Status status = Status::survived;

@@ -34,6 +34,7 @@ const tests = run.tests ?? [];
 const errors = run.errors ?? [];
 const warnings = run.warnings ?? [];
 const coverage = run.coverage ?? [];
+const mutation = run.mutation;
 const totals = Object.fromEntries(
   Object.keys(STATUSES).map((status) => [status, tests.filter((test) => test.status === status).length]),
 );
@@ -304,16 +305,18 @@ function failureBlock(failure) {
   );
 }
 
-function sourceLine({ excerpt, line, column }) {
+/** Marks `original` where it starts, or else the word there. */
+function sourceLine({ excerpt, line, column, original }) {
   const characters = [...excerpt];
   const start = column > 0 ? column - 1 : characters.length;
-  const [, word, rest] = /^(.[\w.-]*)?(.*)$/su.exec(characters.slice(start).join(""));
+  const tail = characters.slice(start).join("");
+  const word = tail.slice(0, (original?.split("\n")[0] ?? /^(.[\w.-]*)?/su.exec(tail)[0]).length);
   return element(
     "pre.prose",
     line && element("span.gutter", line),
     characters.slice(0, start).join(""),
     word && element("mark", word),
-    rest,
+    tail.slice(word.length),
   );
 }
 
@@ -439,7 +442,7 @@ function testBlocks(test) {
 // State
 
 const NO_FILTERS = { q: "", status: "", path: "", subject: "" };
-const BLANK_STATE = { view: "", test: "", sort: "", ...NO_FILTERS };
+const BLANK_STATE = { view: "", test: "", model: "", sort: "", ...NO_FILTERS };
 const collator = new Intl.Collator("en", { numeric: true });
 const ORDERS = {
   "": (a, b) => STATUSES[a.status].rank - STATUSES[b.status].rank,
@@ -464,7 +467,7 @@ function readFragment() {
   const read = Object.fromEntries(Object.keys(BLANK_STATE).map((key) => [key, query.get(key) ?? ""]));
   if (!Object.hasOwn(STATUSES, read.status)) read.status = "";
   if (!Object.hasOwn(ORDERS, read.sort)) read.sort = "";
-  if (!["tests", "coverage", "problems"].includes(read.view)) read.view = "";
+  if (!Object.hasOwn(VIEWS, read.view) || (read.view === "mutants" && !mutation)) read.view = "";
   return read;
 }
 
@@ -690,8 +693,54 @@ function drawProblems() {
   );
 }
 
-const VIEWS = { tests: drawTests, coverage: drawCoverage, problems: drawProblems };
-const currentView = () => state.view || (tests.length === 0 && errors.length > 0 ? "problems" : "tests");
+function survivorBlock(survivor) {
+  return element(
+    "div.block.diagnostic.warning",
+    element("p.prose", element("strong.toned", "Survived: "), prose(survivor.change)),
+    element("p.place", placeOf(survivor, survivor.column)),
+    survivor.excerpt && sourceLine(survivor),
+    labelled("Hint", `test ${survivor.advice}`),
+  );
+}
+
+function scoreRow({ name, file, score, caught, survived, unscored }) {
+  const label = survived > 0 ? element("a", { href: fragmentOf({ view: "mutants", model: name }) }, name) : name;
+  const figures = [
+    element("td", element("strong.toned", { class: survived > 0 ? "warning" : "passed" }, `${score}%`)),
+    element("td", `${number(caught)} of ${number(caught + survived)}`),
+  ];
+  const reason = element("td.dim", { colspan: 2 }, element("p", prose(`Not scored, as ${unscored}`)));
+  return element("tr", element("th", { scope: "row" }, label), element("td.place", file), unscored ? reason : figures);
+}
+
+/** The weakest models first. One model's survivors, if it is chosen, and else all. */
+function drawMutants() {
+  const chosen = mutation.models.filter((model) => !state.model || model.name === state.model);
+  const models = chosen.sort((a, b) => (a.score ?? 101) - (b.score ?? 101) || collator.compare(a.name, b.name));
+  const survivors = models.flatMap((model) => model.survivors);
+  const body = element("tbody");
+  const moreModels = paged(body, models, scoreRow);
+  const holder = element("div.block");
+  const moreSurvivors = paged(holder, survivors, survivorBlock);
+  const figures = ["Caught", "Survived", "Invalid"].map((name) => fact(name, number(mutation[name.toLowerCase()])));
+  fill(
+    byId("mutants"),
+    element("h2", "Would the tests notice a bug?"),
+    state.model ? element("p", element("a", { href: "#view=mutants" }, "← All models")) : element("dl.figures", figures),
+    scroller("Scores", element("table", headings("Model", "File", "Score", "Caught"), body)),
+    moreModels,
+    survivors.length > 0 && element("section.block", element("h2", "Survivors"), holder, moreSurvivors),
+  );
+  byId("mutants").scrollTop = 0;
+}
+
+const VIEWS = { mutants: drawMutants, tests: drawTests, coverage: drawCoverage, problems: drawProblems };
+
+function currentView() {
+  if (state.view) return state.view;
+  if (mutation?.models.length > 0 && !state.test && !state.subject && !state.path) return "mutants";
+  return tests.length === 0 && errors.length > 0 ? "problems" : "tests";
+}
 
 function drawBanner() {
   const unfinished = present([
@@ -726,13 +775,16 @@ function route() {
 
 /** Green only where the command would have exited with 0. */
 function verdict() {
+  const score = mutation?.score != null && `Score ${mutation.score}%`;
   const parts = present([
+    mutation?.is_under_minimum && `${score}, under ${mutation.min_score}%`,
     totals.failed > 0 && `${number(totals.failed)} failed`,
     totals.error > 0 && countOf(totals.error, "error"),
     errors.length > 0 && countOf(errors.length, "project error"),
   ]);
   if (parts.length > 0) return ["failed", parts.join(", ")];
   if (run.interrupted) return ["skipped", "Interrupted"];
+  if (score) return [mutation.survived > 0 ? "skipped" : "passed", score];
   if (totals.passed === 0) return ["skipped", "Nothing was checked"];
   return ["passed", totals.passed === tests.length ? "All passed" : `${number(totals.passed)} passed`];
 }
@@ -759,7 +811,10 @@ function drawHeader() {
     duration(run.duration_ms),
   );
 
-  for (const [status, count] of [...Object.entries(totals), ["not-run", run.not_run]]) {
+  const shares = mutation
+    ? { passed: mutation.caught, warning: mutation.survived }
+    : { ...totals, "not-run": run.not_run };
+  for (const [status, count] of Object.entries(shares)) {
     if (count > 0) byId("proportions").appendChild(element("span", { class: status })).style.flexGrow = count;
   }
 
@@ -772,6 +827,8 @@ function drawHeader() {
   tally("tests", number(tests.length));
   tally("coverage", `${number(coverage.length - untested)}/${number(coverage.length)}`, untested > 0 && "warning");
   tally("problems", number(problems), errors.length > 0 ? "error" : problems > 0 && "warning");
+  if (mutation) tally("mutants", number(mutation.caught + mutation.survived), mutation.survived > 0 && "warning");
+  byId("to-mutants").hidden = !mutation;
   byId("to-coverage").hidden = coverage.length === 0;
 }
 
