@@ -7,6 +7,7 @@ set(parts ${PROJECT_BINARY_DIR}/parts)
 
 # pip's own build environment must not show through in the toolchain's Python.
 add_custom_target(parts ALL USES_TERMINAL VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${parts}
   COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH make -C ${root} wheel-parts PARTS=${parts})
 
 install(PROGRAMS ${parts}/veritable DESTINATION ${SKBUILD_SCRIPTS_DIR})

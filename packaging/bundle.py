@@ -1,6 +1,6 @@
 """usage: bundle.py TOOLCHAIN PROGRAM FOLDER
 
-Fills FOLDER with the program, the toolchain's libraries that it loads, and the licences of all that they hold.
+Makes FOLDER, with the program, the toolchain's libraries that it loads, and the licences of all that they hold.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def copy_licences(package: dict[str, Any], toolchain: Path, folder: Path) -> str
 
 
 def main(toolchain: Path, program: Path, folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     duckdb = (toolchain / "lib/libduckdb.so").resolve()
     libraries = {"libduckdb.so": duckdb} | libraries_of(duckdb, toolchain) | libraries_of(program, toolchain)
     copy_binary(program, folder / "veritable", "$ORIGIN/../lib/veritable", toolchain)
