@@ -79,6 +79,7 @@ format: .toolchain/ready
 
 bench: build
 	"$(BIN)/python" bench/unit_tests.py
+	"$(BIN)/python" bench/mutating.py
 	"$(BIN)/python" bench/loading.py
 	"$(BIN)/python" bench/comparing.py
 
