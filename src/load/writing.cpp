@@ -188,6 +188,7 @@ class Writer {
 
   /// As the history's own columns hold a time.
   [[nodiscard]] std::string as_time(const std::string& value) const {
+    if (site_.dialect == "sqlite" && strategy_.history.time_type == "DATE") return std::format("date({})", value);
     return site_.cast(value, rows_.stored_columns().own_types[rows_.stored_place(strategy_.start_column)]);
   }
 

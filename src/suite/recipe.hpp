@@ -83,7 +83,7 @@ class Recipe {
   /// For a model that only reads that table, the query that it reads it with, if it does not take it whole.
   [[nodiscard]] virtual std::optional<Rendered> reading() const { return std::nullopt; }
   /// The variables that its SQL has in a real run, and not in a unit test.
-  [[nodiscard]] virtual Node variables(Host& /*host*/) const { return {}; }
+  [[nodiscard]] virtual Node variables() const { return {}; }
   [[nodiscard]] virtual BuildPlan plan(const Node& vars, Host& host) const = 0;
   /// The strategy, if it writes only a stretch of time, to which the audits then keep as well.
   [[nodiscard]] virtual std::optional<WriteStrategy> range_strategy(const Node& /*vars*/, Host& /*host*/) const {

@@ -85,8 +85,13 @@ class JointRecipe final : public Recipe {
 
   [[nodiscard]] std::optional<TableName> table() const override {
     const auto written = joint_.fields["table"];
-    if (written.is_null() || storage() == Storage::transient) return std::nullopt;
-    return TableName::parse(written.expect_text("`table`"), written.where());
+    if (!written.is_scalar() || storage() == Storage::transient) return std::nullopt;
+    try {
+      return TableName::parse(written.text());
+    } catch (const Error&) {
+      // A catalog of files or of web resources has paths for names.
+      return TableName{{written.text()}};
+    }
   }
 
   [[nodiscard]] std::optional<Rendered> reading() const override {

@@ -34,6 +34,8 @@ class DeclaredRecipe : public Recipe {
  public:
   explicit DeclaredRecipe(ModelContext context) : context_(std::move(context)) {}
 
+  [[nodiscard]] Node variables() const override { return Node::map({{"runtime_stage", "evaluating"}}); }
+
   [[nodiscard]] BuildPlan plan(const Node& vars, Host& host) const override {
     const auto declared = with_defaults(declaration(host));
     return {.strategy = strategy(declared, vars, host),
@@ -65,10 +67,6 @@ class DeclaredRecipe : public Recipe {
     auto with_interval = context_;
     with_interval.has_interval = true;
     return attach_audits(calls, with_interval, file, host);
-  }
-
-  [[nodiscard]] static Node run_variables(const std::string& kind) {
-    return Node::map({{"runtime_stage", "evaluating"}, {"model_kind_name", kind}});
   }
 
  private:
@@ -120,7 +118,9 @@ class SqlRecipe final : public DeclaredRecipe {
       : DeclaredRecipe(model), text_(std::move(text)), kind_(std::move(kind)) {}
 
   [[nodiscard]] Storage storage() const override { return kind_ == "EMBEDDED" ? Storage::embedded : Storage::table; }
-  [[nodiscard]] Node variables(Host& /*host*/) const override { return run_variables(kind_); }
+  [[nodiscard]] Node variables() const override {
+    return DeclaredRecipe::variables().merged_with(Node::map({{"model_kind_name", kind_}}));
+  }
 
   [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
     const auto file = std::make_shared<const ModelFile>(*text_, context().file, context().dialect);
@@ -178,10 +178,6 @@ class PythonRecipe final : public DeclaredRecipe {
         where_(std::move(where)),
         request_(std::move(request)),
         may_have_audits_(may_have_audits) {}
-
-  [[nodiscard]] Node variables(Host& host) const override {
-    return run_variables(upper(declaration(host).kind[0].value()));
-  }
 
   [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
     return attach(

@@ -169,7 +169,7 @@ Diagnostic as_warning(const Failure& failure) {
 }  // namespace
 
 Node run_variables(const Model* model, const Node& written, StepRun& run) {
-  const auto own = model != nullptr && model->recipe ? model->recipe->variables(run.workspace) : Node();
+  const auto own = model != nullptr && model->recipe ? model->recipe->variables() : Node();
   const auto now = written.has("execution_time") || written.has("latest")
                        ? Window::of(written).execution_time.as(Moment::Form::timestamp)
                        : run.now;

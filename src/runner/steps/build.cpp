@@ -78,13 +78,13 @@ class Builder {
 
   /// A declared type, as the worksite spells it.
   std::string own_type(const DeclaredColumn& column) {
-    if (site_.dialect() == "sqlite") return "";
-    if (site_.dialect() == maker_.dialect && site_.dialect() != "duckdb" &&
+    const bool takes_duckdbs = site_.dialect() == "duckdb" || site_.dialect() == "sqlite";
+    if (site_.dialect() == maker_.dialect && !takes_duckdbs &&
         site_.columns_of(std::format("(SELECT CAST(NULL AS {}) AS vt_value) AS vt_probe", column.type)))
       return column.type;
     const auto resolved = run_.workspace.resolve({column}, maker_.dialect, true);
     auto type = resolved[0].type.value_or(Type()).sql;
-    if (site_.dialect() == "duckdb") return type;
+    if (takes_duckdbs) return type;
     const auto sent = site_.receive({.select = std::format("SELECT CAST(NULL AS {}) AS vt_value", type),
                                      .columns = {{.name = "vt_value", .type = resolved[0].type}}},
                                     column.where);
@@ -209,7 +209,7 @@ class Builder {
                     did_you_mean(column.name, arriving.names, "their columns are"));
       }
       chosen.push_back(writer_.quote(arriving.names[*place]));
-      auto type = column.type.empty() ? "" : own_type(column);
+      auto type = column.type.empty() || site_.dialect() == "sqlite" ? "" : own_type(column);
       if (is_dated && equal_ignoring_case(column.name, strategy.timestamp))
         type = strategy.history.time_type.empty() ? "TIMESTAMP" : strategy.history.time_type;
       shape.push_back(

@@ -101,6 +101,9 @@ Rendered ModelTables::rows_of(const Model& model, const std::string& dialect) {
   if (!exists(table) && namesake_of(model) == nullptr && exists(model.name))
     return plain(table_sql(model.name, dialect));
   if (!exists(table)) {
+    // A name that its model writes in quotes.
+    if (dialect == site_.dialect() && site_.columns_of(table_sql(table, dialect, true)))
+      return plain(table_sql(table, dialect, true));
     // Only the engine can say whether it is missing, or may not be read.
     Diagnostic missing{.message = std::format("there is no table `{}` in {}", table.to_string(), site_.source()->name)};
     try {

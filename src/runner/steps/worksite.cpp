@@ -38,6 +38,21 @@ Settings variables_for(const std::string& written, const std::string& address) {
   return variables;
 }
 
+/// A column of SQLite's that has no affinity would keep the text `'1'` as text.
+std::string with_affinities(const std::string& select, const Relation& rows) {
+  using Kind = Type::Kind;
+  const std::map<Kind, std::string> affinities{
+      {Kind::boolean, "INTEGER"}, {Kind::integer, "INTEGER"}, {Kind::decimal, "NUMERIC"}, {Kind::floating, "REAL"}};
+  Strings columns;
+  for (const auto& column : rows.columns) {
+    const auto affinity = affinities.find(column.type.value_or(Type()).kind);
+    const auto name = quote_name(column.name);
+    columns.push_back(affinity == affinities.end() ? name
+                                                   : std::format("CAST({0} AS {1}) AS {0}", name, affinity->second));
+  }
+  return std::format("SELECT {} FROM ({})", join(columns, ", "), select);
+}
+
 }  // namespace
 
 std::string table_sql(TableName table, std::string_view dialect, bool keeps_case) {
@@ -182,7 +197,10 @@ std::string Worksite::keep(const std::string& select, const Location& where) {
 }
 
 std::string Worksite::receive(const Relation& rows, const Location& where) {
-  if (catalog_.empty()) return keep(rows_as_query(workspace, rows, {}, dialect()), where);
+  if (catalog_.empty()) {
+    const auto select = rows_as_query(workspace, rows, {}, dialect());
+    return keep(dialect() == "sqlite" ? with_affinities(select, rows) : select, where);
+  }
   auto& sandbox = workspace.sandbox();
   const auto table = std::format("{}.main.vt_sent_{}", sandbox.catalog(), ++temporary_tables_);
   sandbox.execute({.text = std::format("CREATE TABLE {} AS {}", table, rows.select),

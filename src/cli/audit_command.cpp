@@ -1,0 +1,150 @@
+#include <chrono>
+#include <format>
+
+#include "cli/commands.hpp"
+#include "cli/open_project.hpp"
+#include "cli/output.hpp"
+#include "files/file.hpp"
+#include "formats/reading.hpp"
+#include "formats/sources.hpp"
+#include "report/junit.hpp"
+#include "report/report_folder.hpp"
+#include "runner/audit_tests.hpp"
+#include "sql/macro_variables.hpp"
+
+namespace veritable {
+namespace fs = std::filesystem;
+namespace {
+
+std::shared_ptr<const Source> chosen_source(const std::string& chosen, const Project& project, const fs::path& origin) {
+  Strings names;
+  for (const auto& source : project.sources) names.push_back(source->name);
+  if (const auto named = find_ignoring_case(names, chosen)) return project.sources[*named];
+  constexpr auto advice = "give --source an address, or name one under `sources` in veritable.yaml";
+  if (chosen.find_first_of(":.$") != std::string::npos)
+    return source_at("the source",
+                     !chosen.contains(':') && is_file(origin / chosen) ? (origin / chosen).string() : chosen, {});
+  if (!chosen.empty())
+    throw Error(std::format("--source: there is no source `{}`", chosen), {},
+                names.empty() ? advice : did_you_mean(chosen, names, "the sources are"));
+  if (names.empty()) throw Error("the project has no source to audit", {}, advice);
+  if (names.size() > 1)
+    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
+  return project.sources[0];
+}
+
+class AuditCommand final : public Command {
+ public:
+  Usage usage() override {
+    Flags flags{
+        {"-s,--source", &source_, "SOURCE",
+         "The database to audit: a name or an address (default: the project's only source)"},
+        {"--start", time("start"), "TIME", "Vulcan, SQLMesh: audit a time-range model only from here"},
+        {"--end", time("end"), "TIME", "And only up to here; a date counts whole"},
+        {"--execution-time", time("execution_time"), "TIME", "What the clock shows (default: now)"},
+    };
+    flags.append_range(project_.selection_flags());
+    flags.append_range(project_.project_flags());
+    flags.append_range(project_.running_flags());
+    flags.append_range(output_.flags());
+    flags.append_range(Flags{
+        {"--fail-fast", &fail_fast_, "", "Stop at the first failure or error", "Running"},
+        {"--report", &report_, "DIR", "Also write an HTML site and junit.xml here", "Output"},
+        {"--junit", &junit_, "FILE", "Also write a JUnit XML report", "Output"},
+    });
+    return {.name = "audit",
+            .summary = "Check a database against the audits, assertions and expectations that a project declares",
+            .flags = std::move(flags),
+            .examples = {{"audit", "Every rule, on the project's only source"},
+                         {"audit --source dwh --model mart.orders", "The rules of one model"},
+                         {"audit --source warehouse.duckdb --start 2024-03-01 --end 2024-03-07", "One week's rows"}},
+            .notes =
+                "Exit codes: 0 no blocking rule is broken; 1 one is, or a rule erred; 2 there is nothing to audit, or "
+                "rules could not be read; 130 interrupted."};
+  }
+
+  ExitCode run(const Context& context) override {
+    const auto start = std::chrono::steady_clock::now();
+    const auto listener = output_.listener();
+    RunResult result{.started = std::chrono::system_clock::now()};
+    std::optional<OpenProject> opened;
+    std::optional<ReportFolder> folder;
+    try {
+      project_.reading.for_audits = true;
+      const auto tests = select(opened.emplace(enter_project(project_), context), context, result);
+      if (!report_.empty()) opened->running.report_folder = folder.emplace(context.origin / report_).draft();
+      opened->running.fail_fast = fail_fast_;
+      result.project = fs::current_path().filename();
+      run_tests(tests, opened->running, opened->workspaces, *listener, result);
+      if (!result.tests.empty() && result.not_run == 0 && result.count(Status::skipped) == result.tests.size())
+        result.errors.push_back({.message = "every selected audit was skipped, so nothing was checked"});
+    } catch (const Error& error) {
+      if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
+    }
+    result.interrupted = context.stop.stop_requested();
+    result.duration_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    if (folder) {
+      collect_error(result.errors, [&] {
+        folder->publish(result);
+        result.report = (folder->draft().parent_path() / "index.html").lexically_proximate(context.origin);
+      });
+    }
+    if (!junit_.empty())
+      collect_error(result.errors, [&] { write_atomically(context.origin / junit_, junit_xml(result)); });
+    listener->run_finished(result);
+    return exit_code(result);
+  }
+
+ private:
+  Flag::Reader time(const char* name) {
+    return [this, name](const std::string& text) {
+      if (!Moment::parse(text)) throw Error("a date or a timestamp, such as 2024-03-01 or 2024-03-01T06:00:00");
+      vars_ = vars_.merged_with(Node::map({{name, Node(Node::Kind::moment, text)}}));
+    };
+  }
+
+  std::vector<const Test*> select(OpenProject& opened, const Context& context, RunResult& result) const {
+    auto& project = opened.session.project;
+    result.warnings = project.warnings;
+    result.errors = project.errors;
+    // Its audits would be lost.
+    for (auto unnamed : project.unnamed_models) {
+      unnamed.message = "a model cannot be read: " + unnamed.message;
+      result.errors.push_back(std::move(unnamed));
+    }
+    auto& workspace = opened.workspaces.front();
+    workspace.deadline.start(project_.timeout_seconds.value_or(Deadline::never));
+    const auto rules = declared_rules(workspace);
+    workspace.tidy_up();
+    if (rules.empty() && !result.errors.empty()) return {};
+    if (rules.empty()) {
+      throw Error("the project declares nothing to audit", {},
+                  "rules are a model's `audits` or `assertions` (Vulcan, SQLMesh), a joint's `assert`, `audit` or "
+                  "`quality` (Rivet), or "
+                  "`expectations` (Starlake)");
+    }
+    if (const auto window = Window::of(vars_); vars_.has("end") && window.end.seconds < window.start.seconds)
+      throw Error("there is no time between --start and --end");
+    project.tests = audit_tests(rules, chosen_source(source_, project, context.origin), vars_);
+    // An audit of a warehouse takes as long as its data is large.
+    opened.running.timeout_seconds = project_.timeout_seconds.value_or(Deadline::never);
+    std::vector<Diagnostic> slips;
+    auto tests = select_tests(project, opened.filters, slips);
+    result.errors.append_range(slips);
+    return tests;
+  }
+
+  ProjectOptions project_;
+  OutputOptions output_;
+  std::string source_;
+  Node vars_ = Node::map({});
+  bool fail_fast_ = false;
+  std::string junit_;
+  std::string report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> audit_command() { return std::make_unique<AuditCommand>(); }
+
+}  // namespace veritable
