@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <format>
 
 #include "cli/commands.hpp"
 #include "cli/open_project.hpp"
@@ -48,6 +49,8 @@ class MutateCommand final : public Command {
     flags.append_range(output_.flags());
     std::ranges::find(flags, "-v,--verbose", &Flag::names)->help = "List every mutant, and every model with no score";
     flags.append_range(Flags{
+        {"--shard", Flag::Reader([this](const std::string& text) { shard_ = Shard::parse(text); }), "I/N",
+         "One of N parts of the models, each with all its tests", "Selection"},
         project_.engine_flag(),
         {"--min-score", Flag::Reader([this](const std::string& text) { min_score_ = percent_in(text); }), "PERCENT",
          "Exit with 1 if fewer of all the mutants are caught", "Running"},
@@ -105,14 +108,20 @@ class MutateCommand final : public Command {
     const auto show = [&](const std::string& activity) {
       if (!output_.is_json()) terminal.show_activity(activity);
     };
-    mutate::judge_mutants(opened.session, tests, select_models(opened.session.project, opened.filters, tests),
-                          opened.running, show, result);
-    if (!result.score().percent())
-      throw Error("no model was scored", {}, "a model needs SQL, and selected tests that pass as it is written");
+    const mutate::Scope scope{.tests = tests,
+                              .models = select_models(opened.session.project, opened.filters, tests),
+                              .shards = shard_.count,
+                              .shard = shard_.number - 1};
+    mutate::judge_mutants(opened.session, scope, opened.running, show, result);
+    if (result.score().percent()) return;
+    throw Error("no model was scored", {},
+                std::format("{}a model needs SQL, and selected tests that pass as it is written",
+                            shard_.count > 1 ? "each shard needs a model; " : ""));
   }
 
   ProjectOptions project_;
   OutputOptions output_;
+  Shard shard_;
   std::optional<double> min_score_;
   std::string report_;
 };

@@ -138,6 +138,17 @@ class Judging {
     }
   }
 
+  /// A model needs all its tests for a score, so it is the models that are divided.
+  [[nodiscard]] std::vector<const Model*> share_of(const Scope& scope) const {
+    std::vector<const Model*> share;
+    std::size_t dealt = 0;
+    for (const auto* model : scope.models) {
+      const bool has_mutants = !subjects_[index_of(session_.project, *model)].trials.empty();
+      if (!has_mutants || dealt++ % scope.shards == scope.shard) share.push_back(model);
+    }
+    return share;
+  }
+
   std::vector<MutatedModel> judge(std::span<const Model* const> models) {
     std::vector<MutatedModel> judged;
     std::vector<Trial*> trials;
@@ -205,11 +216,11 @@ class Judging {
 
 }  // namespace
 
-void judge_mutants(const Session& session, std::span<const Test* const> tests, std::span<const Model* const> models,
-                   const RunOptions& options, const Activity& activity, MutationResult& result) {
+void judge_mutants(const Session& session, const Scope& scope, const RunOptions& options, const Activity& activity,
+                   MutationResult& result) {
   Judging judging(session, options, activity);
-  judging.survey(tests, models, result.run);
-  if (!session.stop.stop_requested()) result.models = judging.judge(models);
+  judging.survey(scope.tests, scope.models, result.run);
+  if (!session.stop.stop_requested()) result.models = judging.judge(judging.share_of(scope));
 }
 
 }  // namespace veritable::mutate

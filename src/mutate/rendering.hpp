@@ -21,6 +21,7 @@ class Rendering {
   Rendering(const Sql& sql, const std::string& dialect);
 
   [[nodiscard]] std::vector<Mutant> mutants() const;
+  [[nodiscard]] bool has(const Mutant& mutant) const { return found_.contains(identity_of(mutant)); }
   /// The SQL as it would be if the file had the mutant. With `without_rows` it must compile, but reads no row.
   [[nodiscard]] Sql with(const Mutant& mutant, bool without_rows) const;
 

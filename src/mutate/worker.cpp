@@ -4,6 +4,7 @@
 #include <format>
 
 #include "compare/compared_rows.hpp"
+#include "suite/recipe.hpp"
 
 namespace veritable::mutate {
 namespace {
@@ -30,6 +31,31 @@ Strings unchecked_columns(const TestResult& test, const Model& model) {
   return unchecked;
 }
 
+/// A recipe may bring its own query, as a Starlake task's does.
+class HookedRecipe final : public Recipe {
+ public:
+  HookedRecipe(std::shared_ptr<const Recipe> recipe, std::function<void(Model&)> hook_into)
+      : recipe_(std::move(recipe)), hook_into_(std::move(hook_into)) {}
+
+  [[nodiscard]] BuildPlan plan(const Node& vars, Host& host) const override {
+    auto plan = recipe_->plan(vars, host);
+    if (plan.maker) hook_into_(*plan.maker);
+    return plan;
+  }
+  [[nodiscard]] Storage storage() const override { return recipe_->storage(); }
+  [[nodiscard]] std::optional<TableName> table() const override { return recipe_->table(); }
+  [[nodiscard]] std::optional<Rendered> reading() const override { return recipe_->reading(); }
+  [[nodiscard]] Node variables(Host& host) const override { return recipe_->variables(host); }
+  [[nodiscard]] std::optional<WriteStrategy> range_strategy(const Node& vars, Host& host) const override {
+    return recipe_->range_strategy(vars, host);
+  }
+  [[nodiscard]] std::vector<Audit> audits(Host& host) const override { return recipe_->audits(host); }
+
+ private:
+  std::shared_ptr<const Recipe> recipe_;
+  std::function<void(Model&)> hook_into_;
+};
+
 }  // namespace
 
 std::size_t index_of(const Project& project, const Model& model) {
@@ -46,18 +72,26 @@ Worker::Worker(const Session& shared, RunOptions options)
   project.functions = shared.project.functions;
   project.unnamed_models = shared.project.unnamed_models;
   for (auto model : shared.project.models()) {
-    if (auto* query = std::get_if<Model::Query>(&model.body)) {
-      query->render = [this, index = project.models().size(), dialect = model.dialect, render = query->render](
-                          const Node& vars, Host& host) {
-        auto rendered = render(vars, host);
-        // A model that is rendered only for its columns does not run, and a fixture's types must not be a mutant's.
-        if (auto other = workspace_.deriving.empty() ? hook_(index, rendered.sql, dialect) : std::nullopt)
-          rendered.sql = std::move(*other);
-        return rendered;
-      };
+    const auto index = project.models().size();
+    hook_into(model, index);
+    if (model.recipe) {
+      model.recipe =
+          std::make_shared<HookedRecipe>(model.recipe, [this, index](Model& maker) { hook_into(maker, index); });
     }
     project.add(std::move(model));
   }
+}
+
+void Worker::hook_into(Model& model, std::size_t index) {
+  auto* query = std::get_if<Model::Query>(&model.body);
+  if (query == nullptr) return;
+  query->render = [this, index, dialect = model.dialect, render = query->render](const Node& vars, Host& host) {
+    auto rendered = render(vars, host);
+    // A model that is rendered only for its columns does not run, and a fixture's types must not be a mutant's.
+    if (auto other = workspace_.deriving.empty() ? hook_(index, rendered.sql, dialect) : std::nullopt)
+      rendered.sql = std::move(*other);
+    return rendered;
+  };
 }
 
 TableTest Worker::hooked(TableTest test, const std::string& subject) {
@@ -114,7 +148,9 @@ TestResult Worker::survey(const Test& test, const std::vector<bool>& wanted, Fou
 Worker::Hook Worker::mutating(std::size_t model, const Mutant& mutant, bool without_rows) {
   return [=, this, &mutant](std::size_t rendered, const Sql& sql, const std::string& dialect) -> std::optional<Sql> {
     if (rendered != model) return std::nullopt;
-    return rendering(sql, dialect).with(mutant, without_rows);
+    const auto& own = rendering(sql, dialect);
+    was_applied_ = was_applied_ || own.has(mutant);
+    return own.with(mutant, without_rows);
   };
 }
 
@@ -145,7 +181,10 @@ Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t mode
     hurried.timeout_seconds = limit = std::min(longest, seconds_allowed(expected_ms));
     return run(std::move(hurried), mutating(model, mutant, false));
   };
+  was_applied_ = false;
   auto result = attempt(usual_ms);
+  if (result.status == Status::passed && !was_applied_)
+    throw Error("the model has changed since the run began", {.file = mutant.where.file}, "run it again");
   if (result.status == Status::error) {
     const auto bare = run_without_rows(test, model, mutant);
     if (bare.error && bare.error->where.file == mutant.where.file && !bare.message.starts_with("timeout:"))

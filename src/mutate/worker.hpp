@@ -35,6 +35,7 @@ class Worker {
   /// Is shown each model's SQL as it is rendered, and may give other SQL to run in its place.
   using Hook = std::function<std::optional<Sql>(std::size_t model, const Sql& sql, const std::string& dialect)>;
 
+  void hook_into(Model& model, std::size_t index);
   TestResult run(Test test, Hook hook);
   TableTest hooked(TableTest test, const std::string& subject);
   const Rendering& rendering(const Sql& sql, const std::string& dialect);
@@ -46,6 +47,8 @@ class Worker {
   Workspace workspace_;
   RunOptions options_;
   Hook hook_;
+  /// Whether a rendering has had the mutant in hand.
+  bool was_applied_ = false;
   std::map<std::string, Rendering> renderings_;
   std::size_t runs_ = 0;
 };

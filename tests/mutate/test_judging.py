@@ -137,6 +137,19 @@ def test_the_selection_picks_the_tests_and_the_models(mutate, arguments, models,
     assert ({mutant["model"] for mutant in mutants}, len(mutants.changes("survived"))) == (models, survivors)
 
 
+def test_shards_divide_the_models_and_not_their_tests(mutate):
+    whole = mutate(SHOP | DOUBLED | {"models/aside.sql": "SELECT 1 AS n"})
+    assert [list(mutate({}, "--shard", f"{shard}/2")) for shard in (1, 2)] == [list(whole)[:3], list(whole)[3:]]
+
+
+def test_a_model_that_is_edited_meanwhile_has_no_false_survivor(project):
+    edits = "it: {steps: [{given: {orders: [{amount: 150}]}}, {build: big}, {run: sh edit.sh}, {not_empty: big}]}"
+    script = "[ -e seen ] && echo 'SELECT amount FROM orders' > models/big.sql; touch seen"
+    done = project.write(SHOP | {"big.vt.yaml": edits, "edit.sh": script}).veritable("mutate", "-j1")
+    assert done.returncode == 2
+    assert "error: the model has changed since the run began\n  --> models/big.sql" in done.stdout
+
+
 def test_a_skipped_test_catches_nothing(mutate):
     mutants = mutate(SHOP | {"bound.vt.yaml": ON_THE_BOUND.replace("tags: [edge]", "skip: later")})
     assert (mutants.code, len(mutants.changes("survived"))) == (0, 2)

@@ -132,6 +132,19 @@ def test_mutants_are_where_the_user_wrote_them(mutate, by_hand, case):
         assert mutant["status"] == by_hand(mutant)
 
 
+def test_steps_that_build_a_starlake_task_are_its_tests(mutate):
+    steps = "it: {steps: [{given: {raw.orders: [{id: 1, amount: 100}]}}, {build: shop.big}, {empty: shop.big}]}"
+    task = {"metadata/transform/shop/big.sql": "SELECT id FROM {{schema}}.orders WHERE amount > 100"}
+    assert mutate(STARLAKE | task).changes("survived") == ["> -> >=", "100 -> 99"]
+    mutants = mutate({"veritable.yaml": "", "big.vt.yaml": steps})
+    assert mutants.changes("caught") == ["amount > 100 -> TRUE", "> -> >=", "100 -> 99"]
+
+
+def test_a_starlake_mutant_that_does_not_compile_is_invalid(mutate):
+    query = "SELECT DATE '2024-01-03' - CAST(day AS DATE) AS id FROM (SELECT '2024-01-01' AS day)"
+    assert mutate(STARLAKE | {"metadata/transform/shop/big.sql": query}).changes("invalid") == ["- -> +"]
+
+
 def test_each_test_has_the_mutant_in_its_own_rendering(mutate):
     strict = f"strict: {{model: shop.big, vars: {{strict: true, least: 50}}, inputs: {{raw.orders: {ORDERS}}}, "
     strict += "outputs: {query: [{id: 2, n: 1}]}}"
