@@ -45,7 +45,7 @@ class HookedRecipe final : public Recipe {
   [[nodiscard]] Storage storage() const override { return recipe_->storage(); }
   [[nodiscard]] std::optional<TableName> table() const override { return recipe_->table(); }
   [[nodiscard]] std::optional<Rendered> reading() const override { return recipe_->reading(); }
-  [[nodiscard]] Node variables(Host& host) const override { return recipe_->variables(host); }
+  [[nodiscard]] Node variables() const override { return recipe_->variables(); }
   [[nodiscard]] std::optional<WriteStrategy> range_strategy(const Node& vars, Host& host) const override {
     return recipe_->range_strategy(vars, host);
   }
