@@ -13,11 +13,13 @@ std::unique_ptr<Command> create_test_command();
 std::unique_ptr<Command> audit_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> mutate_command();
+std::unique_ptr<Command> schema_command();
 std::unique_ptr<Command> completion_command();
 
 /// In the order of the help.
 constexpr std::array commands{
-    test_command, init_command, create_test_command, audit_command, diff_command, mutate_command, completion_command,
+    test_command, init_command,   create_test_command, audit_command,
+    diff_command, mutate_command, schema_command,      completion_command,
 };
 
 }  // namespace veritable

@@ -48,8 +48,12 @@ void Fingerprint::add(const Fingerprint& part) {
   runs_programs = runs_programs || part.runs_programs;
 }
 
-Fingerprints::Fingerprints(Workspace& workspace, const History& history, double timeout_seconds)
-    : workspace_(workspace), project_(workspace.session.project), history_(history), timeout_seconds_(timeout_seconds) {
+Fingerprints::Fingerprints(Workspace& workspace, const History& history, Reads& reads, double timeout_seconds)
+    : workspace_(workspace),
+      project_(workspace.session.project),
+      history_(history),
+      reads_(reads),
+      timeout_seconds_(timeout_seconds) {
   for (const auto& model : project_.models()) {
     const auto words = words_in(model.name.parts.back());
     if (!words.empty()) by_word_.emplace(std::ranges::max(words, {}, &std::string::size), model.name);
@@ -103,6 +107,14 @@ Fingerprint Fingerprints::of_declaration(const Model& model) {
   return print;
 }
 
+const std::vector<TableName>& Fingerprints::reads_of(const Rendered& query, const std::string& dialect) {
+  const std::pair key{dialect, query.sql.text};
+  if (const auto known = reads_.find(key); known != reads_.end()) return known->second;
+  std::vector<TableName> names;
+  for (const auto& table : workspace_.outline(query.sql, dialect, query.cacheable).tables) names.push_back(table.name);
+  return reads_[key] = std::move(names);
+}
+
 const Fingerprints::Traced& Fingerprints::trace(const Model& model, const Node& vars) {
   const auto [entry, is_new] = traced_.try_emplace({&model, vars.describe()});
   auto& traced = entry->second;
@@ -117,8 +129,7 @@ const Fingerprints::Traced& Fingerprints::trace(const Model& model, const Node& 
       traced.print.add(of_sql(rendered.sql.text));
       traced.print.runs_programs = traced.print.runs_programs || !rendered.cacheable;
       for (const auto& function : rendered.functions) traced.print.add(of_sql(function.body));
-      for (const auto& table : workspace_.outline(rendered.sql, model.dialect, rendered.cacheable).tables)
-        traced.reads.push_back(table.name);
+      traced.reads = reads_of(rendered, model.dialect);
     }
   });
   return traced;
@@ -160,7 +171,7 @@ Fingerprint Fingerprints::of_runs(const TestParts& parts, std::vector<TableName>
     if (parts.chains && std::holds_alternative<Model::Python>(model->body) && traced.reads.empty())
       print.add(history_.latest().other_than_tests);
     // Its audits and other statements may call any macro.
-    if (parts.checks_assertions && model->recipe) print.add(history_.latest().python);
+    if (parts.builds && model->recipe) print.add(history_.latest().python);
     for (const auto& assertion : parts.checks_assertions ? model->assertions : std::vector<Assertion>()) {
       print.add(assertion.label + assertion.where.file);
       print.add(std::max(history_.of_file(assertion.where.file), history_.of_macros_in(assertion.where.file)));

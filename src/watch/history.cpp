@@ -155,6 +155,7 @@ void History::survey(const Project& project, const Strings& files) {
     const auto reaches = [round](Round& latest, bool holds) { latest = holds ? std::max(latest, round) : latest; };
     const bool is_definition = defines_models(path) || test_files_.contains(path);
     const auto users = is_python(path) || !is_definition ? python.mentioning(path) : Strings();
+    if (extension_of(path) == ".md" && users.empty()) continue;
     if (is_python(path)) {
       reaches(latest_.configuration, is_file("config.py") && (is_loose(path) || std::ranges::any_of(users, is_loose)));
     } else {

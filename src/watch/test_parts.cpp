@@ -41,7 +41,7 @@ class Collector {
 
   void add(const Test::Steps& steps) {
     const auto& test = *steps.test;
-    parts.checks_assertions = true;
+    parts.builds = parts.checks_assertions = true;
     for (const auto& source : test.sources) add(*source);
     for (const auto& step : test.steps) add(step);
     if (test.job() != nullptr) add(*test.job());
@@ -86,7 +86,10 @@ class Collector {
 
   void add(const SourceQuery& query) {
     if (query.source) add(*query.source);
-    parts.queries.push_back(query.text);
+    const auto* files = query.source ? std::get_if<Source::Files>(&query.source->address) : nullptr;
+    // There `[orders.csv]` is a table of the source, and only a string can name another file.
+    const bool is_confined = files != nullptr && files->brackets && !query.text.contains('\'');
+    (is_confined ? parts.computed : parts.queries).push_back(query.text);
   }
 
   void add_sets(const std::vector<Set>& sets) {

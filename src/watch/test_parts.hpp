@@ -30,6 +30,8 @@ struct TestParts {
   Strings computed;
   /// Whether models run in place of the tables that it does not give.
   bool chains = false;
+  /// Whether it writes its models' tables, as their tool would.
+  bool builds = false;
   bool checks_assertions = false;
   bool reads_any_data = false;
   bool runs_commands = false;

@@ -56,7 +56,7 @@ def test_completion(project, shell):
     project.write({"my file.vt.yaml": "", "models/a.sql": ""})
     assert offered(project, shell, "") - {"--help", "--version"} == set(commands_of(project))
     assert offered(project, shell, "test --sha") == {"--shard"}
-    assert offered(project, shell, "diff --to") == {"--tolerance"}
+    assert offered(project, shell, "diff --tol") == {"--tolerance"}
     assert offered(project, shell, "test -q --format ") == {"text", "json"}
     assert offered(project, shell, "test -p m") == {"models"}
     assert offered(project, shell, "test -k x m") == {"models", "my file.vt.yaml"}
