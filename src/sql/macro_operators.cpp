@@ -157,6 +157,7 @@ Strings safe_arithmetic(const Arguments& given, std::string_view symbol) {
 
 Strings union_of(const Arguments& given) {
   std::span rest(given.all());
+  if (std::ranges::any_of(rest, &Tokens::empty)) given.fail("has an argument that expands to nothing");
   const auto is_table = [](TokenSpan tokens) {
     return std::ranges::all_of(tokens, [](const Token& token) { return token.is_name() || token.is("."); }) &&
            !tokens[0].is_any({"TRUE", "FALSE"});
@@ -214,6 +215,7 @@ Strings deduplicate(const Arguments& given) {
   Strings order;
   for (const auto key : list_items(given.tokens("partition_by"))) keys.push_back(to_text(key));
   for (const auto key : list_items(given.tokens("order_by"))) order.push_back(given.bare(key));
+  if (given.tokens("relation").empty()) given.fail("has an argument that expands to nothing");
   if (keys.empty() || order.empty()) given.fail("needs a list of keys and a list of orderings");
   if (!find_ignoring_case({"duckdb", "postgres", "snowflake", "bigquery", "databricks", "redshift", "clickhouse"},
                           given.scope.dialect)) {
