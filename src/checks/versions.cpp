@@ -157,6 +157,7 @@ Fault Transition::old_row_kept(const Strings& values) const {
   if (old == nullptr) return std::nullopt;
   if (now == nullptr) {
     if (after_.size() < before_.size()) return "its row is gone";
+    if (dimension_.keeps_history) return "its old version is gone";
     const auto* live = live_row(after_);
     const auto column =
         live == nullptr ? std::nullopt : difference(*old, *live, {dimension_.surrogate_key, dimension_.valid_from});
@@ -195,7 +196,10 @@ Fault Transition::updated() const {
   if (auto fault = first_of({history_kept(), old_row_kept(dimension_.tracked)})) return fault;
   const auto* old = old_row_after();
   if (old == nullptr) return one_live_row();
-  if (old->is_current || old->is_open) return "its old row was not closed";
+  if (old->is_open)
+    return std::format("its old row was not closed{}",
+                       old->is_current ? "" : ": `" + dimension_.valid_to + "` was left as it was");
+  if (old->is_current) return "its old row was not closed: it is still marked as current";
   if (old->is_deleted) return "its old row was marked as deleted";
   if (auto fault = one_live_row()) return fault;
   if (after_.size() != before_.size() + 1) return std::format("it got {} new rows", after_.size() - before_.size());

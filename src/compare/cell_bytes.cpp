@@ -232,9 +232,11 @@ bool can_put_cells(const RawColumn& column, std::size_t count) {
   return column.layout != Layout::none;
 }
 
-std::size_t text_size(const RawColumn& column, std::size_t row) {
-  if (column.layout != Layout::text) return 0;
-  return static_cast<std::size_t>(integer_at(column, column.start + row + 1) - integer_at(column, column.start + row));
+void add_text_sizes(const RawColumn& column, std::span<std::size_t> sizes) {
+  if (column.layout != Layout::text) return;
+  const auto raw = column;
+  for (std::size_t row = 0; row < sizes.size(); ++row)
+    sizes[row] += static_cast<std::size_t>(integer_at(raw, raw.start + row + 1) - integer_at(raw, raw.start + row));
 }
 
 void put_cells(const RawColumn& column, std::span<char*> places) {

@@ -21,8 +21,8 @@ std::string_view skip_cell(std::string_view& bytes);
 constexpr std::size_t cell_room = 20;
 /// Whether `put_cells` can take so many cells from the column's start.
 bool can_put_cells(const RawColumn& column, std::size_t count);
-/// The bytes of a cell's text, or 0.
-std::size_t text_size(const RawColumn& column, std::size_t row);
+/// Adds the bytes of each cell's text, if it has any.
+void add_text_sizes(const RawColumn& column, std::span<std::size_t> sizes);
 /// Writes what `append_cell` would, for a cell at each of the places, and moves each place past its cell.
 void put_cells(const RawColumn& column, std::span<char*> places);
 

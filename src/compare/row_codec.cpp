@@ -58,7 +58,7 @@ std::span<const RowCodec::Encoded> RowCodec::encode(const RowStream& stream, std
   for (auto& field : fields_) {
     gather(field, stream, first, count);
     for (std::size_t row = 0; row < field.ends.size(); ++row) rooms[row] += field.cell(row).size();
-    for (std::size_t row = 0; field.raw.text != nullptr && row < count; ++row) rooms[row] += text_size(field.raw, row);
+    add_text_sizes(field.raw, rooms);
   }
   buffer_.resize(std::max(buffer_.size(), std::ranges::fold_left(rooms, readable_slack, std::plus())));
   std::vector<char*> starts(count, buffer_.data());

@@ -59,10 +59,11 @@ class Spill {
 /// The most bytes that `put_integer` touches.
 constexpr std::size_t integer_room = 9;
 
-/// Writes a length and as few bytes as will do, and returns the place after them.
+/// Writes a length and 0, 1, 4 or 8 bytes, and returns the place after them.
 inline char* put_integer(char* out, std::int64_t value) {
   const auto folded = (static_cast<std::uint64_t>(value) << 1U) ^ (value < 0 ? ~std::uint64_t{0} : 0);
-  const auto size = (std::bit_width(folded) + 7) / 8;
+  // Counting its bits would save a byte here and there, and is slow on some processors.
+  const int size = (folded != 0 ? 1 : 0) + (folded > 0xFFU ? 3 : 0) + (folded > 0xFFFFFFFFU ? 4 : 0);
   *out = static_cast<char>(size);
   std::memcpy(out + 1, &folded, sizeof folded);
   return out + 1 + size;

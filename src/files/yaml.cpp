@@ -187,6 +187,7 @@ class Parser {
   Node mapping(int depth) {
     std::vector<Node::Entry> entries;
     std::vector<Node> bases;
+    entries.reserve(4);
     while (auto key = next_node(depth + 1)) {
       const bool merges = was_plain_ && key->text() == "<<";
       auto value = next_node(depth + 1).value_or(Node());
@@ -244,8 +245,11 @@ Node read_yaml_document(const std::string& path, const Location& named_at, YamlV
 void reject_repeated_keys(const Node& node) {
   for (const auto& item : node.items()) reject_repeated_keys(item);
   std::unordered_set<std::string_view> seen;
-  for (const auto& [key, value] : node.entries()) {
-    if (!seen.insert(key.text()).second)
+  // Most maps are rows, too small to be worth a table of their keys.
+  constexpr std::size_t few = 12;
+  const auto entries = node.entries();
+  for (const auto& [key, value] : entries) {
+    if (entries.size() <= few ? &node.find(key.text())->first != &key : !seen.insert(key.text()).second)
       throw Error(std::format("the key `{}` is written twice", key.text()), key.where());
     if (!value.is_scalar()) reject_repeated_keys(value);
   }

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr auto tick = std::chrono::milliseconds(20);
 // A server counts a session when it ends, a moment after its client has.
-constexpr int ticks_to_count_a_session = 100;
+constexpr auto time_to_count_a_session = std::chrono::seconds(2);
 
 /// A URL for another database of the same server.
 std::string url_for(const std::string& url, const std::string& database, bool keeps_password = true) {
@@ -310,10 +310,12 @@ class PostgresCopy final : public ScratchCopy {
     if (!sessions_) sessions_ = copier_.sessions_of(name_);
   }
   bool was_visited() override {
-    for (int waited = 0; sessions_ && copier_.sessions_of(name_) <= sessions_; ++waited) {
-      if (waited == ticks_to_count_a_session) return false;
+    const auto end = std::chrono::steady_clock::now() + time_to_count_a_session;
+    for (bool is_late = false; sessions_ && copier_.sessions_of(name_) <= sessions_;
+         is_late = std::chrono::steady_clock::now() > end) {
+      if (is_late) return false;
       deadline_.check();
-      std::this_thread::sleep_for(tick);
+      std::this_thread::sleep_for(5 * tick);
     }
     return true;
   }

@@ -26,7 +26,8 @@ class Turn {
   ~Turn() {
     // An open file would be stale, and in the next writer's way.
     for (const auto& source : test_.sources) {
-      if (source->is_scratch) workspace_.connections.close(*source);
+      if (source->is_scratch || std::holds_alternative<Source::DuckDb>(source->address))
+        workspace_.connections.close(*source);
     }
   }
 

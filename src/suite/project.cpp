@@ -17,7 +17,8 @@ void Project::add(Model model) {
     auto& other = models_[next->second];
     const bool known_catalog = !naming.default_catalog.empty();
     if (other.name.key() != model.name.key() && !(known_catalog && naming.same(other.name, model.name))) continue;
-    if (std::holds_alternative<Model::External>(other.body) || !other.enabled) {
+    if (std::holds_alternative<Model::External>(other.body) ||
+        (!other.enabled && !std::holds_alternative<Model::External>(model.body))) {
       other = std::move(model);
     } else if (!std::holds_alternative<Model::External>(model.body) && model.enabled) {
       other.body = Model::Broken{{.message = std::format("two models are named `{}`", model.name.to_string()),

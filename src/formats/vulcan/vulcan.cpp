@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <format>
+#include <future>
+#include <ranges>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
@@ -20,10 +22,10 @@ namespace {
 void read_external_models(const std::string& path, const std::shared_ptr<const Config>& config,
                           std::vector<Model>& general, std::vector<Model>& of_gateway) {
   const auto document = read_yaml_document(path);
+  const Strings keys{"name", "columns", "description", "audits", "gateway", "dialect"};
   for (const auto& entry : document.expect_list("a file of external models")) {
     std::vector<Diagnostic> ignored;
-    check_keys(entry, "an external model", {"name", "columns", "description", "audits", "gateway", "dialect"},
-               &ignored);
+    check_keys(entry, "an external model", keys, &ignored);
     if (entry.has("gateway") && !equal_ignoring_case(entry["gateway"].text(), config->gateway)) continue;
     Model model{.name = TableName::parse(entry["name"].expect_text("`name`"), entry["name"].where()),
                 .where = entry.where(),
@@ -36,7 +38,12 @@ void read_external_models(const std::string& path, const std::shared_ptr<const C
   }
 }
 
-void add_external_models(Project& project, const std::shared_ptr<const Config>& config) {
+struct ExternalModels {
+  std::vector<Model> models;
+  std::vector<Diagnostic> errors;
+};
+
+ExternalModels find_external_models(const std::shared_ptr<const Config>& config) {
   Strings files;
   for (const auto* name : {"schema.yaml", "external_models.yaml", "inputs.yaml"}) {
     if (is_file(name)) files.emplace_back(name);
@@ -44,12 +51,12 @@ void add_external_models(Project& project, const std::shared_ptr<const Config>& 
   // The oldest of the three names is also a common name for other things.
   if (files.size() > 1) std::erase(files, "schema.yaml");
   std::ranges::copy_if(files_below("external_models"), std::back_inserter(files), is_yaml);
-  std::vector<Model> general;
+  ExternalModels found;
   std::vector<Model> of_gateway;
   for (const auto& path : files)
-    collect_error(project.errors, [&] { read_external_models(path, config, general, of_gateway); });
-  general.append_range(std::move(of_gateway));
-  for (auto& model : general) project.add(std::move(model));
+    collect_error(found.errors, [&] { read_external_models(path, config, found.models, of_gateway); });
+  found.models.append_range(of_gateway | std::views::as_rvalue);
+  return found;
 }
 
 void read_test_file(const std::string& path, Project& project, Config& config, Host& host) {
@@ -93,7 +100,15 @@ void read(Project& project, const ReadOptions& options, Host& host) {
   const auto config = std::make_shared<Config>(read_config(options, host, project.warnings));
   project.naming.default_catalog = config->default_catalog;
   config->audits = std::make_shared<AuditLibrary>();
-  add_external_models(project, config);
+  // In a large project they take as long to read as all the models.
+  auto reading = std::async(std::launch::async, find_external_models, config);
+  const auto add_external_models = [&] {
+    auto found = reading.valid() ? reading.get() : ExternalModels();
+    for (auto& model : found.models) project.add(std::move(model));
+    project.errors.append_range(found.errors);
+  };
+  // A macro in a model's header may ask for their columns.
+  if (config->has_python_macros) add_external_models();
 
   Strings python_files;
   for (const auto& path : files_below("models")) {
@@ -102,6 +117,7 @@ void read(Project& project, const ReadOptions& options, Host& host) {
     if (extension_of(path) == ".sql")
       collect_error(project.unnamed_models, [&] { add_sql_models(path, config, project, host); });
   }
+  add_external_models();
   const auto computed = add_declared_python_models(python_files, config, project, host);
 
   for (const auto& path : files_below("tests")) {

@@ -55,6 +55,10 @@ Failures perform(const Step::Command& command, StepRun& run) {
   for (const auto& [name, value] : command.environment)
     variables.emplace_back(name, run.filled(value, StepRun::Context::plain));
   const auto line = run.filled(command.line, StepRun::Context::shell);
+  // An open file would be in the command's way, and stale after it.
+  for (const auto& source : run.test.sources) {
+    if (std::holds_alternative<Source::DuckDb>(source->address)) run.workspace.connections.close(*source);
+  }
   ProcessGroup::Outcome outcome;
   run.site.lend([&] { outcome = run.processes().run({"/bin/sh", "-c", line}, variables, run.workspace.deadline); });
 

@@ -232,10 +232,10 @@ Failures perform(const Step::References& check, StepRun& run) {
     parents.push_back(
         std::format("{} AS {}", to.column(check.to_columns[index]), quote_name(check.columns[index], to.syntax)));
   }
-  auto failures = differences(of.select("DISTINCT " + of.list(check.columns), "WHERE " + join(present, " AND ")),
-                              to.select(join(parents, ", ")),
-                              {.relation = SetRules::Relation::second_contains_first, .key = check.columns},
-                              Sides::expected_and_actual, of.label, run);
+  auto failures =
+      differences(of.select(of.list(check.columns), "WHERE " + join(present, " AND ")), to.select(join(parents, ", ")),
+                  {.relation = SetRules::Relation::second_contains_first, .key = check.columns},
+                  Sides::expected_and_actual, of.label, run);
   for (auto& failure : failures) {
     const auto count = failure.differences.size() + failure.omitted;
     failure.summary =

@@ -24,6 +24,7 @@ struct Edit {
   Fault (Transition::*rule)() const = &Transition::unchanged;
   /// Where the rule starts from, if not from the rows just before the run.
   std::optional<Versions> since;
+  bool is_second_run = false;
 };
 
 void add_rows(Failure& failure, const Transition& transition, const Versions& before, const Versions& after,
@@ -157,7 +158,10 @@ class Trial {
     for (std::size_t key = 0; key < keys.size(); ++key) {
       const auto after = tables.versions_where(keys[key]);
       const auto& start = edit.since ? *edit.since : before[key];
-      if (!fault) fault = (Transition(declared_, columns.names, start, after).*edit.rule)();
+      if (!fault) {
+        fault = (Transition(declared_, columns.names, start, after).*edit.rule)();
+        if (fault && keys.size() > 1) fault = replace_all(*fault, "the key", editor().describe_key(edit.rows[key]));
+      }
       add_rows(story, Transition(declared_, columns.names, before[key], after), before[key], after, columns.types);
     }
     if (!fault) {
@@ -174,8 +178,8 @@ class Trial {
           "expected: nothing changes. List a column that any run may change under `ignore`");
       return false;
     }
-    story.summary =
-        std::format("after {} and the job ran, {}", edit.done, fault.value_or("the dimension is not sound"));
+    story.summary = std::format("after {} and the job ran{}, {}", edit.done, edit.is_second_run ? " twice" : "",
+                                fault.value_or("the dimension is not sound"));
     failures_.insert(failures_.begin(), std::move(story));
     return false;
   }
@@ -228,9 +232,10 @@ class Trial {
       const auto old = std::exchange(row, editor.change(row, column));
       if (!follows_change(old, row, column)) return;
     }
-    follows({.done = editor.describe_key(row) + " was changed and loaded, nothing more changed,",
+    follows({.done = editor.describe_key(row) + " was changed in " + from(),
              .expected = "a second run changes nothing",
-             .rows = {row}});
+             .rows = {row},
+             .is_second_run = true});
   }
 
   void update_nulls(ExtractEditor& editor, const DimensionTables& tables, Literals row) {
@@ -273,7 +278,7 @@ class Trial {
     const auto left = std::format("{} was removed from {}", key, from());
     if (!follows({.done = left, .expected = after_leaving(), .rows = {row}, .rule = &Transition::deleted})) return;
     if (run_.test.tested_case == Case::leave) {
-      follows({.done = left + ", the job ran,", .expected = "a second run changes nothing more", .rows = {row}});
+      follows({.done = left, .expected = "a second run changes nothing", .rows = {row}, .is_second_run = true});
       return;
     }
     editor.put_back(row);

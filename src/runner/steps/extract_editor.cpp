@@ -160,7 +160,10 @@ std::optional<ExtractEditor::Literals> ExtractEditor::set(const Literals& row, c
   }
   if (!original_) original_ = row;
   auto stored = find(row);
-  if (!stored) cannot(std::format("change `{}` and keep the row", column));
+  if (!stored) {
+    last_refusal_ = "its row is no longer there. Does the job empty the extract?";
+    cannot(std::format("change `{}`", column));
+  }
   return value(*stored, column) == value(row, column) ? std::nullopt : stored;
 }
 
@@ -195,8 +198,9 @@ ExtractEditor::Literals ExtractEditor::change(const Literals& row, const std::st
     return std::nullopt;
   };
   last_refusal_.clear();
-  auto changed = first_taken(known_values(row, column));
-  if (!changed) changed = first_taken(invented_values(value(row, column), column));
+  auto values = known_values(row, column);
+  values.insert_range(is_unique_in_dimension(column) ? values.begin() : values.end(), fresh_values(row, column));
+  auto changed = first_taken(values);
   if (!changed) changed = first_taken(allowed_values(row, column));
   last_refusal_ = first_refusal;
   if (!changed) cannot(std::format("give `{}` another value", column));

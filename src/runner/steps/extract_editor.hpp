@@ -57,6 +57,8 @@ class ExtractEditor {
   Strings allowed_values(const Literals& row, const std::string& column);
   /// Some of a column's values that are unlike `own`. `table` and `column` are SQL.
   Strings borrowed(const std::string& table, const std::string& column, const std::string& own);
+  /// Whether a constraint or an index of the dimension says so.
+  bool is_unique_in_dimension(const std::string& column);
   Strings texts_of(const std::string& sql);
   [[nodiscard]] std::optional<std::string> text_in(const std::string& literal) const;
   [[nodiscard]] std::string dimension_name(const std::string& column) const;

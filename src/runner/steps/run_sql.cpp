@@ -49,6 +49,54 @@ void check_stays_inside(TokenSpan statement, const std::string& file, StepRun& r
                 "a test's SQL may change only its own tables");
 }
 
+/// The sandbox has its extensions built in, and its settings locked.
+bool only_tunes_duckdb(TokenSpan statement) {
+  if (statement[0].is_any({"INSTALL", "LOAD"})) return true;
+  if (statement.size() < 2 || !statement[0].is_any({"SET", "PRAGMA"})) return false;
+  const auto& setting = statement[statement.size() > 2 && statement[1].is_any({"GLOBAL", "SESSION"}) ? 2 : 1];
+  if (setting.is_any({"TimeZone", "TIME"})) return equal_ignoring_case(statement.back().value(), "UTC");
+  return setting.is_any({"memory_limit", "max_memory", "threads", "temp_directory", "max_temp_directory_size",
+                         "preserve_insertion_order"}) ||
+         lower(setting.text).contains("progress_bar");
+}
+
+/// Empties the lines that only tell psql how to report.
+std::string without_psql_settings(const std::string& text) {
+  auto lines = split(text, '\n');
+  for (auto& line : lines) {
+    const auto starts = [&](std::string_view command) { return line.starts_with(command); };
+    if (starts("\\set ON_ERROR_STOP") || starts("\\set QUIET") || starts("\\echo") || starts("\\timing")) line.clear();
+  }
+  return join(lines, "\n");
+}
+
+/// A script is written for a session of its own, so the temporary object that it makes may be left from an earlier one.
+std::optional<std::string> drop_for(TokenSpan statement, std::string_view dialect) {
+  const auto is_at = [&](std::size_t index, std::initializer_list<std::string_view> words) {
+    return index < statement.size() && statement[index].is_any(words);
+  };
+  const std::size_t kind = is_at(1, {"LOCAL", "GLOBAL"}) ? 3 : 2;
+  const auto name = kind + (is_at(kind + 1, {"IF"}) ? 4 : 1);
+  if (!is_at(0, {"CREATE"}) || !is_at(kind - 1, {"TEMP", "TEMPORARY"}) ||
+      !is_at(kind, {"TABLE", "VIEW", "SEQUENCE", "MACRO"}) || name >= statement.size() || is_at(name + 1, {"."}))
+    return std::nullopt;
+  const auto& object = statement[name].text;
+  if (dialect == "mysql") return "DROP TEMPORARY TABLE IF EXISTS " + object;
+  if (dialect == "postgres")
+    return std::format("DROP {} IF EXISTS pg_temp.{} CASCADE", upper(statement[kind].text), object);
+  if (dialect != "duckdb" && dialect != "sqlite") return std::nullopt;
+  return std::format("DROP {} IF EXISTS temp.{}{}", upper(statement[kind].text), dialect == "duckdb" ? "main." : "",
+                     object);
+}
+
+/// What a job sets for its session ends with it.
+void reset_session(Worksite& site, const Location& where) {
+  if (!site.catalog_in_sandbox().empty()) site.execute("USE " + quote_name(site.catalog_in_sandbox()) + ".main", where);
+  for (const auto& statement :
+       site.dialect() == "postgres" ? Strings{"RESET ROLE", "RESET ALL", "DEALLOCATE ALL"} : Strings())
+    site.execute(statement, where);
+}
+
 /// DuckDB and PostgreSQL say at which line of a statement they stumbled.
 Error placed(Error error, Location start) {
   constexpr std::string_view mark = "LINE ";
@@ -64,7 +112,8 @@ Error placed(Error error, Location start) {
 
 Failures perform(const Step::RunSql& sql, StepRun& run) {
   const auto path = run.filled(sql.file, StepRun::Context::plain);
-  const Script script{.text = run.filled(path.empty() ? sql.text : read_text(path, sql.where), StepRun::Context::sql),
+  const auto written = run.filled(path.empty() ? sql.text : read_text(path, sql.where), StepRun::Context::sql);
+  const Script script{.text = run.site.dialect() == "postgres" ? without_psql_settings(written) : written,
                       .where = path.empty() ? sql.where : Location{.file = path, .line = 1, .column = 1}};
   const auto statements = statements_of(script, run.site.syntax());
   if (statements.empty()) throw Error("there is no statement to run", script.where);
@@ -75,13 +124,15 @@ Failures perform(const Step::RunSql& sql, StepRun& run) {
     return {};
   }
   std::optional<Location> transaction;
+  std::set<std::string> dropped;
   for (const auto& [tokens, text] : statements) {
     const auto where = tokens[0].in(script.where.file);
-    // The extensions that a test can use are built in.
-    if (tokens[0].is_any({"INSTALL", "LOAD"}) && run.site.dialect() == "duckdb") continue;
+    if (run.site.dialect() == "duckdb" && only_tunes_duckdb(tokens)) continue;
     check_stays_inside(tokens, where.file, run);
     run.prepare_for(tokens);
     try {
+      if (const auto drop = drop_for(tokens, run.site.dialect()); drop && dropped.insert(lower(*drop)).second)
+        run.site.live().execute(*drop);
       run.site.live().execute(text);
     } catch (const Error& error) {
       throw placed(error, where);
@@ -93,6 +144,7 @@ Failures perform(const Step::RunSql& sql, StepRun& run) {
       transaction.reset();
   }
   if (transaction) throw Error("this transaction is never committed, so its changes would be lost", *transaction);
+  if (!path.empty() || run.test.dimension) reset_session(run.site, script.where);
   return {};
 }
 
