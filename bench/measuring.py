@@ -25,7 +25,10 @@ class Measure:
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.{3 if self.seconds < 0.2 else 2}f} s, {self.megabytes:,.0f} MB"
+
+    def times(self, other: Measure) -> str:
+        return f"{self.seconds / other.seconds:.1f} times"
 
 
 def measure(

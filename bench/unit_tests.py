@@ -23,7 +23,22 @@ def report(label: str, ours: Measure, theirs: Measure) -> None:
     print_row(label, ours, theirs, f"{theirs.seconds / ours.seconds:.0f} times")
 
 
-def main() -> None:
+def scale() -> None:
+    print_row("Growth", "Small", "Large", "Time", heading=True)
+    veritable = [str(VERITABLE), "test", "-q"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {models: Path(scratch, str(models)) for models in (1, MODELS, 10 * MODELS)}
+        for models, folder in folders.items():
+            generate(folder, "duckdb", models)
+        first = "tests/test_revenue_0.yaml::test_revenue_0_0"
+        small, large = (measure([*veritable, first], folders[size], passed(1), runs=15) for size in (1, 10 * MODELS))
+        print_row(f"One test, among 1 and {10 * MODELS:,} models", small, large, large.times(small))
+        small = measure(veritable, folders[MODELS], passed(TESTS), runs=5)
+        large = measure(veritable, folders[10 * MODELS], passed(10 * TESTS), runs=1)
+        print_row(f"{TESTS:,} and {10 * TESTS:,} tests", small, large, large.times(small))
+
+
+def beside_sqlmesh() -> None:
     programs, version = install_peer("sqlmesh")
     print_row(f"Unit tests, on {os.cpu_count()} cores", "Veritable", f"SQLMesh {version}", "Speed", heading=True)
     veritable = [str(VERITABLE), "test", "-q"]
@@ -52,4 +67,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    beside_sqlmesh()
+    scale()
