@@ -31,7 +31,7 @@ EXTRACTS = {
         list("abcdefghi"),
     ),
     "one_row_of_nulls": extract(
-        "id INT, a BOOLEAN, b BIGINT, c NUMERIC(4, 2), d FLOAT8, e DATE, f TIMESTAMP, g TEXT, h UUID, i BYTEA",
+        "id INT, a BOOLEAN, b BIGINT, c NUMERIC(2, 2), d FLOAT8, e DATE, f TIMESTAMP, g TEXT, h UUID, i BYTEA",
         "(id) VALUES (1)",
         list("abcdefghi"),
     ),

@@ -176,6 +176,12 @@ STYLES["watermark"] = Style(
     DROP TABLE delta""",
     TYPE_2 | {"ends": "exclusive", "changed_at": "updated_at", "deleted": "never"},
 )
+STYLES["temporary_tables"] = replace(
+    PLAIN, job="CREATE TEMP TABLE delta AS SELECT * FROM ods;" + PLAIN.job.replace("FROM ods o", "FROM delta o")
+)
+STYLES["tuned"] = replace(
+    PLAIN, job=f"SET TimeZone = 'UTC'; SET memory_limit = '4GB'; PRAGMA threads = 4; {PLAIN.job}", kinds=("duckdb",)
+)
 STYLES["rebuilt_and_swapped"] = replace(
     PLAIN,
     job=f"""

@@ -123,6 +123,22 @@ def test_a_job_that_closes_history_again_is_caught_before_there_is_any(project_o
     assert report["it/update"]["status"] == "failed"
 
 
+def test_an_edit_keeps_a_column_unique_for_the_dimensions_sake(project_on):
+    job = {"sql": "UPDATE dim SET name = o.name, town = o.town FROM ods o WHERE o.id = dim.id"}
+    tests = {"it": {"source": "dwh", "dimension": TYPE_1 | {"job": job}}}
+    project = project_on("duckdb", tests, LOADED.replace("name TEXT,", "name TEXT UNIQUE,"))
+    assert project.test("a.vt.yaml::it/update").problems == {}
+
+
+def test_a_jobs_search_path_ends_with_it(project_on):
+    job = {
+        "sql": "SET search_path = pg_catalog; "
+        + re.sub(r"(FROM|INTO|UPDATE) (ods|dim)\b(?!\.)", r"\1 public.\2", PLAIN.job)
+    }
+    project = project_on("postgres", {"it": {"source": "dwh", "dimension": TYPE_2 | {"job": job}}}, LOADED)
+    assert project.test("a.vt.yaml::it/update").problems == {}
+
+
 MISTAKES = {
     "type": ({"type": 3}, "`type`"),
     "history_for_type_1": ({"type": 1}, "`valid_from` is for type 2"),

@@ -172,7 +172,7 @@ a_script_in_a_file: [sql: {file: stamp.sql}, not_empty: {table: members, where: 
 a_temporary_table_lasts: [sql: CREATE TEMP TABLE kept AS SELECT * FROM loans, sql: DELETE FROM loans, row_count: {of: kept, is: 3}]
 a_query_as_a_step: [sql: SELECT * FROM loans; DELETE FROM loans, empty: loans]
 a_query_as_a_step_runs_to_its_end: [sql: SELECT abs(-9223372036854775805 - id) FROM loans, not_empty: loans, error: ""]
-bad_sql: [sql: DELETE FROM lones, empty: fines, error: lones]
+bad_sql: [sql: "DELETE FROM\n  lones", empty: fines, error: lones]
 only_a_comment: [sql: -- nothing, empty: fines, error: there is no statement to run]
 an_open_transaction: [sql: BEGIN; DELETE FROM loans, empty: loans, error: never committed]
 an_unknown_variable: [sql: "SELECT '${VERITABLE_TEMP}'", empty: fines, error: there is no variable VERITABLE_TEMP]

@@ -1,5 +1,6 @@
 """How a command finds the copy, and what happens if it does not."""
 
+import json
 
 import pytest
 
@@ -108,6 +109,13 @@ def test_a_job_that_names_the_original_duckdb_file_is_locked_out(site_on):
     site.steps(it=[{"run": site.database.command("DELETE FROM loans", site.database.url)}, IS_EMPTY])
     assert site.test().problems == {"it": ELSEWHERE}
     assert site.database.contents() == before
+
+
+def test_a_command_can_write_to_a_file_that_a_check_has_read(site_on):
+    site = site_on("duckdb")
+    loans = {"table": "loans", "source": "dwh"}
+    steps = [{"not_empty": loans}, {"run": site.database.command("DELETE FROM loans", "$DWH_URL")}, {"empty": loans}]
+    assert site.write({"a.vt.yaml": json.dumps({"it": {"steps": steps}})}).test().problems == {}
 
 
 def test_sql_may_spell_the_originals_name(postgres):

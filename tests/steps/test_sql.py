@@ -37,6 +37,7 @@ def test_a_script_with_routines(site):
 def test_an_error_points_into_the_script(site):
     site.write({"job.sql": "SELECT 'é;';\n\nDELETE FROM\n  lones;"})
     test = site.steps(it=[{"sql": {"file": "job.sql"}}, {"empty": "loans"}]).test()["it"]
+    assert "lones" in test["message"]
     assert (test["error"]["file"], test["error"]["line"]) == ("job.sql", 3 if site.database.kind == "sqlite" else 4)
 
 
@@ -74,6 +75,14 @@ def test_given_knows_the_engines_types_and_makes_schemas(site_on, kind):
     assert "1.25" in report["rounded"]["message"]
 
 
+def test_a_script_with_a_temporary_table_can_run_twice(site):
+    site.write(
+        {"job.sql": "CREATE TEMP TABLE t AS SELECT max(id) FROM loans; DELETE FROM loans WHERE id = (SELECT * FROM t)"}
+    )
+    site.steps(it=[{"sql": {"file": "job.sql"}}] * 2 + [{"row_count": {"of": "loans", "is": 1}}])
+    assert site.test().problems == {}
+
+
 def test_a_scripts_session_does_not_spoil_the_checks(postgres):
     script = "CREATE SCHEMA mart; SET search_path = mart; CREATE TABLE loans (id INT); SET DateStyle = 'SQL, DMY'"
     postgres.declare(dwh={"url": "${DWH_URL}", "scratch": True})
@@ -92,6 +101,15 @@ def test_postgres_compares_in_place_and_its_collation_hides_nothing(postgres):
         references=[{"references": {"of": "b", "columns": "name", "to": "a"}}],
         unchanged=[{"remember": "a"}, {"sql": "UPDATE a SET name = 'NAME7' WHERE id = 7"}, {"unchanged": "a"}],
         row_count=[{"row_count": {"of": "b", "per": "name", "is": "a"}}],
+        among_others=[
+            {
+                "references": {
+                    "of": {"query": "SELECT name FROM a UNION ALL SELECT name FROM b"},
+                    "columns": "name",
+                    "to": "a",
+                }
+            }
+        ],
     )
     tests = postgres.test().document["tests"]
     assert [test["name"] for test in tests if test["status"] != "failed" or "compared on dwh" not in str(test)] == []
