@@ -46,7 +46,7 @@ Strings numbers_near(const std::string& text, const Type& type, std::size_t coun
     return is && !size.is_zero() ? "-" + size.to_string() : size.to_string();
   };
   Strings values;
-  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale()), Decimal::unit(std::min(type.scale, 2))}) {
+  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale()), Decimal::unit(type.kind == Kind::decimal ? 2 : 0)}) {
     for (const std::int64_t direction : {1, -1}) {
       for (std::int64_t step = 1; std::cmp_less_equal(step * 4, count + 3); ++step) {
         const auto opposite = unit * Decimal::of(-direction * step);
