@@ -21,7 +21,12 @@ TYPES_BY_NAME = (
     (r"(^|_)(id|key|count|qty|quantity|number|year|age|n)$", "INTEGER"),
     (r"amount|price|cost|total|revenue|rate$|tax|fee$|discount|balance", MONEY),
 )
-NUMERIC = (exp.Sum, exp.Avg, exp.Round, exp.Abs, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Floor, exp.Ceil)
+NUMERIC = (exp.Sum, exp.Avg, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg)
+# By name, since a dialect may leave a call unparsed for its own rules.
+NUMERIC_CALLS = re.compile(
+    r"round|abs|floor|ceil|sqrt|pow|ln$|div0|safe_divide|zeroifnull|stddev|median", re.IGNORECASE
+)
+JSON_CALLS = re.compile(r"(try_)?parse_json|jsonb?_(extract|value|query)|get_json", re.IGNORECASE)
 TEXTUAL = (exp.Lower, exp.Upper, exp.Trim, exp.Length, exp.Substring, exp.Like, exp.ILike, exp.Split, exp.SplitPart)
 TEMPORAL = (exp.DateTrunc, exp.TimestampTrunc, exp.Extract, exp.DateDiff, exp.TimeToStr, exp.Year, exp.Month, exp.Day)
 CLOCKS = (exp.CurrentDate, exp.CurrentTimestamp, exp.Interval)
@@ -150,6 +155,10 @@ class Guesser:
         while isinstance(node.parent, (*TRANSPARENT, exp.Coalesce)):
             node = node.parent
             guess.type = guess.type or next(filter(None, map(_type_of, node.iter_expressions())), None)
+        if JSON_CALLS.match(_called(node.parent)) or (
+            isinstance(node.parent, exp.Cast) and node.parent.to.is_type("json", "jsonb")
+        ):
+            guess.type, guess.value = "VARCHAR", "{}"
         guess.type = guess.type or _type_from_use(node)
         while isinstance(node.parent, exp.Lower | exp.Upper | exp.Trim | exp.Cast):
             if isinstance(node.parent, exp.Cast) and guess.type is None:
@@ -171,6 +180,12 @@ class Guesser:
 
 def _sources(scope: Scope) -> list[exp.Table | Scope]:
     return [source for _, source in scope.selected_sources.values()]
+
+
+def _called(node: exp.Expr | None) -> str:
+    if isinstance(node, exp.Anonymous):
+        return node.name
+    return node.sql_name() if isinstance(node, exp.Func) else ""
 
 
 def _is_named_after(name: str, source: exp.Table | Scope) -> bool:
@@ -224,7 +239,7 @@ def _type_from_use(node: exp.Expr) -> str | None:
         return _type_of(parent.parent.args.get("default")) or _type_from_use(parent.parent)
     if isinstance(parent, exp.Where | exp.Not | exp.Connector | exp.If):
         return "BOOLEAN" if not isinstance(parent, exp.If) or parent.this is node else None
-    if isinstance(parent, NUMERIC):
+    if isinstance(parent, NUMERIC) or NUMERIC_CALLS.match(_called(parent)):
         return "INTEGER"
     if isinstance(parent, TEXTUAL) and parent.this is node:
         return "VARCHAR"

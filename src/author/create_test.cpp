@@ -176,7 +176,6 @@ class Author {
       if (result.error->message.starts_with("the test has no input")) result.error->hint = "give it a --query";
       throw Error(*result.error);
     }
-    if (result.status == Status::skipped) throw Error(result.message, draft_.model->where);
     return std::move(result.compared);
   }
 
@@ -216,7 +215,14 @@ class Author {
       auto spare = input.rows.names();
       std::erase_if(spare, [&](const std::string& name) { return lineage_.names(input.table, name); });
       if (!spare.empty() && !try_without(spare)) {
-        for (const auto& name : spare) try_without({name});
+        // One that is in the result under its own name, and in no other input, must be where it came from.
+        std::erase_if(spare, [&](const std::string& name) {
+          const auto has_it = [&](const Draft::Input& any) {
+            return find_ignoring_case(any.rows.names(), name).has_value();
+          };
+          return find_ignoring_case(whole->actual.names, name) && std::ranges::count_if(draft_.inputs, has_it) == 1;
+        });
+        for (const auto& name : spare.empty() || try_without(spare) ? Strings() : spare) try_without({name});
       }
       test_.notes.insert(
           test_.notes.begin() + static_cast<std::ptrdiff_t>(index),
@@ -354,6 +360,7 @@ NewTest create_test(const TestRequest& request, const Trial& trial, const ReadPr
   if (project.models().empty() && !project.errors.empty()) throw Error(project.errors[0]);
   const auto& model = named != project.models().end() ? *named : project.get(TableName::parse(request.model), {});
   if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
+  if (!model.enabled) throw Error(std::format("the model {} is disabled", model.name.to_string()), model.where);
   if (std::holds_alternative<Model::Written>(model.body)) return create_starlake_test(request, model, trial, read);
   if (!std::holds_alternative<Model::Query>(model.body) && !std::holds_alternative<Model::Python>(model.body))
     throw Error(std::format("{} is a seed or a source, and has no query to test", model.name.to_string()), model.where);

@@ -91,7 +91,7 @@ Destination::Destination(const Model& model, const Wishes& wishes, const Project
   if (name.empty()) name = "test_" + stem;
   if (format == TestFormat::native && name.starts_with('_')) throw Error("a name that starts with _ is only a base");
   if (format == TestFormat::vulcan) stem = (lower(name).starts_with("test") ? "" : "test_") + as_file_name(name);
-  file = file_for(format, wishes.path.empty() ? stem : wishes.path);
+  file = file_for(format, wishes.path.empty() || wishes.path.ends_with('/') ? wishes.path + stem : wishes.path);
 
   for (const auto& test : project.tests) {
     const bool is_rival =

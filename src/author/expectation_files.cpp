@@ -96,6 +96,12 @@ std::optional<CsvSettings> csv_settings_for_new(const Test& test, const Data& so
   return is_csv ? std::optional(vulcan::csv_settings(block["csv_settings"])) : std::nullopt;
 }
 
+std::string text_after(const std::string& text, const std::vector<const FileEdits*>& changes) {
+  std::vector<Edit> edits;
+  for (const auto* change : changes) edits.append_range(change->edits);
+  return edited(text, {0, text.size()}, std::move(edits));
+}
+
 }  // namespace
 
 void ExpectationFiles::stand_in_for_missing(Test& test) {
@@ -173,9 +179,17 @@ std::string ExpectationFiles::bytes_after(const std::vector<const FileEdits*>& c
   const auto& file = opened_.at(first.path);
   if (bytes_if_any(first.path) != file.bytes) throw Error(has_changed);
   if (!file.text) return first.bytes.value_or("");
-  std::vector<Edit> edits;
-  for (const auto* change : changes) edits.append_range(change->edits);
-  return file.text->bytes_for(edited(file.text->text(), {0, file.text->text().size()}, std::move(edits)));
+  return file.text->bytes_for(text_after(file.text->text(), changes));
+}
+
+bool ExpectationFiles::stays_readable(const std::vector<const FileEdits*>& changes) const {
+  const auto& document = opened_.at(changes.at(0)->path).document;
+  try {
+    if (document) std::ignore = Document(text_after(document->text, changes), document->language);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace veritable

@@ -27,6 +27,8 @@ class ExpectationFiles {
   FileEdits edits_for(const Test& test, const ComparedRows& check, const Revision& revision, Workspace& workspace);
   /// With the edits of one file. Throws if someone has changed it meanwhile.
   [[nodiscard]] std::string bytes_after(const std::vector<const FileEdits*>& changes) const;
+  /// Whether a file of tests would still be YAML.
+  [[nodiscard]] bool stays_readable(const std::vector<const FileEdits*>& changes) const;
 
  private:
   struct Opened {

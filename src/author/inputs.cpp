@@ -96,8 +96,11 @@ Node sample_of(const Type& type) {
   switch (type.kind) {
     case Kind::boolean: return Node::boolean(true);
     case Kind::integer: return Node::number(1);
-    case Kind::decimal:
-    case Kind::floating: return Node::plain(type.scale > 0 && type.scale == type.width ? "0.1" : "1.0");
+    case Kind::decimal: {
+      const auto zeros = static_cast<std::size_t>(std::min(type.scale, type.width - 1));
+      return Node::plain(Decimal(false, "1" + std::string(zeros, '0'), type.scale).to_string());
+    }
+    case Kind::floating: return Node::plain("1.0");
     case Kind::text: return type.names.empty() ? "a" : type.names[0];
     case Kind::blob: return "a";
     case Kind::uuid: return "00000000-0000-0000-0000-000000000001";

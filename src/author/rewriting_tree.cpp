@@ -92,7 +92,7 @@ class TreeRewriter {
     } else if (place.key != nullptr) {
       const auto after_colon = text_.find(':', place.key->span.end) + 1;
       const auto before = std::max(after_colon, place.list->span.start < old[0].lead ? place.list->span.start : 0);
-      sequence.inside.start = line_end(text_, before);
+      sequence.inside.start = std::min(line_end(text_, before), old[0].lead);
       const auto last_word = text_.find_last_not_of(' ', std::min(text_.find(" #", before), sequence.inside.start) - 1);
       if (pieces.empty()) edits.push_back({.span = {last_word + 1, last_word + 1}, .text = " []"});
     } else if (pieces.empty()) {

@@ -118,6 +118,12 @@ class Updater {
     std::map<std::string, std::vector<const FileEdits*>> by_file;
     for (const auto& rewrite : rewrites_) by_file[rewrite.edits.path].push_back(&rewrite.edits);
     for (const auto& [path, edits] : by_file) {
+      // One edit that breaks a file must not cost the others in it.
+      const auto breakage = [&](const Rewrite& rewrite) -> std::optional<Diagnostic> {
+        if (rewrite.edits.path != path || files_.stays_readable({&rewrite.edits})) return std::nullopt;
+        return Diagnostic{.message = "the file would no longer be YAML", .hint = "write them as a plain list"};
+      };
+      if (!files_.stays_readable(edits) && drop(breakage)) return false;
       try {
         changes.write(path, files_.bytes_after(edits));
       } catch (const Error& error) {

@@ -57,6 +57,10 @@ class CreateTestCommand final : public Command {
   }
 
   ExitCode run(const Context& context) override {
+    // As in every other command, -p may name the project: a project's folder is no test file.
+    auto& path = request_.destination.path;
+    if (fs::is_directory(path) && find_project(fs::canonical(path)) == fs::canonical(path))
+      project_.folder = std::exchange(path, "");
     request_.source = anchored(request_.source, context.origin);
     const auto options = enter_project(project_);
     if (const auto file = context.origin / request_.model; is_file(file))
@@ -72,11 +76,12 @@ class CreateTestCommand final : public Command {
                             test.is_skeleton ? "a skeleton with invented rows" : "which passes");
     for (const auto& note : test.notes) text += std::format("  {}\n", printable(note));
     for (const auto& warning : test.warnings) text += render(warning, "warning", screen.style());
-    text += test.is_skeleton ? std::format(
-                                   "Edit its inputs and replace each TODO. To take the expected rows from the "
-                                   "model:\n  veritable test {} --update-snapshots\n",
-                                   shell_word(id))
-                             : "It expects what the model gives today: check those rows, and what the inputs reveal.\n";
+    text += test.is_skeleton
+                ? std::format(
+                      "Edit its inputs and replace each TODO. To take the expected rows from the "
+                      "model:\n  veritable test {} --update-snapshots\n",
+                      shell_word(id))
+                : "Read it before you commit it: it holds real values, and expects what the model gives today.\n";
     write_output(text);
     return ExitCode::passed;
   }

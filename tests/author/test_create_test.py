@@ -257,3 +257,18 @@ def test_starlake_gets_a_folder(project):
     assert "SL_CURRENT_TIMESTAMP" in (folder / "env.sl.yml").read_text()
     assert project.test().statuses == {"test_sales": "passed"}
     assert "already exists" in project.veritable(*arguments).stderr
+
+
+def test_the_project_and_a_folder_for_the_test_can_be_named(native):
+    native.model(TOTALS).attempt(*ONE_ROW, "-p", "project", cwd="..")
+    native.attempt(*ONE_ROW, "--project", "project", "-p", "more/", "-n", "other", cwd="..")
+    assert {test["file"] for test in native.project.test().document["tests"]} == {
+        native.file,
+        "tests/more/sales.vt.yaml",
+    }
+
+
+def test_overwriting_does_not_lose_tests_that_cannot_be_read(vulcan):
+    before = vulcan.model(TOTALS).write({vulcan.file: "mine:\n  model: [mart.sales"}).files()
+    assert "a test cannot be added to tests/test_sales.yaml" in vulcan.attempt(*ONE_ROW, "-o").stderr
+    assert vulcan.files() == before

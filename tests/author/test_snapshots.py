@@ -256,3 +256,17 @@ def test_a_file_that_a_step_reads_is_left_alone(native):
     steps = "u: {steps: [{not_empty: {file: rows.csv}}]}"
     native.model("SELECT 1 AS id").write({native.file: case(FROM_FILE) + steps, "rows.csv": "id\n7\n"})
     assert "they are also read by a step of tests/sales.vt.yaml::u" in native.refusal()
+
+
+def test_rarer_yaml_is_rewritten_too(native):
+    spellings = [
+        "query:\n  - &first {id: 1, name: ada}\n  - <<: *first\n    id: 2  # mine",
+        "query: !!seq\n  -\n    id: 1\n    name: |\n      long\n      text\n\n  # mine\n  - {id: 9, name: x}",
+        "query: &unused  # mine\n  - {id: 1, name: ada, }\n  - {id: 7, name: x}",
+        "query: [ {id: 1, name: ada}\n       , {id: 6, name: x}  # mine\n       ]",
+        "query: [{id: 1, name}, {id: 2, name: }]  # mine",
+        "query:\n  [\n    # mine\n  ]",
+        'query: {format: csv, rows: "id,name\\n1,x"}  # mine',
+    ]
+    text = "".join(case(spelling, f"t{place}") for place, spelling in enumerate(spellings))
+    assert native.model(f"SELECT id, name {ROWS}").updated(text).count("# mine") == len(spellings)
