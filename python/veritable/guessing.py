@@ -32,7 +32,7 @@ TEMPORAL = (exp.DateTrunc, exp.TimestampTrunc, exp.Extract, exp.DateDiff, exp.Ti
 CLOCKS = (exp.CurrentDate, exp.CurrentTimestamp, exp.Interval)
 # What has the type of its argument.
 TRANSPARENT = (exp.Paren, exp.Min, exp.Max, exp.Distinct, exp.Nullif)
-STEPS = {exp.GT: 1, exp.GTE: 0, exp.EQ: 0, exp.LTE: 0, exp.LT: -1, exp.NEQ: 1}
+STEPS: dict[type[exp.Expr], int] = {exp.GT: 1, exp.GTE: 0, exp.EQ: 0, exp.LTE: 0, exp.LT: -1, exp.NEQ: 1}
 NO_VALUE = object()
 
 

@@ -81,7 +81,9 @@ class TreeRewriter {
                       .indent = indent_of(old[0].lead)};
     for (const auto& row : old) {
       if (!is_kept[sequence.items.size()]) check_own(row);
-      sequence.items.push_back({.span = {row.lead, row.span.end}, .comments = row.comments(text_, row.lead)});
+      auto& item = sequence.items.emplace_back(span_of(row), row.comments(text_, row.lead));
+      if (const auto tail = trim(Span{row.span.end, item.span.end}.of(text_)); !tail.empty())
+        item.comments.emplace_back(tail);
     }
     if (place.list == nullptr && pieces.empty()) return {{.span = {0, text_.size()}}};
 
@@ -123,6 +125,11 @@ class TreeRewriter {
       refuse_jinja();
   }
 
+  /// A block map has the comment on its last line, so that a new key comes after that.
+  [[nodiscard]] Span span_of(const MarkedNode& row) const {
+    return {row.lead, row.kind == Kind::map && !row.is_flow ? line_end(text_, row.span.end) : row.span.end};
+  }
+
   /// Blanks that reach the same column.
   [[nodiscard]] std::string indent_of(std::size_t offset) const {
     const auto before = Span{line_start(text_, offset), offset}.of(text_);
@@ -159,7 +166,7 @@ class TreeRewriter {
   }
 
   [[nodiscard]] std::string changed_row(const MarkedNode& old, const Revision::Row& row) const {
-    const Span whole{old.lead, old.span.end};
+    const auto whole = span_of(old);
     if (revision_.keeps_columns() && std::ranges::none_of(row.cells, &Revision::Cell::is_new))
       return std::string(whole.of(text_));
     if (old.is_shared) refuse_alias();
@@ -176,6 +183,7 @@ class TreeRewriter {
   [[nodiscard]] Edit changed_entries(const MarkedNode& old, const Revision::Row& row) const {
     Sequence sequence{
         .inside = old.inside, .has_commas = old.is_flow, .newline = newline_, .indent = indent_of(old.inside.start)};
+    if (!old.is_flow) sequence.inside.end = span_of(old).end;
     const auto names = revision_.old.names();
     Strings new_names;
     for (const auto& column : revision_.columns) new_names.push_back(column.name);
@@ -197,7 +205,7 @@ class TreeRewriter {
       pieces.push_back({.text = std::format("{}{}{}", spelt(new_names[column], nullptr), colon_of(old),
                                             spelt(row.cells[column].value, nullptr))});
     }
-    return {.span = old.inside, .text = sequence.rearranged(text_, pieces)};
+    return {.span = sequence.inside, .text = sequence.rearranged(text_, pieces)};
   }
 
   [[nodiscard]] Strings cells_of(const Revision::Row& row, const MarkedNode& like) const {

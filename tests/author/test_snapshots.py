@@ -43,7 +43,7 @@ def rivet_case(expected, more=""):
         ),
         pytest.param(
             "query:\n  - {id: 1, name: ada}\n  - id: 2\n    name: bob  # b",
-            "query:\n  - {id: 1, name: ada, total: 10.50}\n  - id: 2\n    name: bob\n    total: 4.00  # b",
+            "query:\n  - {id: 1, name: ada, total: 10.50}\n  - id: 2\n    name: bob  # b\n    total: 4.00",
             id="a new column",
         ),
         pytest.param(
