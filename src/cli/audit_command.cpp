@@ -5,8 +5,8 @@
 #include "cli/open_project.hpp"
 #include "cli/output.hpp"
 #include "files/file.hpp"
+#include "formats/chosen_source.hpp"
 #include "formats/reading.hpp"
-#include "formats/sources.hpp"
 #include "report/junit.hpp"
 #include "report/report_folder.hpp"
 #include "runner/audit_tests.hpp"
@@ -16,29 +16,12 @@ namespace veritable {
 namespace fs = std::filesystem;
 namespace {
 
-std::shared_ptr<const Source> chosen_source(const std::string& chosen, const Project& project, const fs::path& origin) {
-  Strings names;
-  for (const auto& source : project.sources) names.push_back(source->name);
-  if (const auto named = find_ignoring_case(names, chosen)) return project.sources[*named];
-  constexpr auto advice = "give --source an address, or name one under `sources` in veritable.yaml";
-  if (chosen.find_first_of(":.$") != std::string::npos)
-    return source_at("the source",
-                     !chosen.contains(':') && is_file(origin / chosen) ? (origin / chosen).string() : chosen, {});
-  if (!chosen.empty())
-    throw Error(std::format("--source: there is no source `{}`", chosen), {},
-                names.empty() ? advice : did_you_mean(chosen, names, "the sources are"));
-  if (names.empty()) throw Error("the project has no source to audit", {}, advice);
-  if (names.size() > 1)
-    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
-  return project.sources[0];
-}
-
 class AuditCommand final : public Command {
  public:
   Usage usage() override {
     Flags flags{
         {"-s,--source", &source_, "SOURCE",
-         "The database to audit: a name or an address (default: the project's only source)"},
+         "The database to audit: a name or an address (default: the project's only source, or Vulcan's gateway)"},
         {"--start", time("start"), "TIME", "Vulcan, SQLMesh: audit a time-range model only from here"},
         {"--end", time("end"), "TIME", "And only up to here; a date counts whole"},
         {"--execution-time", time("execution_time"), "TIME", "What the clock shows (default: now)"},
@@ -48,6 +31,8 @@ class AuditCommand final : public Command {
     flags.append_range(project_.running_flags());
     flags.append_range(output_.flags());
     flags.append_range(Flags{
+        {"--shard", Flag::Reader([this](const std::string& text) { project_.shard = Shard::parse(text); }), "I/N",
+         "The Ith of N even parts of the selection, from 1", "Selection"},
         {"--fail-fast", &fail_fast_, "", "Stop at the first failure or error", "Running"},
         {"--report", &report_, "DIR", "Also write an HTML site and junit.xml here", "Output"},
         {"--junit", &junit_, "FILE", "Also write a JUnit XML report", "Output"},
@@ -80,6 +65,8 @@ class AuditCommand final : public Command {
         result.errors.push_back({.message = "every selected audit was skipped, so nothing was checked"});
     } catch (const Error& error) {
       if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
+    } catch (const std::exception& error) {
+      result.errors.push_back({.message = error.what()});
     }
     result.interrupted = context.stop.stop_requested();
     result.duration_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
@@ -115,7 +102,6 @@ class AuditCommand final : public Command {
     auto& workspace = opened.workspaces.front();
     workspace.deadline.start(project_.timeout_seconds.value_or(Deadline::never));
     const auto rules = declared_rules(workspace);
-    workspace.tidy_up();
     if (rules.empty() && !result.errors.empty()) return {};
     if (rules.empty()) {
       throw Error("the project declares nothing to audit", {},
@@ -125,12 +111,20 @@ class AuditCommand final : public Command {
     }
     if (const auto window = Window::of(vars_); vars_.has("end") && window.end.seconds < window.start.seconds)
       throw Error("there is no time between --start and --end");
-    project.tests = audit_tests(rules, chosen_source(source_, project, context.origin), vars_);
+    const auto file = context.origin / source_;
+    const bool is_path = source_.contains('.') && !source_.contains(':') && is_file(file);
+    const auto source =
+        chosen_source(is_path ? file.string() : source_, "the source", project, project_.reading, workspace);
+    workspace.tidy_up();
+    if (!source)
+      throw Error("the project has no source to audit", {},
+                  "give --source an address, or name one under `sources` in veritable.yaml");
+    project.tests = audit_tests(rules, source, vars_);
     // An audit of a warehouse takes as long as its data is large.
     opened.running.timeout_seconds = project_.timeout_seconds.value_or(Deadline::never);
-    std::vector<Diagnostic> slips;
-    auto tests = select_tests(project, opened.filters, slips);
-    result.errors.append_range(slips);
+    opened.errors = result.errors;
+    auto tests = opened.select();
+    result.errors = opened.errors;
     return tests;
   }
 

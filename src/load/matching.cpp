@@ -57,7 +57,6 @@ void Matching::meet_table() {
     rows_ = site_.keep("SELECT * FROM " + from());
   if (expressions_.empty() && !has_merge_sql(strategy_)) return;
   snapshot_ = with_terms(site_.snapshot(writing_.table));
-  if (site_.dialect != "duckdb") site_.apply({std::format("CREATE INDEX {0}_places ON {0} (vt_place)", snapshot_)});
 }
 
 /// Of each key's rows the newest, or without a timestamp the last. Rows with a NULL in the key all stay.
@@ -94,11 +93,6 @@ std::string Matching::with_terms(const std::string& table) const {
   for (std::size_t index = 0; index < computed.size(); ++index) computed[index] = "terms." + term(index);
   return site_.keep(std::format("SELECT own.*, {} FROM {} AS own JOIN {} AS terms ON own.vt_place = terms.vt_place",
                                 join(computed, ", "), table, terms));
-}
-
-std::string Matching::stored_term(std::size_t index) const {
-  return std::format("(SELECT terms.{} FROM {} AS terms WHERE terms.vt_place = {})", term(index), snapshot_,
-                     site_.place_of("stored"));
 }
 
 Strings Matching::arriving_key() const {
@@ -143,9 +137,18 @@ std::string Matching::value_for(const std::string& column) const {
 std::string Matching::same_key() const {
   const std::string_view equals = strategy_.nulls_match ? "IS NOT DISTINCT FROM" : "=";
   Strings tests;
-  for (const auto& column : key_) tests.push_back(std::format("({} {} {})", stored(column), equals, value_for(column)));
+  for (const auto& column : key_) {
+    // PostgreSQL cannot hash IS NOT DISTINCT FROM, and its arrays are equal where both hold NULL.
+    if (strategy_.nulls_match && site_.dialect == "postgres") {
+      tests.push_back(std::format("ARRAY[{}] = ARRAY[{}]", stored(column),
+                                  site_.cast(arriving(column), stored_.own_types[stored_place(column)])));
+    } else {
+      tests.push_back(std::format("({} {} {})", stored(column), equals, value_for(column)));
+    }
+  }
   for (std::size_t index = 0; index < strategy_.key_expressions.size(); ++index)
-    tests.push_back(std::format("({} {} arriving.{})", stored_term(index), equals, term(index)));
+    tests.push_back(std::format("(terms.{0} {1} arriving.{0})", term(index), equals));
+  if (!expressions_.empty()) tests.push_back("terms.vt_place = " + site_.place_of("stored"));
   return join(tests, " AND ");
 }
 
@@ -163,16 +166,20 @@ std::string Matching::supersedes() const {
   for (const auto& column : history.tracked.empty() && history.tracked_expressions.empty() ? carried_ : history.tracked)
     tests.push_back(std::format("({} IS DISTINCT FROM {})", stored(column), as_stored(column)));
   for (auto index = strategy_.key_expressions.size(); index < expressions_.size(); ++index)
-    tests.push_back(std::format("({} IS DISTINCT FROM arriving.{})", stored_term(index), term(index)));
+    tests.push_back(std::format("(terms.{0} IS DISTINCT FROM arriving.{0})", term(index)));
   return "(" + join(tests, " OR ") + ")";
 }
 
 std::string Matching::arrives(const std::string& condition) const {
-  return std::format("EXISTS (SELECT 1 FROM {} WHERE {} AND {})", from(), same_key(), condition);
+  const auto rows = strategy_.kind == Kind::overwrite_partitions
+                        ? std::format("(SELECT DISTINCT {} FROM {}) AS arriving", join(arriving_key(), ", "), from())
+                        : from();
+  return std::format("EXISTS (SELECT 1 FROM {}{} WHERE {} AND {})", rows, and_terms(), same_key(), condition);
 }
 
 std::string Matching::is_stored(const std::string& condition) const {
-  return std::format("EXISTS (SELECT 1 FROM {} AS stored WHERE {} AND {})", writing_.table, same_key(), condition);
+  return std::format("EXISTS (SELECT 1 FROM {} AS stored{} WHERE {} AND {})", writing_.table, and_terms(), same_key(),
+                     condition);
 }
 
 std::string Matching::insert(const std::string& rows, const Settings& more) const {

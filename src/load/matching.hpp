@@ -29,6 +29,8 @@ class Matching {
   /// The arriving column, as the stored one may be set to it.
   [[nodiscard]] std::string value_for(const std::string& column) const;
 
+  /// What must follow the tables after the FROM of any SQL that uses `same_key`.
+  [[nodiscard]] std::string and_terms() const { return expressions_.empty() ? "" : ", " + snapshot_ + " AS terms"; }
   [[nodiscard]] std::string same_key() const;
   /// Whether the arriving row is a new version of the stored one.
   [[nodiscard]] std::string supersedes() const;
@@ -47,7 +49,6 @@ class Matching {
   void refuse_repeats() const;
   /// A copy of a temporary table that has `vt_place`, with the value of each expression as `vt_term_N`.
   [[nodiscard]] std::string with_terms(const std::string& table) const;
-  [[nodiscard]] std::string stored_term(std::size_t index) const;
   [[nodiscard]] Strings arriving_key() const;
 
   const Writing& writing_;

@@ -127,7 +127,7 @@ class Writer {
   }
 
   [[nodiscard]] Strings merge() const {
-    auto all = update_from(rows_.from(), rows_.same_key());
+    auto all = update_from(rows_.from() + rows_.and_terms(), rows_.same_key());
     all.push_back(insert_chosen_now("NOT " + rows_.is_stored()));
     return all;
   }
@@ -188,7 +188,12 @@ class Writer {
 
   /// As the history's own columns hold a time.
   [[nodiscard]] std::string as_time(const std::string& value) const {
-    if (site_.dialect == "sqlite" && strategy_.history.time_type == "DATE") return std::format("date({})", value);
+    // SQLite's times are text, which compares rightly only in one spelling.
+    if (site_.dialect == "sqlite") {
+      return strategy_.history.time_type == "DATE"
+                 ? std::format("date({})", value)
+                 : std::format("CASE WHEN length({0}) = 10 THEN coalesce(datetime({0}), {0}) ELSE {0} END", value);
+    }
     return site_.cast(value, rows_.stored_columns().own_types[rows_.stored_place(strategy_.start_column)]);
   }
 
@@ -207,8 +212,8 @@ class Writer {
     if (is_first_load) return otherwise;
     if (!history.resumes)
       return std::format("CASE WHEN {} THEN {} ELSE {} END", rows_.is_stored(is_open), change, otherwise);
-    const auto last_end = std::format("(SELECT max({}) FROM {} AS stored WHERE {})", rows_.stored(strategy_.end_column),
-                                      table_, rows_.same_key());
+    const auto last_end = std::format("(SELECT max({}) FROM {} AS stored{} WHERE {})",
+                                      rows_.stored(strategy_.end_column), table_, rows_.and_terms(), rows_.same_key());
     return std::format("CASE WHEN {0} THEN {1} WHEN NOT {2} THEN {3} WHEN {4} > {1} THEN {4} ELSE {1} END",
                        rows_.is_stored(is_open), change, rows_.is_stored(), otherwise, last_end);
   }
@@ -229,9 +234,10 @@ class Writer {
     const auto versions = site_.keep(std::format(
         "SELECT arriving.*, {} AS vt_start FROM {} WHERE NOT {}", start_of_version(is_first_load, is_open, change),
         rows_.from(), rows_.is_stored(std::format("{} AND ({}) IS NOT TRUE", is_open, rows_.supersedes()))));
-    Strings all{history.dated_by.empty() ? close(now, "WHERE " + rows_.arrives(rows_.supersedes()))
-                                         : close(change, std::format("FROM {} WHERE {} AND {}", rows_.from(),
-                                                                     rows_.same_key(), rows_.supersedes()))};
+    Strings all{history.dated_by.empty()
+                    ? close(now, "WHERE " + rows_.arrives(rows_.supersedes()))
+                    : close(change, std::format("FROM {}{} WHERE {} AND {}", rows_.from(), rows_.and_terms(),
+                                                rows_.same_key(), rows_.supersedes()))};
     if (history.closes_absent_keys) all.push_back(close(now, "WHERE NOT " + rows_.arrives()));
     Settings own{{strategy_.start_column, "arriving.vt_start"}, {strategy_.end_column, as_time("NULL")}};
     if (has_flag) own.emplace_back(history.current_column, "TRUE");

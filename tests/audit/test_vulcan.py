@@ -125,6 +125,7 @@ def test_every_place_that_declares_one(shop, audit):
         ("duckdb", "snowflake"),
         ("postgres", "postgres"),
         ("sqlite", "sqlite"),
+        ("sqlite", "duckdb"),
     ],
 )
 def test_an_interval_narrows_a_time_range_model(shop, audit, engine, dialect):
@@ -154,6 +155,19 @@ def test_an_audit_cannot_change_the_source(shop, audit, postgres):
         server.execute("CREATE FUNCTION main.purge() RETURNS int LANGUAGE sql AS 'DELETE FROM main.orders RETURNING 1'")
         assert audit()["main.orders/purges"]["message"].endswith("cannot execute DELETE in a read-only transaction")
         assert server.execute("SELECT count(*) FROM main.orders").fetchone() == (3,)
+
+
+def test_without_a_source_the_gateway_is_audited(shop, audit):
+    config = "model_defaults: {dialect: duckdb}\ngateways: {local: {connection: {type: duckdb, database: shop.duckdb}}}"
+    shop("audits (under_cap)", {"veritable.yaml": ""}, config=config)
+    assert verdicts(audit()) == ["failed"]
+
+
+def test_a_translated_audit_leaves_a_file_as_it_was(shop, audit):
+    file = shop("audits (under_cap, gentle)", config="model_defaults: {dialect: snowflake}").folder / "shop.duckdb"
+    before = file.read_bytes()
+    assert verdicts(audit()) == ["failed", "warned"]
+    assert (file.read_bytes(), list(file.parent.glob("*.wal"))) == (before, [])
 
 
 def test_selection_and_reports_are_those_of_test(shop, audit):

@@ -152,6 +152,7 @@ def runs(name, extracts):
         ("sandbox", "snowflake"),
         ("postgres", "postgres"),
         ("postgres", "duckdb"),
+        ("sqlite", "sqlite"),
     ],
 )
 def test_each_kind_writes_as_it_says(vulcan, address, engine, dialect):

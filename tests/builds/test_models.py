@@ -191,6 +191,16 @@ def test_a_blocking_audit_of_the_interval_fails_the_test_and_ends_it(vulcan, add
     assert report["fails"]["status"] == "failed"
 
 
+def test_a_test_that_only_builds_needs_a_blocking_audit(vulcan):
+    models = {
+        name: f"MODEL (name m.{name}, audits ({call}(columns := id)));\nSELECT 1 AS id"
+        for name, call in {"a": "not_null", "b": "not_null_non_blocking"}.items()
+    }
+    assert vulcan(models, {name: [build(f"m.{name}")] for name in models}).test().problems == {
+        "b": "the test checks nothing"
+    }
+
+
 def test_a_seed_is_built_from_its_file(vulcan, project):
     project.write({"seeds/codes.csv": "code,n\n007,1\n"})
     models = {

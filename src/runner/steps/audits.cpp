@@ -107,19 +107,28 @@ class Auditor {
       throw Error(std::format("the table has no time column `{}`", name), subject_.range->where,
                   did_you_mean(name, columns.names, "its columns are"));
     }
-    const auto& type = columns.types[*place];
-    const bool is_foreign = site_.dialect() != dialect;
-    if (is_foreign && site_.dialect() == "sqlite") {
-      rows.sql.text = site_.keep(std::format("SELECT * FROM {} WHERE {}", rows.sql.text,
-                                             within_range(quote_name(name), type, subject_.range->range, "sqlite")),
-                                 {});
-      return rows;
-    }
-    const auto column =
-        is_foreign ? table_sql(TableName{{name}}, dialect) : quote_name(columns.names[*place], syntax_of(dialect));
-    rows.sql.text = std::format("(SELECT * FROM {} WHERE {})", rows.sql.text,
-                                within_range(column, type, subject_.range->range, dialect));
+    const auto& range = subject_.range->range;
+    const auto stored = quote_name(columns.names[*place], site_.syntax());
+    const auto column = site_.dialect() == dialect ? stored : table_sql(TableName{{name}}, dialect);
+    const auto condition = site_.dialect() == "sqlite" && dialect != "sqlite"
+                               ? within_range_from_sqlite(column, stored, dialect)
+                               : within_range(column, columns.types[*place], range, dialect);
+    rows.sql.text = std::format("(SELECT * FROM {} WHERE {})", rows.sql.text, condition);
     return rows;
+  }
+
+  /// Only a value tells the type that a column of SQLite's has in the sandbox.
+  std::string within_range_from_sqlite(const std::string& column, const std::string& stored,
+                                       const std::string& dialect) {
+    const auto range = subject_.range.value_or(WriteStrategy()).range;
+    const auto found = site_.query(std::format("SELECT {0} FROM {1} WHERE {0} IS NOT NULL LIMIT 1", stored,
+                                               site_.name_of(ModelTables::table_of(*subject_.model))),
+                                   audit_.where);
+    if (found.rows.empty()) return "1 = 0";
+    if (found.types[0].kind != Type::Kind::text || range.format != "%Y-%m-%d")
+      return within_range(column, found.types[0], range, dialect);
+    return within_range(std::format("CAST({} AS {})", column, syntax_of(dialect).timestamp_type),
+                        {.kind = Type::Kind::timestamp}, range, dialect);
   }
 
   Sample sample(const Rendered& query, const std::string& dialect, bool is_logged = true) {

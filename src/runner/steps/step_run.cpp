@@ -9,6 +9,7 @@
 #include "runner/audit_tables.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/script.hpp"
+#include "suite/recipe.hpp"
 
 namespace veritable {
 namespace {
@@ -18,6 +19,9 @@ Worksite::Needs needs_of(const StepTest& test, const std::string& folder) {
   const auto add = [&](const Step& step) {
     if (step.writes() && !needs.writes) needs.where = step.where;
     needs.writes = needs.writes || step.writes();
+    const auto* audited = std::get_if<Step::Audited>(&step.body);
+    const auto* rule = audited != nullptr ? std::get_if<Audit::Query>(&audited->audit->rule) : nullptr;
+    needs.translates = needs.translates || (rule != nullptr && rule->dialect != "duckdb");
     needs.is_shared = needs.is_shared || std::holds_alternative<Step::Command>(step.body);
   };
   std::ranges::for_each(test.steps, add);

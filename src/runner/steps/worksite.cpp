@@ -66,10 +66,11 @@ Worksite::Worksite(Workspace& owner, const Needs& needs)
     : workspace(owner), original_(needs.source), source_(needs.source) {
   const auto* file = original_ ? std::get_if<Source::DuckDb>(&original_->address) : nullptr;
   const bool is_empty = !original_ || (file != nullptr && file->file == ":memory:");
-  if (!is_empty && !needs.writes) return;
+  is_read_only_ = !is_empty && !needs.writes;
+  if (is_read_only_ && (!needs.translates || file == nullptr || !is_file(file->file))) return;
   Source own{.name = original_ ? original_->name : "the sandbox", .address = Source::DuckDb{":memory:"}};
   try {
-    if (!is_empty && !original_->is_scratch)
+    if (!is_empty && !is_read_only_ && !original_->is_scratch)
       copy_ = owner.session.copier.copy(*original_,
                                         {.installation = owner.session.installation, .deadline = owner.deadline});
     if (!is_empty) own = copy_ ? copy_->source : *original_;
@@ -107,7 +108,9 @@ void Worksite::attach() {
   live().allow_writing();
   std::ignore = live().flavor();
   if (catalog_.empty()) return;
-  execute(std::format("ATTACH {} AS {}", quote_string(file_), quote_name(catalog_)), {});
+  execute(
+      std::format("ATTACH {} AS {}{}", quote_string(file_), quote_name(catalog_), is_read_only_ ? " (READ_ONLY)" : ""),
+      {});
   execute("USE " + quote_name(catalog_), {});
 }
 

@@ -21,6 +21,8 @@ class Worksite {
     /// Null for an empty DuckDB.
     std::shared_ptr<const Source> source;
     bool writes = false;
+    /// Whether the sandbox should see a DuckDB file that is only read, since translated SQL is to run on it.
+    bool translates = false;
     /// Whether other programs must be able to open it.
     bool is_shared = false;
     /// One that its SQL may read.
@@ -81,6 +83,7 @@ class Worksite {
   /// Of a DuckDB that the sandbox attaches.
   std::string file_;
   std::string catalog_;
+  bool is_read_only_ = false;
   int temporary_tables_ = 0;
 };
 

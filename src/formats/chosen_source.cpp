@@ -1,0 +1,29 @@
+#include "formats/chosen_source.hpp"
+
+#include <format>
+
+#include "formats/sources.hpp"
+#include "formats/vulcan/gateway.hpp"
+#include "formats/vulcan/vulcan.hpp"
+
+namespace veritable {
+
+std::shared_ptr<const Source> chosen_source(const std::string& chosen, const std::string& label, const Project& project,
+                                            const ReadOptions& reading, Host& host) {
+  const auto& sources = project.sources;
+  Strings names;
+  for (const auto& source : sources) names.push_back(source->name);
+  if (const auto named = find_ignoring_case(names, chosen)) return sources[*named];
+  if (chosen.find_first_of(":.$/") != std::string::npos) return source_at(label, chosen, {});
+  if (!chosen.empty()) {
+    throw Error(std::format("--source: there is no source `{}`", chosen), {},
+                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
+                              : did_you_mean(chosen, names, "the sources are"));
+  }
+  if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) return vulcan::gateway_source(reading, host);
+  if (sources.size() > 1)
+    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
+  return sources.empty() ? nullptr : sources[0];
+}
+
+}  // namespace veritable

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/formats.hpp"
+
+namespace veritable {
+
+/// What `--source` means: one of the project's sources, or an address, which messages call `label`. Without it, the
+/// project's only source, or else the Vulcan gateway's connection; null if there is neither.
+std::shared_ptr<const Source> chosen_source(const std::string& chosen, const std::string& label, const Project& project,
+                                            const ReadOptions& reading, Host& host);
+
+}  // namespace veritable
