@@ -64,7 +64,7 @@ complete -F _veritable veritable
 }
 
 std::string zsh_text(std::string text) {
-  for (const std::string special : {"[", "]", ":"}) text = replace_all(text, special, "\\" + special);
+  for (const std::string special : {"[", "]", ":"}) text = replace_all(text, special, std::format("\\{}", special));
   return text;
 }
 
