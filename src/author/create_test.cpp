@@ -1,7 +1,6 @@
 #include "author/create_test.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "author/inputs.hpp"
@@ -12,6 +11,7 @@
 #include "runner/audit_tables.hpp"
 #include "runner/schemas.hpp"
 #include "runner/stage.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -38,7 +38,7 @@ std::vector<TableName> tables_in(const TestRequest::Pairs& queries, const Naming
   for (const auto& [name, query] : queries) {
     const auto table = TableName::parse(name);
     if (std::ranges::any_of(tables, [&](const TableName& other) { return naming.same(table, other); }))
-      throw Error(std::format("--query is given twice for {}", name));
+      throw Error(formatted("--query is given twice for {}", name));
     tables.push_back(table);
   }
   return tables;
@@ -94,17 +94,17 @@ class Author {
     for (const auto& table : tables) {
       read.push_back(table.to_string());
       if (!query_for(table) && seed_named(table) == nullptr)
-        lacking.push_back(std::format("--query {0} \"SELECT * FROM {0} LIMIT 10\"", table.to_string()));
+        lacking.push_back(formatted("--query {0} \"SELECT * FROM {0} LIMIT 10\"", table.to_string()));
     }
     for (const auto& table : given_) {
       if (std::ranges::any_of(tables, [&](const TableName& other) { return project_.naming.same(table, other); }))
         continue;
-      throw Error(std::format("{} does not read `{}`", draft_.model->name.to_string(), table.to_string()), {},
+      throw Error(formatted("{} does not read `{}`", draft_.model->name.to_string(), table.to_string()), {},
                   did_you_mean(table.to_string(), read, "it reads"));
     }
     if (!lacking.empty()) {
       throw Error(
-          std::format("{} reads {} with no --query", draft_.model->name.to_string(), count_of(lacking.size(), "table")),
+          formatted("{} reads {} with no --query", draft_.model->name.to_string(), count_of(lacking.size(), "table")),
           {}, "add " + join(lacking, " "));
     }
     if (tables.empty()) return;
@@ -141,13 +141,13 @@ class Author {
   void set_var(const std::string& name, const Node& value, std::string_view reason) {
     if (draft_.vars.has(name) || draft_.format == TestFormat::rivet) return;
     draft_.vars = draft_.vars.merged_with(Node::map({{name, value}}));
-    test_.notes.push_back(std::format("`{}` is {}, {}", name, value.text(), reason));
+    test_.notes.push_back(formatted("`{}` is {}, {}", name, value.text(), reason));
   }
 
   /// Left alone, the clock would move and the window would be a day of 1970.
   void fix_times(bool is_invented) {
     if (lineage_.reads_clock() && !draft_.vars.has("latest")) {
-      set_var("execution_time", is_invented ? Node::plain(std::format("{} 12:00:00", sample_day)) : time_now(),
+      set_var("execution_time", is_invented ? Node::plain(formatted("{} 12:00:00", sample_day)) : time_now(),
               "since the model reads the clock");
     }
     std::vector<std::int64_t> times;
@@ -187,7 +187,7 @@ class Author {
       if (std::ranges::to<std::set>(names | std::views::transform(lower)).size() == names.size()) {
         draft_.outputs.insert(draft_.outputs.end() - 1, {.cte = name});
       } else {
-        test_.notes.push_back(std::format("the CTE {} is left out, since two of its columns have one name", name));
+        test_.notes.push_back(formatted("the CTE {} is left out, since two of its columns have one name", name));
       }
     }
   }
@@ -224,10 +224,9 @@ class Author {
         });
         for (const auto& name : spare.empty() || try_without(spare) ? Strings() : spare) try_without({name});
       }
-      test_.notes.insert(
-          test_.notes.begin() + static_cast<std::ptrdiff_t>(index),
-          std::format("{}: {}, {} of {}", input.table.to_string(), count_of(input.rows.rows.size(), "row"),
-                      input.types.size(), count_of(columns_read_[index], "column")));
+      test_.notes.insert(test_.notes.begin() + static_cast<std::ptrdiff_t>(index),
+                         formatted("{}: {}, {} of {}", input.table.to_string(), count_of(input.rows.rows.size(), "row"),
+                                   input.types.size(), count_of(columns_read_[index], "column")));
       store_if_unwritable(input);
     }
   }
@@ -239,15 +238,15 @@ class Author {
     // Parquet's intervals are whole milliseconds, and never negative.
     const bool is_arrow =
         std::ranges::any_of(input.types, [](const Type& type) { return type.sql.contains("INTERVAL"); });
-    const auto name = std::format("{}.{}.{}", draft_.name, input.table.parts.back(), is_arrow ? "arrow" : "parquet");
+    const auto name = formatted("{}.{}.{}", draft_.name, input.table.parts.back(), is_arrow ? "arrow" : "parquet");
     input.file = {.path = fs::path(destination_.file).parent_path() / "data" / replace_all(name, "/", "_"),
                   .format = is_arrow ? Data::TypedFile::Format::arrow : Data::TypedFile::Format::parquet};
     const auto& [path, format] = input.file;
     if (is_file(path) && !destination_.overwrite)
-      throw Error(std::format("{} already exists", path), {}, "replace it with --overwrite");
+      throw Error(formatted("{} already exists", path), {}, "replace it with --overwrite");
     changes_.write(path, typed_file_bytes(input.rows, input.types, format, trial_.workspace()));
     test_.notes.push_back(
-        std::format("{} is in {}, since Rivet has no name for one of its types", input.table.to_string(), path));
+        formatted("{} is in {}, since Rivet has no name for one of its types", input.table.to_string(), path));
   }
 
   void expect_results() {
@@ -264,7 +263,7 @@ class Author {
     }
     const auto& result = *first.back();
     draft_.is_sorted = result.ties.has_value();
-    test_.notes.push_back(std::format("expected: {}", count_of(result.actual.rows.size(), "row")));
+    test_.notes.push_back(formatted("expected: {}", count_of(result.actual.rows.size(), "row")));
     if (result.actual.rows.empty() && request_.invented == TestRequest::Invented::passing)
       throw Error("the model gives no rows for invented ones", draft_.model->where);
     if (result.actual.rows.empty())
@@ -276,7 +275,7 @@ class Author {
   void leave_out(const std::vector<std::size_t>& unsteady, RowSet& rows, const std::string& subject) {
     if (unsteady.empty()) return;
     if (unsteady.size() == rows.names.size()) {
-      throw Error(std::format("{} gives other rows on each run", subject), draft_.model->where,
+      throw Error(formatted("{} gives other rows on each run", subject), draft_.model->where,
                   draft_.format == TestFormat::rivet && lineage_.reads_clock()
                       ? "a Rivet test cannot freeze the clock; one with a --path that ends in .vt.yaml can"
                       : "");
@@ -284,7 +283,7 @@ class Author {
     draft_.is_partial = true;
     for (const auto column : unsteady | std::views::reverse) {
       test_.notes.push_back(
-          std::format("`{}` of {} is not checked, since it differs from run to run", rows.names[column], subject));
+          formatted("`{}` of {} is not checked, since it differs from run to run", rows.names[column], subject));
       const auto place = static_cast<std::ptrdiff_t>(column);
       rows.names.erase(rows.names.begin() + place);
       rows.types.erase(rows.types.begin() + place);
@@ -293,7 +292,7 @@ class Author {
   }
 
   void expect_placeholders() {
-    draft_.description = std::format("{} say what this test shows", placeholder);
+    draft_.description = formatted("{} say what this test shows", placeholder);
     if (request_.includes_ctes) {
       for (const auto& name : lineage_.ctes()) draft_.outputs.insert(draft_.outputs.end() - 1, {.cte = name});
     }
@@ -317,7 +316,7 @@ class Author {
       Strings types;
       for (const auto& column : shape.columns) {
         output.rows.columns.emplace_back(column.name);
-        if (column.type) types.push_back(std::format("{} {}", column.name, column.type->sql));
+        if (column.type) types.push_back(formatted("{} {}", column.name, column.type->sql));
       }
       output.rows.rows = {{.cells = std::vector<Node>(shape.columns.size(), placeholder)}};
       output.comment = join(types, ", ");
@@ -334,7 +333,7 @@ class Author {
     if (!test_.is_skeleton) {
       require_pass(after, test_.id);
     } else if (after.find(test_.id) == nullptr) {
-      throw Error(std::format("{} would not be read as a test", destination_.file));
+      throw Error(formatted("{} would not be read as a test", destination_.file));
     }
   }
 
@@ -360,10 +359,10 @@ NewTest create_test(const TestRequest& request, const Trial& trial, const ReadPr
   if (project.models().empty() && !project.errors.empty()) throw Error(project.errors[0]);
   const auto& model = named != project.models().end() ? *named : project.get(TableName::parse(request.model), {});
   if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
-  if (!model.enabled) throw Error(std::format("the model {} is disabled", model.name.to_string()), model.where);
+  if (!model.enabled) throw Error(formatted("the model {} is disabled", model.name.to_string()), model.where);
   if (std::holds_alternative<Model::Written>(model.body)) return create_starlake_test(request, model, trial, read);
   if (!std::holds_alternative<Model::Query>(model.body) && !std::holds_alternative<Model::Python>(model.body))
-    throw Error(std::format("{} is a seed or a source, and has no query to test", model.name.to_string()), model.where);
+    throw Error(formatted("{} is a seed or a source, and has no query to test", model.name.to_string()), model.where);
   return Author(request, model, trial).write(read);
 }
 

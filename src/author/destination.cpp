@@ -1,7 +1,6 @@
 #include "author/destination.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "author/rewriting.hpp"
 #include "author/text_file.hpp"
@@ -10,6 +9,7 @@
 #include "formats/reading.hpp"
 #include "formats/rivet/rivet.hpp"
 #include "formats/vulcan/vulcan.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -18,7 +18,7 @@ namespace {
 TestFormat format_for(const Model& model, const std::string& path) {
   if (path.ends_with(".vt.yaml") || path.ends_with(".vt.yml")) {
     if (!native::marks("."))
-      throw Error(std::format("{} would not be read: the project has no veritable.yaml", path), {},
+      throw Error(formatted("{} would not be read: the project has no veritable.yaml", path), {},
                   "an empty one will do");
     return TestFormat::native;
   }
@@ -60,14 +60,14 @@ std::string file_for(TestFormat format, fs::path path) {
   path = fs::absolute(path).lexically_normal().lexically_relative(fs::current_path());
 
   const auto unread = [&](const std::string& rule) {
-    return Error(std::format("{} would not be read as a test", path.string()), {}, rule);
+    return Error(formatted("{} would not be read as a test", path.string()), {}, rule);
   };
   if (!is_below(path, format == TestFormat::native ? "." : folder))
-    throw unread(std::format("it must be in {}, and not hidden",
-                             format == TestFormat::native ? "the project" : folder.string()));
+    throw unread(
+        formatted("it must be in {}, and not hidden", format == TestFormat::native ? "the project" : folder.string()));
   if (format == TestFormat::vulcan && !lower(path.filename().native()).starts_with("test"))
     throw unread("its name must start with `test`");
-  if (!path.stem().native().ends_with(suffix)) throw unread(std::format("its name must end in {}.yaml", suffix));
+  if (!path.stem().native().ends_with(suffix)) throw unread(formatted("its name must end in {}.yaml", suffix));
   return path;
 }
 
@@ -98,13 +98,13 @@ Destination::Destination(const Model& model, const Wishes& wishes, const Project
         test.where.file == file || (format != TestFormat::vulcan && format_of_test_file(test.where.file) == format);
     if (test.name != name || !is_rival) continue;
     if (!overwrite || (test.where.file != file && (!wishes.path.empty() || !is_yaml(test.where.file)))) {
-      throw Error(std::format("the test `{}` already exists", name), test.where,
+      throw Error(formatted("the test `{}` already exists", name), test.where,
                   overwrite ? "choose another --name" : "choose another --name, or replace it with --overwrite");
     }
     file = test.where.file;
   }
   if (!overwrite && wishes.path.empty() && wishes.name.empty() && is_file(file)) {
-    throw Error(std::format("{} already exists", file), {},
+    throw Error(formatted("{} already exists", file), {},
                 "choose a --name or a --path, or write into it with --overwrite");
   }
 }
@@ -123,7 +123,7 @@ std::string Destination::bytes_with(const std::string& test) const {
     // Leave to replace one test is no leave to lose others.
     const bool holds_tests = text.contains("model:") || text.contains("target");
     if (overwrite && !holds_tests) return test;
-    throw Error(std::format("a test cannot be added to {}: {}", file, error.diagnostic.message), {},
+    throw Error(formatted("a test cannot be added to {}: {}", file, error.diagnostic.message), {},
                 holds_tests ? "choose another --path" : "choose another --path, or replace it with --overwrite");
   }
   const auto indented = [&](std::size_t start) {
@@ -132,7 +132,7 @@ std::string Destination::bytes_with(const std::string& test) const {
   for (const auto& root : roots) {
     const auto span = span_of(root, name, format);
     if (!span) continue;
-    if (!overwrite) throw Error(std::format("the test `{}` already exists", name), {.file = file, .line = root.line});
+    if (!overwrite) throw Error(formatted("the test `{}` already exists", name), {.file = file, .line = root.line});
     return old.bytes_for(edited(text, {0, text.size()}, {{.span = *span, .text = indented(span->start)}}));
   }
 

@@ -1,7 +1,6 @@
 #include "author/draft.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "author/spelling.hpp"
@@ -9,6 +8,7 @@
 #include "formats/rivet/rivet.hpp"
 #include "formats/vulcan/vulcan.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -108,7 +108,7 @@ class Writer {
     }
     line(depth, key + ":");
     for (const auto& [name, value] : entries.entries())
-      line(depth + 1, std::format("{}: {}", yaml_text(name), yaml_text(value)));
+      line(depth + 1, formatted("{}: {}", yaml_text(name), yaml_text(value)));
   }
 
   /// A line for each row if all fit, and else a line for each cell.
@@ -119,12 +119,12 @@ class Writer {
     for (const auto& row : rows.rows) {
       auto& own = entries.emplace_back();
       for (const auto& cell : row.cells)
-        own.push_back(std::format("{}: {}", yaml_text(rows.columns[own.size()]), yaml_text(cell)));
+        own.push_back(formatted("{}: {}", yaml_text(rows.columns[own.size()]), yaml_text(cell)));
       all_fit = all_fit && fits_line(depth + 3, join(own, ", "));
     }
     const auto between = "\n" + std::string((depth + 2) * 2, ' ');
     for (const auto& own : entries)
-      line(depth + 1, all_fit ? std::format("- {{{}}}", join(own, ", ")) : "- " + join(own, between));
+      line(depth + 1, all_fit ? formatted("- {{{}}}", join(own, ", ")) : "- " + join(own, between));
   }
 
   void lists(std::size_t depth, const WrittenRows& rows, const Strings& types) {
@@ -136,7 +136,7 @@ class Writer {
       // Rivet takes a date for one only if it is in quotes.
       for (const auto& cell : row.cells)
         cells.push_back(yaml_text(cell, cell.kind() == Node::Kind::moment ? '"' : '\0'));
-      line(depth + 1, std::format("- [{}]", join(cells, ", ")));
+      line(depth + 1, formatted("- [{}]", join(cells, ", ")));
     }
   }
 
@@ -154,9 +154,9 @@ TestFormat format_of_test_file(const std::string& path) {
 }
 
 std::optional<std::string> rivet_type(const Type& type) {
-  if (type.kind == Type::Kind::decimal) return std::format("decimal128({}, {})", type.width, type.scale);
+  if (type.kind == Type::Kind::decimal) return formatted("decimal128({}, {})", type.width, type.scale);
   if (type.kind == Type::Kind::integer && type.width > 0 && type.width <= 64)
-    return std::format("{}int{}", type.is_unsigned ? "u" : "", type.width);
+    return formatted("{}int{}", type.is_unsigned ? "u" : "", type.width);
   const std::map<std::string, std::string> names{{"FLOAT", "float32"},
                                                  {"DOUBLE", "float64"},
                                                  {"VARCHAR", "string"},

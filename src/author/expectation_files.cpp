@@ -1,12 +1,12 @@
 #include "author/expectation_files.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "author/draft.hpp"
 #include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "formats/vulcan/tests.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -132,7 +132,7 @@ void ExpectationFiles::stand_in_for_missing(Test& test) {
 ExpectationFiles::Opened& ExpectationFiles::open(const std::string& path) {
   if (const auto found = opened_.find(path); found != opened_.end()) return found->second;
   if (*fs::weakly_canonical(fs::absolute(path)).lexically_relative(fs::current_path()).begin() == "..")
-    throw Error(std::format("{} is outside the project", path));
+    throw Error(formatted("{} is outside the project", path));
   auto bytes = bytes_if_any(path);
   const auto saved = is_file(path) ? fs::last_write_time(path) : start_;
   // A time in the future comes of a wrong clock.

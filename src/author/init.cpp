@@ -1,13 +1,13 @@
 #include "author/init.hpp"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
 #include "author/create_test.hpp"
 #include "author/results.hpp"
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -61,7 +61,7 @@ std::string models_folder(const Strings& files) {
 }
 
 std::string settings_text(const std::string& dialect, const std::string& folder) {
-  return std::format(R"(# The SQL that the models are written in.
+  return formatted(R"(# The SQL that the models are written in.
 dialect: {}
 # Each .sql file below it is one query, named by its path: mart/orders.sql is mart.orders.
 models: {}
@@ -69,7 +69,7 @@ models: {}
 # sources:
 #   warehouse: ${{WAREHOUSE_URL}}
 )",
-                     yaml_text(dialect.empty() ? "duckdb" : dialect), yaml_text(folder));
+                   yaml_text(dialect.empty() ? "duckdb" : dialect), yaml_text(folder));
 }
 
 class Starter {
@@ -98,7 +98,7 @@ class Starter {
 
  private:
   void add(const std::string& path, const std::string& text, const std::string& role) {
-    if (fs::exists(fs::symlink_status(path))) throw Error(std::format("{} already exists", path));
+    if (fs::exists(fs::symlink_status(path))) throw Error(formatted("{} already exists", path));
     changes_.write(path, text);
     outcome_.files.emplace_back(path, role);
   }
@@ -123,7 +123,7 @@ class Starter {
         const auto test =
             create_test({.model = model.where.file, .invented = TestRequest::Invented::passing}, trial, read_);
         outcome_.files.emplace_back(test.id.substr(0, test.id.find("::")),
-                                    std::format("a test of {}, on invented rows", model.name.to_string()));
+                                    formatted("a test of {}, on invented rows", model.name.to_string()));
         outcome_.next_model = model.name.to_string();
         outcome_.warnings.clear();
         return true;
@@ -131,7 +131,7 @@ class Starter {
         trial.workspace().deadline.check();
         if (tried > 1) continue;
         auto& warning = outcome_.warnings.emplace_back(error.diagnostic);
-        warning.message = std::format("no test could be invented for {}: {}", model.name.to_string(), warning.message);
+        warning.message = formatted("no test could be invented for {}: {}", model.name.to_string(), warning.message);
         if (dialect_.empty() && model.dialect == "duckdb" && warning.hint.empty())
           warning.hint = "if the SQL is not DuckDB's, set `dialect` in veritable.yaml";
       }

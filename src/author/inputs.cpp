@@ -1,7 +1,6 @@
 #include "author/inputs.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
@@ -10,6 +9,7 @@
 #include "formats/vulcan/vulcan.hpp"
 #include "runner/inference.hpp"
 #include "runner/schemas.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -29,13 +29,13 @@ const Schema::Column* column_in(const Schema& schema, const std::string& name) {
 Strings candidates_for(const Type& live, const WrittenRows& cells, TestFormat format) {
   if (live.is_array || live.kind == Kind::null) return {};
   if (live.kind == Kind::text) return {"VARCHAR"};
-  const auto whole = std::format("DECIMAL({},0)", most_digits);
+  const auto whole = formatted("DECIMAL({},0)", most_digits);
   if (live.kind == Kind::integer && live.width > 64 && format == TestFormat::rivet) return {whole, live.sql};
   if (live.kind != Kind::decimal || live.width > 0) return {live.sql};
   // PostgreSQL's NUMERIC has its scale in each value.
   int scale = 0;
   for (const auto& row : cells.rows) scale = std::max(scale, row.cells[0].to_decimal().value_or(Decimal()).scale());
-  return {cells.rows.empty() ? live.sql : std::format("DECIMAL({},{})", most_digits, scale), "DOUBLE"};
+  return {cells.rows.empty() ? live.sql : formatted("DECIMAL({},{})", most_digits, scale), "DOUBLE"};
 }
 
 std::optional<Type> first_to_hold(const Strings& names, const WrittenRows& cells, Workspace& workspace) {
@@ -86,7 +86,7 @@ void add_column(Draft::Input& input, const WrittenRows& cells, const Type& live,
   candidates.append_range(inferred);
   std::erase(candidates, "\"NULL\"");
   const auto type = first_to_hold(candidates, cells, workspace);
-  if (!type) throw Error(std::format("no type can hold the values of `{}`", cells.columns[0].text()), {}, "cast it");
+  if (!type) throw Error(formatted("no type can hold the values of `{}`", cells.columns[0].text()), {}, "cast it");
   const bool goes_without_saying = !is_known && type->sql == inferred[0];
   append_column(input, cells, *type, goes_without_saying ? "" : name_in(draft.model->dialect, *type, workspace));
 }
@@ -105,7 +105,7 @@ Node sample_of(const Type& type) {
     case Kind::blob: return "a";
     case Kind::uuid: return "00000000-0000-0000-0000-000000000001";
     case Kind::date: return Node::plain(std::string(sample_day));
-    case Kind::timestamp: return Node::plain(std::format("{} 00:00:00", sample_day));
+    case Kind::timestamp: return Node::plain(formatted("{} 00:00:00", sample_day));
     case Kind::time: return "12:00:00";
     case Kind::interval: return "1 day";
     case Kind::json: return Node::map({});
@@ -170,7 +170,7 @@ RowSource::RowSource(const std::string& chosen, const ReadOptions& reading, Work
   } else if (chosen.find_first_of(":.$/") != std::string::npos) {
     source_ = source_at("--source", chosen, {});
   } else if (!chosen.empty()) {
-    throw Error(std::format("--source: there is no source `{}`", chosen), {},
+    throw Error(formatted("--source: there is no source `{}`", chosen), {},
                 names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
                               : did_you_mean(chosen, names, "the sources are"));
   } else if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) {
@@ -188,7 +188,7 @@ RowSet RowSource::fetch(const std::string& query, std::size_t most) const {
     const auto tokens = only_statement(whole, {});
     Sandbox::admit(tokens, "");
     try {
-      return workspace_.sandbox().query({.text = std::format("FROM ({}) LIMIT {}", to_text(tokens), most)});
+      return workspace_.sandbox().query({.text = formatted("FROM ({}) LIMIT {}", to_text(tokens), most)});
     } catch (Error& error) {
       error.diagnostic.hint = "the project has no source, so the query ran on an empty DuckDB: give one with --source";
       throw;
@@ -208,14 +208,14 @@ RowSet RowSource::rows_of(const std::string& query, const std::string& table) co
   try {
     auto rows = fetch(query, most_rows + 1);
     if (rows.rows.size() > most_rows)
-      throw Error(std::format("it gives more than {} rows", with_commas(most_rows)), {}, "add a WHERE or a LIMIT");
+      throw Error(formatted("it gives more than {} rows", with_commas(most_rows)), {}, "add a WHERE or a LIMIT");
     for (std::size_t column = 0; column < rows.names.size(); ++column) {
       if (find_ignoring_case(rows.names, rows.names[column]) != column)
-        throw Error(std::format("it gives two columns named `{}`", rows.names[column]));
+        throw Error(formatted("it gives two columns named `{}`", rows.names[column]));
     }
     return rows;
   } catch (Error& error) {
-    error.diagnostic.message = std::format("the query for {}: {}", table, error.diagnostic.message);
+    error.diagnostic.message = formatted("the query for {}: {}", table, error.diagnostic.message);
     throw;
   }
 }
@@ -225,7 +225,7 @@ RowSet RowSource::columns_of(const TableName& table, const std::string& dialect)
   // Quotes would make the letter case count.
   for (const auto& part : table.parts)
     parts.push_back(std::ranges::all_of(part, is_word_character) ? part : quote_name(part, syntax_of(dialect)));
-  return rows_of(std::format("SELECT * FROM {} WHERE 1 = 0", join(parts, ".")), table.to_string());
+  return rows_of(formatted("SELECT * FROM {} WHERE 1 = 0", join(parts, ".")), table.to_string());
 }
 
 Draft::Input input_from(const RowSet& rows, const TableName& table, const Draft& draft, const Lineage& lineage,
@@ -246,7 +246,7 @@ Draft::Input input_from(const RowSet& rows, const TableName& table, const Draft&
       if (is_named || lineage.has_star()) throw;
     }
   }
-  if (input.types.empty()) throw Error(std::format("the query for {} gives none of its columns", table.to_string()));
+  if (input.types.empty()) throw Error(formatted("the query for {} gives none of its columns", table.to_string()));
   return input;
 }
 

@@ -1,10 +1,10 @@
 #include "author/results.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "compare/equality.hpp"
 #include "runner/audit_tables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -20,7 +20,7 @@ Strings sorted_keys(const RowSet& rows, std::size_t column) {
 
 void require_pass(const Trial& trial, const std::string& id) {
   const auto* test = trial.find(id);
-  if (test == nullptr) throw Error(std::format("{} would not be read as a test", id));
+  if (test == nullptr) throw Error(formatted("{} would not be read as a test", id));
   const auto result = trial.run({test}).at(0);
   if (result.status == Status::passed) return;
   throw Error("the new test was not kept, since it does not pass: " + result.message, {},

@@ -1,12 +1,12 @@
 #include "author/revision.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
 #include "author/spelling.hpp"
 #include "compare/explanation.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -130,7 +130,7 @@ Revision::Row row_for(const Match& match, const Revision& revision, const Alignm
 std::string summary_of(const Revision& revision, const Mismatches& found) {
   Strings parts;
   const auto count = [&](std::size_t rows, std::string_view verb) {
-    if (rows > 0) parts.push_back(std::format("{} {}", count_of(rows, "row"), verb));
+    if (rows > 0) parts.push_back(formatted("{} {}", count_of(rows, "row"), verb));
   };
   count(found.changed.size(), "changed");
   count(found.unexpected.size(), "added");
@@ -142,11 +142,11 @@ std::string summary_of(const Revision& revision, const Mismatches& found) {
   if (!std::ranges::is_sorted(origins)) parts.emplace_back("the rows reordered");
   const auto old_names = revision.old.names();
   for (const auto& column : revision.columns) {
-    if (!column.origin && !old_names.empty()) parts.push_back(std::format("the column `{}` added", column.name));
+    if (!column.origin && !old_names.empty()) parts.push_back(formatted("the column `{}` added", column.name));
   }
   for (const auto& name : old_names) {
     if (!std::ranges::contains(revision.columns, name, &Revision::Column::name))
-      parts.push_back(std::format("the column `{}` removed", name));
+      parts.push_back(formatted("the column `{}` removed", name));
   }
   return parts.empty() ? "no rows" : join(parts, ", ");
 }

@@ -1,11 +1,11 @@
 // Revises rows that are written in YAML or JSON.
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -202,8 +202,8 @@ class TreeRewriter {
     }
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       if (!row.cells[column].is_new || old.key(new_names[column]) != nullptr) continue;
-      pieces.push_back({.text = std::format("{}{}{}", spelt(new_names[column], nullptr), colon_of(old),
-                                            spelt(row.cells[column].value, nullptr))});
+      pieces.push_back({.text = formatted("{}{}{}", spelt(new_names[column], nullptr), colon_of(old),
+                                          spelt(row.cells[column].value, nullptr))});
     }
     return {.span = sequence.inside, .text = sequence.rearranged(text_, pieces)};
   }
@@ -217,8 +217,7 @@ class TreeRewriter {
         continue;
       }
       const auto& name = revision_.columns[column].name;
-      cells.push_back(
-          std::format("{}{}{}", spelt(name, like.key(name)), colon_of(like), spelt(value, like.find(name))));
+      cells.push_back(formatted("{}{}{}", spelt(name, like.key(name)), colon_of(like), spelt(value, like.find(name))));
     }
     return cells;
   }
@@ -242,7 +241,7 @@ class TreeRewriter {
       if (opening.contains('\n')) between = "," + opening;
     }
     const std::string_view brackets = like.kind == Kind::list ? "[]" : "{}";
-    return std::format("{}{}{}{}{}{}", dash, brackets[0], opening, join(cells, between), closing, brackets[1]);
+    return formatted("{}{}{}{}{}{}", dash, brackets[0], opening, join(cells, between), closing, brackets[1]);
   }
 
   /// For a list that has no row to learn from.

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <format>
 
 #include "author/rewriting.hpp"
 #include "runner/fixture.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -21,7 +21,7 @@ std::string storable(const Type& type, Format format) {
     parts.push_back((is_field ? quote_name(type.names[parts.size()]) + " " : "") + storable(child, format));
   }
   if (type.kind == Type::Kind::list) return parts[0] + "[]";
-  if (!parts.empty()) return std::format("{}({})", type.kind == Type::Kind::map ? "MAP" : "STRUCT", join(parts, ", "));
+  if (!parts.empty()) return formatted("{}({})", type.kind == Type::Kind::map ? "MAP" : "STRUCT", join(parts, ", "));
   // DuckDB would store it as a float.
   if (type.kind == Type::Kind::integer && type.width > 64) return "DECIMAL(38,0)";
   const bool is_lost = type.kind == Type::Kind::null || type.kind == Type::Kind::other || type.sql == "UNION" ||
@@ -51,7 +51,7 @@ std::string typed_file_bytes(const WrittenRows& rows, const std::vector<Type>& t
     return workspace.call_tools({.body = request, .bytes = std::move(packed.bytes)}).bytes;
   }
   const auto path = sandbox.scratch_file("");
-  sandbox.execute({.text = std::format("COPY ({}) TO {} (FORMAT parquet)", select, quote_string(path))});
+  sandbox.execute({.text = formatted("COPY ({}) TO {} (FORMAT parquet)", select, quote_string(path))});
   return read_bytes(path);
 }
 

@@ -1,9 +1,9 @@
 #include "author/sharing.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 #include "suite/step_test.hpp"
 
 namespace veritable {
@@ -42,7 +42,7 @@ std::vector<Data> data_of(const Step& step) {
 
 std::string identity_of(const Data& data) {
   if (!data.file.empty()) return real_path(data.file);
-  return std::format("{}:{}:{}", data.where.file, data.where.line, data.where.column);
+  return formatted("{}:{}:{}", data.where.file, data.where.line, data.where.column);
 }
 
 Sharing::Sharing(const Project& project) {

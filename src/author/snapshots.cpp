@@ -1,12 +1,12 @@
 #include "author/snapshots.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
 #include "author/expectation_files.hpp"
 #include "author/sharing.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -21,7 +21,7 @@ struct Rewrite {
 };
 
 Diagnostic refusal(const std::string& subject, const Location& where, const Diagnostic& reason) {
-  return {.message = std::format("the expected rows of {} were not updated: {}", subject, reason.message),
+  return {.message = formatted("the expected rows of {} were not updated: {}", subject, reason.message),
           .where = where,
           .hint = reason.hint};
 }
@@ -96,7 +96,7 @@ class Updater {
   void add_checks(const Test& test, const Data& source, const WrittenRows& revised, Rewrite& rewrite) const {
     const auto& result = results_.at(&test);
     const auto refuse = [&](std::string_view reason) {
-      return Error(std::format("{} has them too, and {}", test.id(), reason), {}, "give each test its own rows");
+      return Error(formatted("{} has them too, and {}", test.id(), reason), {}, "give each test its own rows");
     };
     if (result.status == Status::error) throw refuse("is in error");
     if (result.status == Status::skipped) throw refuse("is skipped");
@@ -153,7 +153,7 @@ class Updater {
       if (found == results.end()) return Diagnostic{.message = "with the new rows, the test could not be read"};
       const auto& result = found->second;
       if (result.status != Status::error && index < result.compared.size() && result.compared[index]->holds) continue;
-      return Diagnostic{.message = std::format("with the new rows, {} still does not pass: {}", id, result.message),
+      return Diagnostic{.message = formatted("with the new rows, {} still does not pass: {}", id, result.message),
                         .hint = "if the result differs from run to run, freeze the clock or leave that column out"};
     }
     return std::nullopt;
@@ -187,7 +187,7 @@ void Snapshots::annotate(std::vector<TestResult>& results) const {
     Strings changes;
     for (const auto& update : updated) {
       if (std::ranges::contains(update.tests, result.id))
-        changes.push_back(std::format("updated {}: {}", update.changes.where.file, update.changes.summary));
+        changes.push_back(formatted("updated {}: {}", update.changes.where.file, update.changes.summary));
     }
     if (!changes.empty() && result.status == Status::passed) result.message = join(changes, "; ");
     for (const auto& [test, reason] : refused) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 
 #include "files/yaml.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -46,7 +46,7 @@ Node written_part(const Value& value, const Type& type) {
   for (const auto& key : record->keys) {
     entries.emplace_back(is_struct ? Node(to_text(key)) : part(key, 0), items[entries.size()]);
     if (!entries.back().first.is_scalar())
-      throw Error(std::format("a value of the type {} cannot be written, since its keys are nested", type.sql));
+      throw Error(formatted("a value of the type {} cannot be written, since its keys are nested", type.sql));
   }
   return Node::map(std::move(entries));
 }
@@ -77,7 +77,7 @@ bool can_be_plain(const std::string& text) {
 std::string escaped(std::string_view text) {
   auto result = quote_visibly(text);
   for (const std::string_view second : {"{", "%", "#"})
-    result = replace_all(result, std::format("{{{}", second), std::format("{{\\u{:04x}", int{second[0]}));
+    result = replace_all(result, formatted("{{{}", second), formatted("{{\\u{:04x}", int{second[0]}));
   return result;
 }
 
@@ -86,7 +86,7 @@ std::string nested_text(const Node& node, const Spell& key_text, const Spell& va
   Strings parts;
   for (const auto& item : node.items()) parts.push_back(value_text(item));
   for (const auto& [key, value] : node.entries())
-    parts.push_back(std::format("{}: {}", key_text(key), value_text(value)));
+    parts.push_back(formatted("{}: {}", key_text(key), value_text(value)));
   return node.is_list() ? "[" + join(parts, ", ") + "]" : "{" + join(parts, ", ") + "}";
 }
 
@@ -151,7 +151,7 @@ std::string csv_text(const Node& node, const CsvSettings& settings, bool in_quot
   auto text = node.is_scalar() ? special_float(node).value_or(node.text()) : json_text(node);
   if (node.kind() == Kind::number) text = replace_all(text, ".", settings.decimal_mark);
   if (text.contains("\r\n") || text.contains('\0'))
-    throw Error(std::format("CSV cannot hold the text {}", quote_visibly(text)), {}, "keep these rows in YAML or JSON");
+    throw Error(formatted("CSV cannot hold the text {}", quote_visibly(text)), {}, "keep these rows in YAML or JSON");
 
   const Strings marks{settings.separator, settings.quote, settings.comment, settings.line_end, "\n", "\r"};
   const auto holds = [&](const std::string& mark) { return !mark.empty() && text.contains(mark); };

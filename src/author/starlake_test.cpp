@@ -1,7 +1,6 @@
 // create_test for a Starlake task, whose test is a folder of files.
 
 #include <algorithm>
-#include <format>
 
 #include "author/create_test.hpp"
 #include "author/inputs.hpp"
@@ -9,6 +8,7 @@
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
 #include "compare/compared_rows.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -38,7 +38,7 @@ std::string header_line(const Strings& names) {
 std::string folder_for(const TestRequest& request, const Model& model) {
   const fs::path file = model.where.file;
   if (!model.where.file.starts_with("metadata/transform/")) {
-    throw Error(std::format("{} is loaded from files, and has no query to test", model.name.to_string()), model.where,
+    throw Error(formatted("{} is loaded from files, and has no query to test", model.name.to_string()), model.where,
                 "put an input file and an empty _expected.csv in metadata/tests/load/DOMAIN/TABLE/NAME, and run "
                 "`veritable test --update-snapshots`");
   }
@@ -49,10 +49,10 @@ std::string folder_for(const TestRequest& request, const Model& model) {
   auto task = split(file.filename().native(), '.')[0];
   if (task == "_config") task = model.name.parts.back();
   const auto name = request.destination.name.empty() ? "test_" + task : request.destination.name;
-  if (name.contains('/') || name.starts_with('.')) throw Error(std::format("`{}` cannot be a folder's name", name));
+  if (name.contains('/') || name.starts_with('.')) throw Error(formatted("`{}` cannot be a folder's name", name));
   const auto folder = fs::path("metadata/tests/transform") / file.parent_path().filename() / task / name;
   if (fs::exists(folder) && !request.destination.overwrite) {
-    throw Error(std::format("{} already exists", folder.string()), {},
+    throw Error(formatted("{} already exists", folder.string()), {},
                 "choose another --name, or write into it with --overwrite");
   }
   return folder;
@@ -60,20 +60,20 @@ std::string folder_for(const TestRequest& request, const Model& model) {
 
 std::string environment_text(const TestRequest& request, const std::string& task, NewTest& test) {
   std::string lines;
-  for (const auto& [name, value] : request.vars) lines += std::format("  {}: {}\n", yaml_text(name), yaml_text(value));
+  for (const auto& [name, value] : request.vars) lines += formatted("  {}: {}\n", yaml_text(name), yaml_text(value));
   const bool reads_clock = std::ranges::any_of(Strings{"current_date", "current_time", "now(", "today("},
                                                [&](const std::string& word) { return task.contains(word); });
   if (reads_clock && !lines.contains("SL_CURRENT_")) {
     const auto now = time_now().text();
-    lines += std::format("  SL_CURRENT_TIMESTAMP: {}\n", yaml_text(now));
-    test.notes.push_back(std::format("`SL_CURRENT_TIMESTAMP` is {}, since the task reads the clock", now));
+    lines += formatted("  SL_CURRENT_TIMESTAMP: {}\n", yaml_text(now));
+    test.notes.push_back(formatted("`SL_CURRENT_TIMESTAMP` is {}, since the task reads the clock", now));
   }
   return lines.empty() ? "" : "version: 1\nenv:\n" + lines;
 }
 
 RowSet result_of(const Trial& trial, const std::string& folder) {
   const auto* test = trial.find(folder);
-  if (test == nullptr) throw Error(std::format("{} would not be read as a test", folder));
+  if (test == nullptr) throw Error(formatted("{} would not be read as a test", folder));
   const auto result = trial.run({test}).at(0);
   if (result.error)
     throw Error(result.error->message, {},
@@ -96,9 +96,9 @@ NewTest create_starlake_test(const TestRequest& request, const Model& model, con
   std::vector<Mock> mocks;
   for (const auto& [name, query] : request.queries) {
     const auto parts = TableName::parse(name).parts;
-    if (parts.size() != 2 || name.contains('/')) throw Error(std::format("`{}` must be written DOMAIN.TABLE", name));
+    if (parts.size() != 2 || name.contains('/')) throw Error(formatted("`{}` must be written DOMAIN.TABLE", name));
     auto rows = source.rows_of(query, name);
-    const auto file = std::format("{}/{}.{}", test.id, join(parts, "."), rows.rows.empty() ? "csv" : "json");
+    const auto file = formatted("{}/{}.{}", test.id, join(parts, "."), rows.rows.empty() ? "csv" : "json");
     changes.write(file, rows.rows.empty() ? header_line(rows.names) : json_lines(rows));
     mocks.push_back({.table = name, .file = file, .rows = std::move(rows)});
   }
@@ -123,11 +123,11 @@ NewTest create_starlake_test(const TestRequest& request, const Model& model, con
       changes.write(file, json_lines(rows));
       spare.clear();
     }
-    test.notes.push_back(std::format("{}: {}, {} of {}", table, count_of(rows.rows.size(), "row"),
-                                     rows.names.size() - spare.size(), count_of(rows.names.size(), "column")));
+    test.notes.push_back(formatted("{}: {}, {} of {}", table, count_of(rows.rows.size(), "row"),
+                                   rows.names.size() - spare.size(), count_of(rows.names.size(), "column")));
   }
   changes.write(expected, json_lines(sorted_rows(whole)));
-  test.notes.push_back(std::format("expected: {}", count_of(whole.rows.size(), "row")));
+  test.notes.push_back(formatted("expected: {}", count_of(whole.rows.size(), "row")));
   require_pass(with_folder, test.id);
   changes.keep();
   return test;

@@ -3,11 +3,11 @@
 #include <iconv.h>
 
 #include <algorithm>
-#include <format>
 #include <memory>
 #include <ranges>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -25,7 +25,7 @@ TextFile::TextFile(const std::string& path, const std::string& encoding)
       if (encoded(text_) == bytes) return;
     }
   }
-  throw Error(std::format("saving {} in its encoding would change its other bytes", path));
+  throw Error(formatted("saving {} in its encoding would change its other bytes", path));
 }
 
 std::optional<std::string> TextFile::encoded(std::string text) const {
@@ -46,14 +46,14 @@ std::optional<std::string> TextFile::encoded(std::string text) const {
 
 std::string TextFile::bytes_for(const std::string& text) const {
   auto bytes = encoded(text);
-  if (!bytes) throw Error(std::format("the rows hold text that the encoding {} lacks", encoding_));
+  if (!bytes) throw Error(formatted("the rows hold text that the encoding {} lacks", encoding_));
   return std::move(*bytes);
 }
 
 void FileChanges::write(const std::string& path, const std::string& bytes) {
   std::error_code failure;
   const bool exists = is_file(path);
-  if (!exists && fs::exists(fs::symlink_status(path, failure))) throw Error(std::format("{} is not a file", path));
+  if (!exists && fs::exists(fs::symlink_status(path, failure))) throw Error(formatted("{} is not a file", path));
   fs::path folder;
   for (const auto& part : fs::path(path).parent_path()) {
     folder /= part;

@@ -1,11 +1,11 @@
 #include "checks/assertions.hpp"
 
 #include <cmath>
-#include <format>
 #include <ranges>
 
 #include "compare/explanation.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -21,8 +21,8 @@ class Lowering {
     return any_column(rule.columns, "{0} IN (SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1)");
   }
   std::string operator()(const Assertion::RowCount& rule) const {
-    return std::format("SELECT count(*) AS row_count FROM {} HAVING count(*) < {} OR count(*) > {}", table_,
-                       rule.min ? rule.min->to_string() : "0", rule.max ? rule.max->to_string() : "count(*)");
+    return formatted("SELECT count(*) AS row_count FROM {} HAVING count(*) < {} OR count(*) > {}", table_,
+                     rule.min ? rule.min->to_string() : "0", rule.max ? rule.max->to_string() : "count(*)");
   }
   std::string operator()(const Assertion::AcceptedValues& rule) const {
     // DuckDB casts each literal to the column's type, so those that it would round must not be among them.
@@ -34,10 +34,10 @@ class Lowering {
     }
     const auto column = name_of(rule.column, subject_.table);
     return rows_where(literals.empty() ? column + " IS NOT NULL"
-                                       : std::format("{} NOT IN ({})", column, join(literals, ", ")));
+                                       : formatted("{} NOT IN ({})", column, join(literals, ", ")));
   }
   std::string operator()(const Assertion::Condition& rule) const {
-    return rows_where(std::format("({}\n) IS NOT TRUE", rule.sql));
+    return rows_where(formatted("({}\n) IS NOT TRUE", rule.sql));
   }
   std::string operator()(const Assertion::NoRowsFrom& rule) const { return replace_all(rule.query, "{table}", table_); }
   std::string operator()(const Assertion::Fresh& rule) const {
@@ -47,19 +47,19 @@ class Lowering {
       const auto column = name_of(rule.column, subject_.table);
       // SQLite's times are text, in more than one spelling.
       const bool is_text = subject_.dialect == "sqlite";
-      return std::format(
+      return formatted(
           "SELECT * FROM (SELECT max({}) AS newest FROM {}) AS figures WHERE newest IS NULL OR newest < {}",
-          is_text ? std::format("datetime({})", column) : column, table_,
+          is_text ? formatted("datetime({})", column) : column, table_,
           is_text ? quote_string(oldest) : variable_sql(Node(Node::Kind::moment, oldest + "+00:00"), syntax_));
     }
-    return std::format(
+    return formatted(
         "SELECT max({0}) AS newest FROM {1} HAVING (epoch(now()) - epoch(CAST(max({0}) AS TIMESTAMPTZ)) <= {2}) IS NOT "
         "TRUE",
         quote_name(rule.column), table_, rule.seconds.to_string());
   }
   std::string operator()(const Assertion::References& rule) const {
     const auto column = name_of(rule.column, subject_.table);
-    return std::format(
+    return formatted(
         "SELECT * FROM {0} AS child WHERE child.{1} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {2} AS parent WHERE "
         "parent.{3} = "
         "child.{1})",
@@ -68,14 +68,14 @@ class Lowering {
 
  private:
   [[nodiscard]] std::string rows_where(const std::string& condition) const {
-    return std::format("SELECT * FROM {} WHERE {}", table_, condition);
+    return formatted("SELECT * FROM {} WHERE {}", table_, condition);
   }
 
   [[nodiscard]] std::string any_column(const Strings& columns, std::string_view pattern) const {
     Strings conditions;
     for (const auto& column : columns) {
       const auto name = name_of(column, subject_.table);
-      conditions.push_back(std::vformat(pattern, std::make_format_args(name, table_)));
+      conditions.push_back(formatted_from(pattern, std::make_format_args(name, table_)));
     }
     return rows_where(join(conditions, " OR "));
   }
@@ -89,10 +89,10 @@ class Lowering {
   }
 
   [[nodiscard]] std::pair<std::string, Type> find(const std::string& column, const TableName& table) const {
-    const auto empty = subject_.query(std::format("SELECT * FROM {} WHERE 1 = 0", quote_name(table, syntax_)));
+    const auto empty = subject_.query(formatted("SELECT * FROM {} WHERE 1 = 0", quote_name(table, syntax_)));
     const auto place = find_ignoring_case(empty.names, column);
     if (!place) {
-      throw Error(std::format("{} has no column `{}`", table.to_string(), column), {},
+      throw Error(formatted("{} has no column `{}`", table.to_string(), column), {},
                   did_you_mean(column, empty.names, "its columns are"));
     }
     return {empty.names[*place], empty.types[*place]};
@@ -119,7 +119,7 @@ std::optional<Failure> offending(const Sample& found, bool is_statistic) {
   if (is_statistic) {
     Strings figures;
     for (const auto& [name, value] : std::views::zip(rows.names, failure.differences[0].actual))
-      figures.push_back(std::format("{} is {}", name, value));
+      figures.push_back(formatted("{} is {}", name, value));
     failure.summary = "does not hold: " + join(figures, ", ");
   }
   return failure;
@@ -133,11 +133,11 @@ std::optional<Failure> check_schema(const Strings& names, const std::vector<Type
     const auto place = find_ignoring_case(result.names, names[column]);
     if (!place) {
       failure.differences.push_back({.kind = Difference::Kind::missing, .expected = wanted});
-      faults.push_back(std::format("there is no column `{}`", names[column]));
+      faults.push_back(formatted("there is no column `{}`", names[column]));
     } else if (const auto& found = result.types[*place];
                types[column].kind != Type::Kind::null && arrow_spelling(found) != arrow_spelling(types[column])) {
       failure.differences.push_back({.expected = wanted, .actual = {result.names[*place], found.sql}, .cells = {1}});
-      faults.push_back(std::format("`{}` is {}, expected {}", names[column], found.sql, types[column].sql));
+      faults.push_back(formatted("`{}` is {}, expected {}", names[column], found.sql, types[column].sql));
     }
   }
   failure.summary = join(faults, "; ");
@@ -155,8 +155,8 @@ std::optional<Failure> check_assertion(const Assertion& assertion, const Asserti
               types.push_back(subject.type_named(column.type));
             }
             return check_schema(names, types,
-                                subject.query({std::format("SELECT * FROM {} WHERE 1 = 0",
-                                                           quote_name(subject.table, syntax_of(subject.dialect)))}));
+                                subject.query({formatted("SELECT * FROM {} WHERE 1 = 0",
+                                                         quote_name(subject.table, syntax_of(subject.dialect)))}));
           },
           [&](const Assertion::PythonFunction& rule) {
             return subject.ask_python(rule.name).transform(
@@ -171,7 +171,7 @@ std::optional<Failure> check_assertion(const Assertion& assertion, const Asserti
       },
       assertion.rule);
   if (failure) {
-    failure->subject = std::format("assertion {} of {}", assertion.label, subject.table.to_string());
+    failure->subject = formatted("assertion {} of {}", assertion.label, subject.table.to_string());
     failure->where = assertion.where;
   }
   return failure;

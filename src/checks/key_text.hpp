@@ -1,8 +1,8 @@
 #pragma once
 
-#include <format>
 #include <string>
 
+#include "suite/format.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -11,7 +11,7 @@ namespace veritable {
 inline std::string key_text(const Strings& names, const Strings& values) {
   Strings parts;
   for (const auto& name : names)
-    parts.push_back(std::format("{}{}{}", name, names.size() == 1 ? " " : " = ", values.at(parts.size())));
+    parts.push_back(formatted("{}{}{}", name, names.size() == 1 ? " " : " = ", values.at(parts.size())));
   return join(parts, ", ");
 }
 

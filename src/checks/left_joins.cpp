@@ -4,13 +4,13 @@
 #include "checks/left_joins.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 #include <set>
 
 #include "checks/key_text.hpp"
 #include "compare/explanation.hpp"
 #include "sql/from_clause.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -33,7 +33,7 @@ class Inspection {
         columns_.emplace_back();
         continue;
       }
-      columns_.push_back(run(std::format("SELECT {}.* FROM {} WHERE 1 = 0", alias(table), numbered({}))).names);
+      columns_.push_back(run(formatted("SELECT {}.* FROM {} WHERE 1 = 0", alias(table), numbered({}))).names);
     }
   }
 
@@ -41,12 +41,12 @@ class Inspection {
     const auto keys = keys_of(join);
     const auto left = ids(0, join.first);
     const auto matches =
-        std::format("SELECT DISTINCT {}, {}, {} FROM {} WHERE {} AND {}{}", veritable::join(left, ", "),
-                    veritable::join(ids(join.first, join.end), ", "), aliased(keys), numbered({}), any_of(left),
-                    any_of(ids(join.first, join.end)), from_.where.empty() ? "" : " AND (" + text(from_.where) + ")");
+        formatted("SELECT DISTINCT {}, {}, {} FROM {} WHERE {} AND {}{}", veritable::join(left, ", "),
+                  veritable::join(ids(join.first, join.end), ", "), aliased(keys), numbered({}), any_of(left),
+                  any_of(ids(join.first, join.end)), from_.where.empty() ? "" : " AND (" + text(from_.where) + ")");
     const auto rows =
-        std::format("SELECT {0}, COUNT(*) AS vt_matches FROM ({1}) vt_pairs GROUP BY {2}, {0} HAVING COUNT(*) > 1",
-                    key_names(keys), matches, veritable::join(left, ", "));
+        formatted("SELECT {0}, COUNT(*) AS vt_matches FROM ({1}) vt_pairs GROUP BY {2}, {0} HAVING COUNT(*) > 1",
+                  key_names(keys), matches, veritable::join(left, ", "));
     return report(join, keys, rows, true, "multiplies");
   }
 
@@ -59,7 +59,7 @@ class Inspection {
       if (later.first < join.end || !drops_by(later, suspects)) continue;
       opened.push_back(&later);
       suspects.merge(tables_of(later));
-      survives.push_back(std::format("vt_row_{} IS NOT NULL", later.first));
+      survives.push_back(formatted("vt_row_{} IS NOT NULL", later.first));
     }
     const auto joined_all = veritable::join(survives, " AND ");
     Strings wanted{any_of(ids(0, join.first)), "NOT " + any_of(ids(join.first, join.end))};
@@ -71,13 +71,13 @@ class Inspection {
         culprits.push_back("WHERE " + to_text(condition));
       } else {
         wanted.push_back(
-            reads(condition, suspects, from_.tables.size()) ? std::format("({} OR NOT ({}))", sql, joined_all) : sql);
+            reads(condition, suspects, from_.tables.size()) ? formatted("({} OR NOT ({}))", sql, joined_all) : sql);
       }
     }
     if (survives.empty()) return std::nullopt;
     for (const auto* later : opened) culprits.push_back("JOIN " + from_.tables[later->first].label);
     const auto keys = keys_of(join);
-    const auto rows = std::format(
+    const auto rows = formatted(
         "SELECT {0}, 0 AS vt_matches FROM (SELECT {1}, {2}, CASE WHEN {3} THEN 1 ELSE 0 END AS vt_kept FROM {4} WHERE "
         "{5}) "
         "vt_unmatched GROUP BY {1}, {0} HAVING MAX(vt_kept) = 0",
@@ -85,9 +85,8 @@ class Inspection {
         numbered(opened), veritable::join(wanted, " AND "));
     auto failure = report(join, keys, rows, false, "loses");
     if (failure)
-      failure->notes.push_back(
-          std::format("`{}` drops them. Move the condition into ON, or say JOIN if that is meant",
-                      shortened(replace_all(veritable::join(culprits, "` or `"), "\n", " "), 200)));
+      failure->notes.push_back(formatted("`{}` drops them. Move the condition into ON, or say JOIN if that is meant",
+                                         shortened(replace_all(veritable::join(culprits, "` or `"), "\n", " "), 200)));
     return failure;
   }
 
@@ -111,9 +110,9 @@ class Inspection {
     if (!has_word(condition, {"SELECT"})) return reads(condition, tables_of(join), from_.tables.size());
     auto others = to_text({from_.tokens.data(), join.keywords.data()});
     for (const auto& table : from_.tables | std::views::drop(join.end))
-      others += std::format(" CROSS JOIN {}", to_text(table.tokens));
+      others += formatted(" CROSS JOIN {}", to_text(table.tokens));
     return !query_.binds(
-        in_scope(std::format("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0", others, to_text(condition))));
+        in_scope(formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0", others, to_text(condition))));
   }
 
   [[nodiscard]] bool is_hidden(std::size_t table) const {
@@ -123,13 +122,13 @@ class Inspection {
   }
 
   [[nodiscard]] std::string alias(std::size_t table) const {
-    return from_.tables[table].alias.empty() ? std::format("vt_table_{}", table) : from_.tables[table].alias;
+    return from_.tables[table].alias.empty() ? formatted("vt_table_{}", table) : from_.tables[table].alias;
   }
 
   [[nodiscard]] Strings ids(std::size_t first, std::size_t end) const {
     Strings names;
     for (auto table = first; table < end; ++table) {
-      if (!is_hidden(table)) names.push_back(std::format("vt_row_{}", table));
+      if (!is_hidden(table)) names.push_back(formatted("vt_row_{}", table));
     }
     return names;
   }
@@ -234,10 +233,10 @@ class Inspection {
       copy_until(table.tokens.data());
       done += table.tokens.size();
       const bool says_lateral = table.is_lateral && index > 0 && query_.dialect != "sqlite" && query_.dialect != "tsql";
-      sql += std::format("{}(SELECT *, {} AS vt_row_{} FROM {}{}) {}", says_lateral ? "LATERAL " : "",
-                         row_number(query_.dialect), index,
-                         to_text(table.tokens.subspan(table.tokens[0].is("LATERAL") ? 1 : 0)),
-                         table.alias.empty() ? " " + alias(index) : "", alias(index));
+      sql += formatted("{}(SELECT *, {} AS vt_row_{} FROM {}{}) {}", says_lateral ? "LATERAL " : "",
+                       row_number(query_.dialect), index,
+                       to_text(table.tokens.subspan(table.tokens[0].is("LATERAL") ? 1 : 0)),
+                       table.alias.empty() ? " " + alias(index) : "", alias(index));
     }
     copy_until(from_.tokens.data() + from_.tokens.size());
     return sql;
@@ -263,13 +262,13 @@ class Inspection {
 
   static std::string key_names(const Strings& keys) {
     Strings names;
-    while (names.size() < keys.size()) names.push_back(std::format("vt_key_{}", names.size()));
+    while (names.size() < keys.size()) names.push_back(formatted("vt_key_{}", names.size()));
     return join(names, ", ");
   }
 
   static std::string aliased(const Strings& keys) {
     Strings selected;
-    for (const auto& key : keys) selected.push_back(std::format("{} AS vt_key_{}", key, selected.size()));
+    for (const auto& key : keys) selected.push_back(formatted("{} AS vt_key_{}", key, selected.size()));
     return join(selected, ", ");
   }
 
@@ -277,8 +276,8 @@ class Inspection {
 
   [[nodiscard]] std::string in_scope(std::string sql) const {
     for (std::size_t level = from_.scopes.size(); level > 0; --level) {
-      sql = std::format("{}\n{}", from_.scopes[level - 1], sql);
-      if (level > 1) sql = std::format("SELECT * FROM ({}) vt_scope", sql);
+      sql = formatted("{}\n{}", from_.scopes[level - 1], sql);
+      if (level > 1) sql = formatted("SELECT * FROM ({}) vt_scope", sql);
     }
     return sql;
   }
@@ -287,10 +286,10 @@ class Inspection {
   [[nodiscard]] std::optional<Failure> report(const Join& join, const Strings& keys, const std::string& rows,
                                               bool shows_matches, std::string_view harm) const {
     auto found =
-        run(std::format("SELECT * FROM (SELECT {0}, COUNT(*) AS vt_rows, MAX(vt_matches) AS vt_most, SUM(COUNT(*)) "
-                        "OVER () AS vt_total, COUNT(*) OVER () AS vt_keys, "
-                        "{2} AS vt_place FROM ({1}) vt_harmed GROUP BY {0}) vt_sample WHERE vt_place <= {3}",
-                        key_names(keys), rows, row_number(query_.dialect), sampled_rows));
+        run(formatted("SELECT * FROM (SELECT {0}, COUNT(*) AS vt_rows, MAX(vt_matches) AS vt_most, SUM(COUNT(*)) "
+                      "OVER () AS vt_total, COUNT(*) OVER () AS vt_keys, "
+                      "{2} AS vt_place FROM ({1}) vt_harmed GROUP BY {0}) vt_sample WHERE vt_place <= {3}",
+                      key_names(keys), rows, row_number(query_.dialect), sampled_rows));
     if (found.rows.empty()) return std::nullopt;
     const auto number = [&](std::size_t column) {
       return Node(to_text(found.rows[0].at(keys.size() + column))).to_size();
@@ -309,8 +308,8 @@ class Inspection {
     }
     const auto example = key_text({failure.columns.begin(), failure.columns.begin() + std::ssize(keys)},
                                   show(found.rows[0], found.types));
-    failure.summary = std::format("{} {}: {}", harm, count_of(number(2), shows_matches ? "row" : "unmatched row"),
-                                  shortened(example, 120));
+    failure.summary = formatted("{} {}: {}", harm, count_of(number(2), shows_matches ? "row" : "unmatched row"),
+                                shortened(example, 120));
     return failure;
   }
 

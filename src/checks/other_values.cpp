@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -40,13 +41,14 @@ Strings texts_near(const std::string& text, char last_letter, std::size_t count)
 Strings numbers_near(const std::string& text, const Type& type, std::size_t count) {
   const auto number = Decimal::parse(text).value_or(Decimal());
   if (type.kind == Kind::floating)
-    return {std::format("{}", number.to_double() + std::max(1.0, std::abs(number.to_double() / 2))),
-            std::format("{}", number.to_double() / 2), "1"};
+    return {formatted("{}", number.to_double() + std::max(1.0, std::abs(number.to_double() / 2))),
+            formatted("{}", number.to_double() / 2), "1"};
   const auto negative = [](const Decimal& size, bool is) {
     return is && !size.is_zero() ? "-" + size.to_string() : size.to_string();
   };
   Strings values;
-  for (const auto& unit : {Decimal::of(1), Decimal::unit(number.scale()), Decimal::unit(type.kind == Kind::decimal ? 2 : 0)}) {
+  for (const auto& unit :
+       {Decimal::of(1), Decimal::unit(number.scale()), Decimal::unit(type.kind == Kind::decimal ? 2 : 0)}) {
     for (const std::int64_t direction : {1, -1}) {
       for (std::int64_t step = 1; std::cmp_less_equal(step * 4, count + 3); ++step) {
         const auto opposite = unit * Decimal::of(-direction * step);

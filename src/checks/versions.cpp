@@ -1,11 +1,11 @@
 #include "checks/versions.hpp"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 #include <ranges>
 
 #include "compare/equality.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -29,9 +29,9 @@ double step_after(const Moment& end, const Dimension& dimension) {
 Fault seam_fault(const Version& earlier, const Version& later, const Dimension& dimension, bool allows_gap) {
   if (!later.start) return std::nullopt;
   const auto start = later.start->to_string();
-  if (!earlier.end) return std::format("a version is still open when the next starts, on {}", start);
+  if (!earlier.end) return formatted("a version is still open when the next starts, on {}", start);
   const auto distance = seconds_between(*earlier.end, *later.start);
-  const auto seam = std::format("a version ends on {} and the next starts on {}", earlier.end->to_string(), start);
+  const auto seam = formatted("a version ends on {} and the next starts on {}", earlier.end->to_string(), start);
   if (distance < 0) return seam + ", so they overlap";
   if (distance == 0 && dimension.ends == Ends::inclusive) return seam + ", so with inclusive ends they overlap";
   if (dimension.ends != Ends::unstated && !allows_gap && distance > step_after(*earlier.end, dimension))
@@ -58,7 +58,7 @@ std::optional<Moment> time_of(const Value& value) {
   if (const auto written = Moment::parse(text)) return written;
   if (!std::ranges::all_of(text, is_digit) || text.empty()) return std::nullopt;
   const auto date = text.size() == 8
-                        ? Moment::parse(std::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6)))
+                        ? Moment::parse(formatted("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6)))
                         : std::nullopt;
   return date.value_or(Moment{.seconds = static_cast<std::int64_t>(Node(text).to_size())});
 }
@@ -76,11 +76,11 @@ void sort_by_time(Versions& versions) {
 Fault current_row_fault(const Versions& versions, const Dimension& dimension) {
   for (const auto& version : versions) {
     if (!dimension.keeps_history || version.is_current == version.is_open) continue;
-    return std::format("a row is {}marked as current, but `{}` says that it is {}", version.is_current ? "" : "not ",
-                       dimension.valid_to, version.is_open ? "open" : "not open");
+    return formatted("a row is {}marked as current, but `{}` says that it is {}", version.is_current ? "" : "not ",
+                     dimension.valid_to, version.is_open ? "open" : "not open");
   }
   const auto count = std::ranges::count_if(versions, &Version::is_current);
-  if (count > 1) return std::format("it has {} current rows", count);
+  if (count > 1) return formatted("it has {} current rows", count);
   if (count == 0 && !versions.empty() && versions[0].is_in_source)
     return "it is in the extract, and has no current row";
   return std::nullopt;
@@ -88,12 +88,12 @@ Fault current_row_fault(const Versions& versions, const Dimension& dimension) {
 
 Fault range_fault(const Versions& versions, const Dimension& dimension) {
   for (const auto& version : versions) {
-    if (!version.start) return std::format("a version has no time in `{}`", dimension.valid_from);
+    if (!version.start) return formatted("a version has no time in `{}`", dimension.valid_from);
     if (!version.end && !version.is_open)
-      return std::format("a version has no time in `{}`, and is not open", dimension.valid_to);
+      return formatted("a version has no time in `{}`, and is not open", dimension.valid_to);
     if (version.end && seconds_between(*version.end, *version.start) > step_after(*version.end, dimension))
-      return std::format("a version starts on {}, after it ends on {}", version.start->to_string(),
-                         version.end->to_string());
+      return formatted("a version starts on {}, after it ends on {}", version.start->to_string(),
+                       version.end->to_string());
   }
   // Where a key that leaves is only closed, nothing tells a gap from its absence.
   const bool gaps_are_unmarked = dimension.deleted.empty() && !dimension.never_deletes;
@@ -140,7 +140,7 @@ Fault Transition::history_kept() const {
     const auto place = next[old];
     if (!place) return "a closed version is gone";
     if (const auto column = difference(before_[old], after_[*place], columns_))
-      return std::format("`{}` of a closed version changed", *column);
+      return formatted("`{}` of a closed version changed", *column);
   }
   return std::nullopt;
 }
@@ -148,7 +148,7 @@ Fault Transition::history_kept() const {
 Fault Transition::one_live_row() const {
   const auto count = std::ranges::count_if(after_, &Version::is_live);
   if (count == 1) return std::nullopt;
-  return count == 0 ? "the key has no live row" : std::format("the key has {} live rows", count);
+  return count == 0 ? "the key has no live row" : formatted("the key has {} live rows", count);
 }
 
 Fault Transition::old_row_kept(const Strings& values) const {
@@ -161,29 +161,29 @@ Fault Transition::old_row_kept(const Strings& values) const {
     const auto* live = live_row(after_);
     const auto column =
         live == nullptr ? std::nullopt : difference(*old, *live, {dimension_.surrogate_key, dimension_.valid_from});
-    return column ? std::format("its row was replaced by one with another `{}`", *column)
+    return column ? formatted("its row was replaced by one with another `{}`", *column)
                   : "its row was replaced by another";
   }
   return difference(*old, *now, values).transform([](const std::string& column) {
-    return std::format("`{}` of its old row was overwritten", column);
+    return formatted("`{}` of its old row was overwritten", column);
   });
 }
 
 Fault Transition::unchanged() const {
   if (after_.size() != before_.size())
-    return std::format("the key went from {} to {}", count_of(before_.size(), "row"), after_.size());
+    return formatted("the key went from {} to {}", count_of(before_.size(), "row"), after_.size());
   const auto next = successors();
   for (std::size_t old = 0; old < before_.size(); ++old) {
     const auto place = next[old];
     if (!place) return "one of its rows was replaced";
     if (const auto column = difference(before_[old], after_[*place], columns_))
-      return std::format("its `{}` changed", *column);
+      return formatted("its `{}` changed", *column);
   }
   return std::nullopt;
 }
 
 Fault Transition::inserted() const {
-  if (after_.size() > 1) return std::format("the key has {} rows", after_.size());
+  if (after_.size() > 1) return formatted("the key has {} rows", after_.size());
   return one_live_row();
 }
 
@@ -197,16 +197,16 @@ Fault Transition::updated() const {
   const auto* old = old_row_after();
   if (old == nullptr) return one_live_row();
   if (old->is_open)
-    return std::format("its old row was not closed{}",
-                       old->is_current ? "" : ": `" + dimension_.valid_to + "` was left as it was");
+    return formatted("its old row was not closed{}",
+                     old->is_current ? "" : ": `" + dimension_.valid_to + "` was left as it was");
   if (old->is_current) return "its old row was not closed: it is still marked as current";
   if (old->is_deleted) return "its old row was marked as deleted";
   if (auto fault = one_live_row()) return fault;
-  if (after_.size() != before_.size() + 1) return std::format("it got {} new rows", after_.size() - before_.size());
+  if (after_.size() != before_.size() + 1) return formatted("it got {} new rows", after_.size() - before_.size());
   const auto& live = *live_row(after_);
   if (!dimension_.surrogate_key.empty() && !difference(*old, live, {dimension_.surrogate_key}) &&
       !find_ignoring_case(dimension_.ignore, dimension_.surrogate_key))
-    return std::format("the new row has the old one's `{}`", dimension_.surrogate_key);
+    return formatted("the new row has the old one's `{}`", dimension_.surrogate_key);
   return seam_fault(*old, live, dimension_, false);
 }
 
@@ -219,7 +219,7 @@ Fault Transition::deleted() const {
   if (!dimension_.deleted.empty() && marked(after_) == marked(before_)) return "no row got the mark of a deleted one";
   const std::size_t tombstones = dimension_.keeps_history && !dimension_.deleted.empty() ? 1 : 0;
   if (after_.size() > before_.size() + tombstones)
-    return std::format("it got {}", count_of(after_.size() - before_.size(), "new row"));
+    return formatted("it got {}", count_of(after_.size() - before_.size(), "new row"));
   return std::nullopt;
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <format>
 
 #include "files/folder_lock.hpp"
 #include "report/github.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -26,8 +26,8 @@ Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& ou
   const auto style = output.is_json() ? Style() : TerminalReport(output.terminal).style();
   std::string text;
   for (const auto& update : snapshots.updated) {
-    text += std::format("{} {}\n{}\n", style.paint(update.is_new_file ? "CREATED" : "UPDATED", Ink::cyan),
-                        style.paint(printable(join(update.tests, ", ")), Ink::bold), render(update.changes, style));
+    text += formatted("{} {}\n{}\n", style.paint(update.is_new_file ? "CREATED" : "UPDATED", Ink::cyan),
+                      style.paint(printable(join(update.tests, ", ")), Ink::bold), render(update.changes, style));
   }
   if (output.is_json()) {
     (void)std::fputs(without_workflow_commands(text).c_str(), stderr);

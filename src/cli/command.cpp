@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 
 #include "suite/decimal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -43,7 +43,7 @@ Flag::Reader whole_number(std::optional<std::size_t>& target, std::size_t least,
     std::size_t number = 0;
     const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (failure != std::errc() || *end != '\0' || number < least || number > most)
-      throw Error(std::format("it must be a whole number from {} to {}", least, most));
+      throw Error(formatted("it must be a whole number from {} to {}", least, most));
     target = number;
   };
 }

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "cli/commands.hpp"
 #include "report/terminal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -31,14 +31,14 @@ std::string bash_case(const Usage& usage) {
     }
     names.append_range(flag.spellings());
     if (flag.arity() > 0)
-      after_flags += std::format("        {}) offer=({}) ;;\n", join(flag.spellings(), "|"), bash_values(flag));
+      after_flags += formatted("        {}) offer=({}) ;;\n", join(flag.spellings(), "|"), bash_values(flag));
   }
-  return std::format(R"(    {})
+  return formatted(R"(    {})
       case $previous in
 {}        *) if [[ $current == -* ]]; then offer=(-W {}); else offer=({}); fi ;;
       esac ;;
 )",
-                     usage.name, after_flags, in_quotes(join(names, " ")), positional);
+                   usage.name, after_flags, in_quotes(join(names, " ")), positional);
 }
 
 std::string for_bash(const std::vector<Usage>& usages) {
@@ -48,7 +48,7 @@ std::string for_bash(const std::vector<Usage>& usages) {
     names.push_back(usage.name);
     cases += bash_case(usage);
   }
-  return std::format(R"sh(_veritable() {{
+  return formatted(R"sh(_veritable() {{
   local current=${{COMP_WORDS[COMP_CWORD]}} previous=${{COMP_WORDS[COMP_CWORD-1]}} offer=(-W '')
   # Bash splits --format=json into three words.
   if [[ $current == = ]]; then current=; elif [[ $previous == = ]]; then previous=${{COMP_WORDS[COMP_CWORD-2]}}; fi
@@ -60,11 +60,11 @@ std::string for_bash(const std::vector<Usage>& usages) {
 }}
 complete -F _veritable veritable
 )sh",
-                     cases, in_quotes(join(names, " ")));
+                   cases, in_quotes(join(names, " ")));
 }
 
 std::string zsh_text(std::string text) {
-  for (const std::string special : {"[", "]", ":"}) text = replace_all(text, special, std::format("\\{}", special));
+  for (const std::string special : {"[", "]", ":"}) text = replace_all(text, special, formatted("\\{}", special));
   return text;
 }
 
@@ -73,7 +73,7 @@ std::string zsh_values(const Flag& flag) {
   if (takes_folders(flag)) action = "_files -/";
   if (!flag.choices.empty()) action = "(" + join(flag.choices, " ") + ")";
   std::string values;
-  for (int value = 0; value < flag.arity(); ++value) values += std::format(":{}:{}", zsh_text(flag.value), action);
+  for (int value = 0; value < flag.arity(); ++value) values += formatted(":{}:{}", zsh_text(flag.value), action);
   return values;
 }
 
@@ -83,23 +83,23 @@ std::string zsh_case(const Usage& usage) {
     const auto* repeats = flag.repeats() ? "*" : "";
     for (const auto& name : flag.spellings()) {
       const auto* joiner = name.starts_with("--") ? "=" : "+";
-      const auto option = std::format("{}{}[{}]", name, flag.arity() == 1 ? joiner : "", zsh_text(flag.help));
+      const auto option = formatted("{}{}[{}]", name, flag.arity() == 1 ? joiner : "", zsh_text(flag.help));
       specifications.push_back(
-          in_quotes(std::format("{}{}{}", repeats, flag.is_positional() ? "" : option, zsh_values(flag))));
+          in_quotes(formatted("{}{}{}", repeats, flag.is_positional() ? "" : option, zsh_values(flag))));
     }
   }
-  return std::format("    {})\n      _arguments -s \\\n        {} ;;\n", usage.name,
-                     join(specifications, " \\\n        "));
+  return formatted("    {})\n      _arguments -s \\\n        {} ;;\n", usage.name,
+                   join(specifications, " \\\n        "));
 }
 
 std::string for_zsh(const std::vector<Usage>& usages) {
   Strings described;
   std::string cases;
   for (const auto& usage : usages) {
-    described.push_back(in_quotes(std::format("{}:{}", usage.name, usage.summary)));
+    described.push_back(in_quotes(formatted("{}:{}", usage.name, usage.summary)));
     cases += zsh_case(usage);
   }
-  return std::format(R"sh(#compdef veritable
+  return formatted(R"sh(#compdef veritable
 _veritable() {{
   if ((CURRENT == 2)); then
     local -a offered=(
@@ -116,14 +116,14 @@ _veritable() {{
 # It is either loaded from $fpath, to be run now, or sourced.
 if [[ $funcstack[1] == _veritable ]]; then _veritable "$@"; else compdef _veritable veritable; fi
 )sh",
-                     join(described, "\n      "), cases);
+                   join(described, "\n      "), cases);
 }
 
 std::string fish_flag(const Flag& flag) {
   std::string line;
   for (const auto& name : flag.is_positional() ? Strings() : flag.spellings())
     line += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-  if (!flag.is_positional()) line += std::format(" -d {}{}", in_quotes(flag.help), flag.arity() > 0 ? " -r" : "");
+  if (!flag.is_positional()) line += formatted(" -d {}{}", in_quotes(flag.help), flag.arity() > 0 ? " -r" : "");
   if (takes_files(flag)) return line + " -F";
   if (takes_folders(flag)) return line + " -f -a '(__fish_complete_directories (commandline -ct))'";
   return line + (flag.choices.empty() ? " -f" : " -f -a " + in_quotes(join(flag.choices, " ")));
@@ -138,11 +138,11 @@ complete -c veritable -l help -d 'Show the options and some examples'
 complete -c veritable -n __veritable_command_is -f -l version
 )sh";
   for (const auto& usage : usages) {
-    script += std::format("complete -c veritable -n __veritable_command_is -f -a {} -d {}\n", usage.name,
-                          in_quotes(usage.summary));
-    const auto start = std::format("complete -c veritable -n '__veritable_command_is {}'", usage.name);
-    script += std::format("{} -f\n", start);
-    for (const auto& flag : usage.flags) script += std::format("{}{}\n", start, fish_flag(flag));
+    script += formatted("complete -c veritable -n __veritable_command_is -f -a {} -d {}\n", usage.name,
+                        in_quotes(usage.summary));
+    const auto start = formatted("complete -c veritable -n '__veritable_command_is {}'", usage.name);
+    script += formatted("{} -f\n", start);
+    for (const auto& flag : usage.flags) script += formatted("{}{}\n", start, fish_flag(flag));
   }
   return script;
 }

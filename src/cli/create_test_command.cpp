@@ -1,4 +1,3 @@
-#include <format>
 
 #include "author/create_test.hpp"
 #include "cli/authoring.hpp"
@@ -6,6 +5,7 @@
 #include "files/file.hpp"
 #include "files/folder_lock.hpp"
 #include "report/terminal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -72,12 +72,12 @@ class CreateTestCommand final : public Command {
 
     const TerminalReport screen({});
     const auto id = (fs::current_path() / test.id).lexically_proximate(context.origin).string();
-    auto text = std::format("Wrote {}, {}\n", screen.style().paint(printable(id), Ink::bold),
-                            test.is_skeleton ? "a skeleton with invented rows" : "which passes");
-    for (const auto& note : test.notes) text += std::format("  {}\n", printable(note));
+    auto text = formatted("Wrote {}, {}\n", screen.style().paint(printable(id), Ink::bold),
+                          test.is_skeleton ? "a skeleton with invented rows" : "which passes");
+    for (const auto& note : test.notes) text += formatted("  {}\n", printable(note));
     for (const auto& warning : test.warnings) text += render(warning, "warning", screen.style());
     text += test.is_skeleton
-                ? std::format(
+                ? formatted(
                       "Edit its inputs and replace each TODO. To take the expected rows from the "
                       "model:\n  veritable test {} --update-snapshots\n",
                       shell_word(id))

@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <format>
 #include <future>
 
 #include "cli/commands.hpp"
@@ -8,6 +7,7 @@
 #include "report/diff_report.hpp"
 #include "report/terminal.hpp"
 #include "runner/sets.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -34,7 +34,7 @@ SourceQuery query_for(const std::string& set, const std::string& name) {
   const auto address = set.substr(0, end_of_address(set));
   const std::string rest(trim(set.substr(std::min(address.size() + 2, set.size()))));
   if (const auto format = address.contains("://") ? std::nullopt : File::format_of(address)) {
-    if (!is_file(address)) throw Error(std::format("there is no file {}", address));
+    if (!is_file(address)) throw Error(formatted("there is no file {}", address));
     const bool names_sheet = format == File::Format::workbook && !rest.empty() && !is_query(rest);
     const auto stem = split(std::filesystem::path(address).filename().native(), '.')[0];
     const File file{.table = stem,
@@ -54,7 +54,7 @@ SourceQuery query_for(const std::string& set, const std::string& name) {
 std::optional<Tolerance> tolerance_of(const std::string& written) {
   if (written.empty()) return std::nullopt;
   auto tolerance = Tolerance::parse(written);
-  if (!tolerance) throw Error(std::format("--tolerance must be a number or a percentage, not {}", written));
+  if (!tolerance) throw Error(formatted("--tolerance must be a number or a percentage, not {}", written));
   tolerance->of_smaller = true;
   return tolerance;
 }

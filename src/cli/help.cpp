@@ -1,7 +1,8 @@
 #include "cli/help.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -41,26 +42,26 @@ std::string term_of(const Flag& flag) {
 std::string heading_of(const Flag& flag) { return flag.is_positional() ? "Arguments" : flag.group; }
 
 std::string example_text(const Usage::Example& example) {
-  return std::format("  veritable {}\n{}", example.line,
-                     example.effect.empty() ? "" : "      " + wrapped(example.effect, 6));
+  return formatted("  veritable {}\n{}", example.line,
+                   example.effect.empty() ? "" : "      " + wrapped(example.effect, 6));
 }
 
 }  // namespace
 
 std::string help_for(const Usage& usage) {
-  auto text = std::format("{}.\n\nUsage: veritable {}", usage.summary, usage.name);
+  auto text = formatted("{}.\n\nUsage: veritable {}", usage.summary, usage.name);
   Strings headings;
   for (const auto& flag : usage.flags) {
     if (flag.required) {
-      text += std::format(" {}{}", term_of(flag), flag.repeats() ? "..." : "");
+      text += formatted(" {}{}", term_of(flag), flag.repeats() ? "..." : "");
     } else if (flag.is_positional()) {
-      text += std::format(" [{}]{}", term_of(flag), flag.repeats() ? "..." : "");
+      text += formatted(" [{}]{}", term_of(flag), flag.repeats() ? "..." : "");
     }
     if (!flag.help.empty() && !std::ranges::contains(headings, heading_of(flag))) headings.push_back(heading_of(flag));
   }
   text += std::ranges::all_of(usage.flags, &Flag::is_positional) ? "\n" : " [options]\n";
   for (const auto& heading : headings) {
-    text += std::format("\n{}:\n", heading);
+    text += formatted("\n{}:\n", heading);
     for (const auto& flag : usage.flags) {
       if (!flag.help.empty() && heading_of(flag) == heading) text += row(term_of(flag), flag.help);
     }

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <format>
 
 #include "author/init.hpp"
 #include "cli/authoring.hpp"
 #include "cli/commands.hpp"
 #include "report/terminal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -16,7 +16,7 @@ std::string table_of(const std::vector<std::pair<std::string, std::string>>& lin
   std::string text;
   for (const auto& [first, second] : lines) {
     const auto gap = second.empty() ? 0 : width - display_width(first) + 2;
-    text += printable(std::format("  {}{}{}\n", first, std::string(gap, ' '), second));
+    text += printable(formatted("  {}{}{}\n", first, std::string(gap, ' '), second));
   }
   return text;
 }
@@ -41,7 +41,7 @@ class InitCommand final : public Command {
     std::error_code failure;
     const bool is_made = fs::create_directories(root, failure);
     if (!failure) fs::current_path(root, failure);
-    if (failure) throw Error(std::format("cannot use the folder {}: {}", folder_, failure.message()));
+    if (failure) throw Error(formatted("cannot use the folder {}: {}", folder_, failure.message()));
     try {
       write_output(summary(init_project(dialect_, project_reader({}, context)), context.origin));
     } catch (const Error&) {
@@ -55,14 +55,14 @@ class InitCommand final : public Command {
   static std::string summary(const NewProject& project, const fs::path& origin) {
     const auto folder = fs::current_path().lexically_proximate(origin).string();
     const auto place = folder == "." ? "This folder" : printable(folder);
-    auto text = project.files.empty() ? std::format("{} is already a project, with {}. Nothing was written.\n", place,
-                                                    count_of(project.tests_before, "test"))
+    auto text = project.files.empty() ? formatted("{} is already a project, with {}. Nothing was written.\n", place,
+                                                  count_of(project.tests_before, "test"))
                                       : "Wrote\n" + table_of(project.files);
     for (const auto& warning : project.warnings) text += render(warning, "warning", TerminalReport({}).style());
     const auto model = project.next_model.empty() ? "MODEL" : shell_word(project.next_model);
     std::vector<std::pair<std::string, std::string>> next{
         {"veritable test", "run the tests"},
-        {std::format("veritable create_test {} -n NAME", model), "a skeleton for another"},
+        {formatted("veritable create_test {} -n NAME", model), "a skeleton for another"},
         {"veritable create_test --help", "how to make one from real rows"}};
     if (folder != "." && !folder.ends_with("..")) next.insert(next.begin(), {"cd " + shell_word(folder), ""});
     return text + "Next\n" + table_of(next);

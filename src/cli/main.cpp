@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
-#include <format>
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -16,6 +15,7 @@
 #include "report/github.hpp"
 #include "report/json_report.hpp"
 #include "report/terminal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -49,7 +49,7 @@ bool parse(const Usage& usage, const Strings& arguments) {
   try {
     return parse_arguments(usage, arguments);
   } catch (Error& error) {
-    if (error.diagnostic.hint.empty()) error.diagnostic.hint = std::format("see veritable {} --help", usage.name);
+    if (error.diagnostic.hint.empty()) error.diagnostic.hint = formatted("see veritable {} --help", usage.name);
     throw;
   }
 }

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <format>
 
 #include "cli/commands.hpp"
 #include "cli/open_project.hpp"
@@ -11,6 +10,7 @@
 #include "report/github.hpp"
 #include "report/mutation_report.hpp"
 #include "report/report_folder.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -115,8 +115,8 @@ class MutateCommand final : public Command {
     mutate::judge_mutants(opened.session, scope, opened.running, show, result);
     if (result.score().percent()) return;
     throw Error("no model was scored", {},
-                std::format("{}a model needs SQL, and selected tests that pass as it is written",
-                            shard_.count > 1 ? "each shard needs a model; " : ""));
+                formatted("{}a model needs SQL, and selected tests that pass as it is written",
+                          shard_.count > 1 ? "each shard needs a model; " : ""));
   }
 
   ProjectOptions project_;

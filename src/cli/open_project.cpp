@@ -3,11 +3,11 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <format>
 
 #include "files/file.hpp"
 #include "formats/reading.hpp"
 #include "formats/sources.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -30,7 +30,7 @@ fs::path existing(const std::string& written, const fs::path& first_base) {
     if (fs::is_directory(path, failure)) return fs::canonical(path);
     if (fs::exists(path, failure)) return fs::canonical(path.parent_path()) / path.filename();
   }
-  throw Error(std::format("there is no file or folder {}", written), {},
+  throw Error(formatted("there is no file or folder {}", written), {},
               written.contains('/') || written.contains('.') ? "" : "-k selects tests by name");
 }
 
@@ -39,7 +39,7 @@ void run_on_engine(const std::string& engine, Project& project) {
   for (const auto& source : project.sources) names.push_back(source->name);
   const auto named = find_ignoring_case(names, engine);
   if (!named && engine.find_first_of(":.$") == std::string::npos)
-    throw Error(std::format("--engine: there is no source `{}`", engine), {},
+    throw Error(formatted("--engine: there is no source `{}`", engine), {},
                 names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
                               : did_you_mean(engine, names, "the sources are"));
   const auto source = named ? project.sources[*named] : source_at("--engine", engine, {});
@@ -106,14 +106,14 @@ ProjectOptions enter_project(ProjectOptions options) {
   const auto start = options.folder.empty() && !paths.empty() ? paths[0] : stated;
   const auto root = find_project(start);
   if (!root)
-    throw Error(std::format("there is no project in {} or above it", start.string()), {},
+    throw Error(formatted("there is no project in {} or above it", start.string()), {},
                 "a project has " + project_markers());
 
   for (std::size_t index = 0; index < paths.size(); ++index) {
     auto& path = options.filters.paths[index].path;
     path = paths[index].lexically_relative(*root);
     if (path.starts_with("../") || path == "..") {
-      throw Error(std::format("{} is outside the project {}", options.paths[index], root->string()), {},
+      throw Error(formatted("{} is outside the project {}", options.paths[index], root->string()), {},
                   "run one project at a time");
     }
   }

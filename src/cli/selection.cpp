@@ -1,10 +1,10 @@
 #include "cli/selection.hpp"
 
 #include <algorithm>
-#include <format>
 #include <set>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -89,12 +89,12 @@ bool passes_name_and_tag_filters(const Test& test, const Filters& filters) {
 }
 
 Diagnostic nothing_at(const Filters::Path& wanted, const Project& project) {
-  if (wanted.test.empty()) return {.message = std::format("{} selects no test", wanted.path)};
+  if (wanted.test.empty()) return {.message = formatted("{} selects no test", wanted.path)};
   Strings names;
   for (const auto& test : project.tests) {
     if (test.where.file == wanted.path) names.push_back(test.name);
   }
-  return {.message = std::format("{} has no test `{}`", wanted.path, wanted.test),
+  return {.message = formatted("{} has no test `{}`", wanted.path, wanted.test),
           .hint = did_you_mean(wanted.test, names, "its tests are")};
 }
 
@@ -105,7 +105,7 @@ Diagnostic nothing_selected(const Project& project, const Filters& filters) {
                         "they are in tests/**/test*.yaml (Vulcan, SQLMesh), *.test.yaml (Rivet), metadata/tests "
                         "(Starlake), *.cat.yaml (CAT) or *.vt.yaml (beside a veritable.yaml)"};
     for (const auto& file : project.passed_over)
-      none.detail += std::format("{} was not read: {}\n", file.where.file, file.message);
+      none.detail += formatted("{} was not read: {}\n", file.where.file, file.message);
     return none;
   }
   for (const auto& [label, values] : filters.labels) {
@@ -115,7 +115,7 @@ Diagnostic nothing_selected(const Project& project, const Filters& filters) {
         known.push_back(test.labels.at(label));
     }
     if (values.size() == 1 && !values[0].contains('*') && !std::ranges::contains(known, values[0]) && label != "kind") {
-      return {.message = std::format("--{} {} selects no test", label, values[0]),
+      return {.message = formatted("--{} {} selects no test", label, values[0]),
               .hint = did_you_mean(values[0], known, "it may be")};
     }
   }
@@ -123,7 +123,7 @@ Diagnostic nothing_selected(const Project& project, const Filters& filters) {
   for (const auto& test : project.tests) tags.append_range(test.tags);
   const auto unknown =
       std::ranges::find_if(filters.tags, [&](const std::string& tag) { return !std::ranges::contains(tags, tag); });
-  return {.message = std::format("the selection matches none of the {}", count_of(project.tests.size(), "test")),
+  return {.message = formatted("the selection matches none of the {}", count_of(project.tests.size(), "test")),
           .hint = unknown == filters.tags.end() ? "" : did_you_mean(*unknown, tags)};
 }
 
@@ -145,7 +145,7 @@ std::vector<const Test*> select_tests(const Project& project, const Filters& fil
     for (const auto& test : project.tests) subjects.push_back(test.subject);
     if (was_read_whole)
       errors.push_back(
-          {.message = std::format("no test is for the model `{}`", model), .hint = did_you_mean(model, subjects)});
+          {.message = formatted("no test is for the model `{}`", model), .hint = did_you_mean(model, subjects)});
   }
 
   std::vector<const Test*> selected;

@@ -1,8 +1,9 @@
 #include "cli/shard.hpp"
 
 #include <algorithm>
-#include <format>
 #include <tuple>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -40,8 +41,8 @@ std::vector<const Test*> Shard::take(const std::vector<const Test*>& tests, cons
   const auto runnable =
       static_cast<std::size_t>(std::ranges::count_if(deck, [](const auto& card) { return !std::get<0>(card); }));
   if (runnable > 0 && number > runnable) {
-    throw Error(std::format("shard {}/{} has nothing to run: the selection has {} to run", number, count,
-                            count_of(runnable, "test")),
+    throw Error(formatted("shard {}/{} has nothing to run: the selection has {} to run", number, count,
+                          count_of(runnable, "test")),
                 {}, "use at most " + count_of(runnable, "shard"));
   }
   std::vector<std::size_t> places;

@@ -1,10 +1,10 @@
 #include "cli/watching.hpp"
 
 #include <algorithm>
-#include <format>
 #include <iostream>
 
 #include "report/github.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t most_files_named = 3;
 
 std::string some_of(Strings files) {
   if (files.size() > most_files_named) {
-    files[most_files_named] = std::format("and {} more", files.size() - most_files_named);
+    files[most_files_named] = formatted("and {} more", files.size() - most_files_named);
     files.resize(most_files_named + 1);
   }
   return printable(join(files, ", "));
@@ -31,7 +31,7 @@ void tell(const std::string& text, const OutputOptions& output) {
 class RoundReport final : public Listener {
  public:
   RoundReport(const Strings& saved, const OutputOptions& output)
-      : heading_(saved.empty() ? "" : std::format("\nChanged: {}\n", some_of(saved))),
+      : heading_(saved.empty() ? "" : formatted("\nChanged: {}\n", some_of(saved))),
         output_(output),
         report_(output.listener()) {}
 
@@ -79,11 +79,9 @@ void keep_watching(Watch& watch, const RunRound& run_round, const OutputOptions&
     auto meanwhile = watch.finish_round();
     if (run) report.run_finished(*run);
     if (run && !run->interrupted) {
-      if (!meanwhile.written.empty())
-        tell(std::format("Written by the tests: {}\n", some_of(meanwhile.written)), output);
-      const auto count =
-          std::format("Reran {} of {}. ", report.ran, count_of(run->tests.size() + run->not_run, "test"));
-      tell(std::format("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt), output);
+      if (!meanwhile.written.empty()) tell(formatted("Written by the tests: {}\n", some_of(meanwhile.written)), output);
+      const auto count = formatted("Reran {} of {}. ", report.ran, count_of(run->tests.size() + run->not_run, "test"));
+      tell(formatted("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt), output);
     }
     saved = meanwhile.saved.empty() ? watch.wait(stop) : std::move(meanwhile.saved);
   }

@@ -1,7 +1,8 @@
 #include "compare/alignment.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 std::size_t place_of(const std::string& name, const RowSet& actual, const Location& where, std::string_view role) {
   const auto place = find_ignoring_case(actual.names, name);
   if (!place) {
-    throw Error(std::format("the result has no column `{}`{}", name, role), where,
+    throw Error(formatted("the result has no column `{}`{}", name, role), where,
                 did_you_mean(name, actual.names, "its columns are"));
   }
   return *place;
@@ -32,7 +33,7 @@ void check_options(const CompareOptions& options, const RowSet& actual, const St
     place_of(name, actual, options.where, ", which is given a tolerance");
   for (const auto& name : options.ignore) {
     if (find_ignoring_case(options.key, name))
-      throw Error(std::format("`{}` is a key and cannot be ignored", name), options.where);
+      throw Error(formatted("`{}` is a key and cannot be ignored", name), options.where);
     // Ignoring what is not there is harmless, unless it is a slip for what is.
     if (!find_ignoring_case(expected_names, name) && closest(name, actual.names))
       place_of(name, actual, options.where, " to ignore");
@@ -104,7 +105,7 @@ Alignment align(const Expectation& expected, const RowSet& actual, const Compare
   for (std::size_t index = 0; index < names.size(); ++index) {
     const auto named_at = written != nullptr ? written->columns[index].where() : where;
     if (find_ignoring_case(names, names[index]) != index)
-      throw Error(std::format("`{}` is expected twice", names[index]), named_at);
+      throw Error(formatted("`{}` is expected twice", names[index]), named_at);
     if (!find_ignoring_case(options.ignore, names[index])) place_of(names[index], actual, named_at, "");
   }
   if (!options.may_name_absent_columns) check_options(options, actual, names);
@@ -120,7 +121,7 @@ Alignment align(const Expectation& expected, const RowSet& actual, const Compare
       continue;
     }
     if (expects_rows && find_ignoring_case(actual.names, name) != place) {
-      throw Error(std::format("the result has two columns named `{}`", name), where, "give one of them an alias");
+      throw Error(formatted("the result has two columns named `{}`", name), where, "give one of them an alias");
     }
     if (!source && expects_rows) aligned.implied.push_back(sources.size());
     if (find_ignoring_case(options.key, name)) aligned.key.push_back(sources.size());

@@ -1,11 +1,11 @@
 #include "compare/bucket_judge.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "compare/cell_bytes.hpp"
 #include "compare/explanation.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -26,9 +26,9 @@ bool share_prefix(const CountedRow& one, const CountedRow& other) {
 
 void check_can_pair(std::uint64_t rows) {
   if (rows <= most_rows_to_pair) return;
-  throw Error(std::format("more than {} rows could each pair with any other, which is the limit",
-                          with_commas(most_rows_to_pair)),
-              {}, "select a column that tells the rows apart, and name it as the key");
+  throw Error(
+      formatted("more than {} rows could each pair with any other, which is the limit", with_commas(most_rows_to_pair)),
+      {}, "select a column that tells the rows apart, and name it as the key");
 }
 
 BucketJudge::BucketJudge(std::span<const SetColumn> columns, std::optional<std::size_t> contained,

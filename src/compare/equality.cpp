@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <limits>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -146,11 +147,11 @@ void append_exact_key(std::string& key, const Value& value) {
   const auto content = std::visit(
       Overloaded{
           [](const Number& number) { return number.value.reduced().to_string(); },
-          [](const Moment& moment) { return std::format("{}.{}", moment.seconds, moment.nanos); },
+          [](const Moment& moment) { return formatted("{}.{}", moment.seconds, moment.nanos); },
           [](const Interval& interval) {  // As in SQL, a month is 30 days and a day 24 hours.
             constexpr auto nanos_per_day = seconds_per_day * nanos_per_second;
             const auto nanos = ((interval.nanos % nanos_per_day) + nanos_per_day) % nanos_per_day;
-            return std::format(
+            return formatted(
                 "{}.{}", (interval.months * 30LL) + interval.days + ((interval.nanos - nanos) / nanos_per_day), nanos);
           },
           [&](const List& list) { return joined(list.items); },

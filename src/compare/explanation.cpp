@@ -1,9 +1,10 @@
 #include "compare/explanation.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 #include <set>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -71,7 +72,7 @@ std::string with_escapes(std::string_view text) {
   for (std::size_t position = 0; position < text.size();) {
     const char32_t character = next_character(text, position);
     result += character < 0x80 ? std::string(1, static_cast<char>(character))
-                               : std::format("\\u{:04x}", static_cast<unsigned>(character));
+                               : formatted("\\u{:04x}", static_cast<unsigned>(character));
   }
   return result;
 }
@@ -98,7 +99,7 @@ Difference side_by_side(const Alignment& aligned, Difference::Kind kind, std::si
     auto& found = difference.actual[column];
     if (wanted == found) {
       found += aligned.actual[actual][column].is_null() ? " (null_equals_null is false)"
-                                                        : std::format(" ({})", aligned.types[column].sql);
+                                                        : formatted(" ({})", aligned.types[column].sql);
     } else if (look_alike(wanted, found)) {
       wanted = with_escapes(wanted);
       found = with_escapes(found);
@@ -111,27 +112,27 @@ Difference side_by_side(const Alignment& aligned, Difference::Kind kind, std::si
 std::string cause_of(const Alignment& aligned, std::size_t column, const Value& expected, const Value& actual) {
   const auto& name = aligned.names[column];
   if (std::ranges::contains(aligned.implied, column)) {
-    return std::format("`{}` is left out, so it is expected to be NULL; with `partial: true` it is not checked", name);
+    return formatted("`{}` is left out, so it is expected to be NULL; with `partial: true` it is not checked", name);
   }
   const auto& type = aligned.types[column];
   if (type.kind == Type::Kind::json && expected.get<Unreadable>() != nullptr) {
-    return std::format("`{}` is JSON, so text is parsed: write a JSON string as '{}'", name, to_text(expected));
+    return formatted("`{}` is JSON, so text is parsed: write a JSON string as '{}'", name, to_text(expected));
   }
   if (!fits(expected, type) && type.kind != Type::Kind::null &&
       (expected.get<Unreadable>() != nullptr || type.kind != Type::Kind::floating)) {
-    return std::format("`{}` is {}, which cannot hold {}", name, type.sql, to_text(expected));
+    return formatted("`{}` is {}, which cannot hold {}", name, type.sql, to_text(expected));
   }
   if (const auto *wanted = expected.get<std::string>(), *found = actual.get<std::string>();
       wanted != nullptr && found != nullptr) {
-    if (equal_ignoring_case(*wanted, *found)) return std::format("in `{}` only the letter case differs", name);
-    if (trim(*wanted) == trim(*found)) return std::format("in `{}` only blanks differ", name);
+    if (equal_ignoring_case(*wanted, *found)) return formatted("in `{}` only the letter case differs", name);
+    if (trim(*wanted) == trim(*found)) return formatted("in `{}` only blanks differ", name);
   }
   const auto* written = expected.get<Number>();
   const auto found = position_of(actual) ? Decimal::parse(to_text(actual)) : std::nullopt;
   if (written != nullptr && written->written && found &&
       distance(written->value, *found) < Decimal::unit(written->value.scale())) {
-    return std::format("in `{}` only rounding differs: round in the model, write more decimals, or state a tolerance",
-                       name);
+    return formatted("in `{}` only rounding differs: round in the model, write more decimals, or state a tolerance",
+                     name);
   }
   return "";
 }
@@ -145,8 +146,8 @@ std::string summary_of(const Failure& failure, std::size_t changed, std::size_t 
   if (changed > 0) {
     const auto& first = failure.differences.front();
     const auto column = first.cells.front();
-    summary += std::format(": `{}` is {}, expected {}", failure.columns[column], shortened(first.actual[column]),
-                           shortened(first.expected[column]));
+    summary += formatted(": `{}` is {}, expected {}", failure.columns[column], shortened(first.actual[column]),
+                         shortened(first.expected[column]));
   }
   return summary;
 }
@@ -197,7 +198,7 @@ Failure show_mismatches(const Alignment& aligned, const Mismatches& found) {
   for (const auto row : missing) {
     const auto& where = aligned.expected_where[row];
     if (!lower(where.file).ends_with(".csv") || !std::ranges::all_of(aligned.expected[row], &Value::is_null)) continue;
-    failure.notes.push_back(std::format("{}:{} has only separators, and is a row of NULLs", where.file, where.line));
+    failure.notes.push_back(formatted("{}:{} has only separators, and is a row of NULLs", where.file, where.line));
     break;
   }
   for (const auto row : missing | std::views::take(sampled_rows)) {
@@ -223,7 +224,7 @@ Failure explain_rows(const Alignment& aligned, const Pairing& pairing, const Dea
 }
 
 Failure explain_order(const Alignment& aligned, const std::vector<std::size_t>& misplaced) {
-  Failure failure{.summary = std::format("only the order of the rows differs, from row {} on", misplaced.front() + 1),
+  Failure failure{.summary = formatted("only the order of the rows differs, from row {} on", misplaced.front() + 1),
                   .columns = aligned.names};
   for (const auto row : misplaced | std::views::take(sampled_rows)) {
     failure.differences.push_back(side_by_side(aligned, Difference::Kind::misplaced, row, row));

@@ -1,7 +1,8 @@
 #include "compare/set_columns.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -15,7 +16,7 @@ std::size_t key_place(const std::string& key, const std::array<const RowSet*, 2>
   }
   const auto position = std::ranges::all_of(key, is_digit) ? Node(key).to_size() : 0;
   if (position >= 1 && position <= sets[0]->names.size()) return position - 1;
-  throw Error(std::format("there is no column `{}`, which is named as a key", key), rules.where,
+  throw Error(formatted("there is no column `{}`, which is named as a key", key), rules.where,
               did_you_mean(key, sets[0]->names, "the columns are"));
 }
 
@@ -23,12 +24,12 @@ void check_names(const RowSet& first, const RowSet& second, const SetRules& rule
   for (const auto* set : {&first, &second}) {
     for (std::size_t place = 0; rules.by_name && place < set->names.size(); ++place) {
       if (find_ignoring_case(set->names, set->names[place]) != place)
-        throw Error(std::format("two columns are named `{}`", set->names[place]), rules.where, "give one an alias");
+        throw Error(formatted("two columns are named `{}`", set->names[place]), rules.where, "give one an alias");
     }
   }
   for (const auto& name : rules.ignore) {
     if (!find_ignoring_case(first.names, name) && !find_ignoring_case(second.names, name)) {
-      throw Error(std::format("there is no column `{}` to ignore", name), rules.where,
+      throw Error(formatted("there is no column `{}` to ignore", name), rules.where,
                   did_you_mean(name, first.names, "the columns are"));
     }
   }
@@ -76,7 +77,7 @@ SetColumns pair_columns(const RowSet& first, const RowSet& second, const SetRule
     const auto column =
         std::ranges::find(paired.columns, lower(name), [](const SetColumn& one) { return lower(one.name); });
     if (column == paired.columns.end())
-      throw Error(std::format("`{}` has a tolerance, and is not compared", name), rules.where,
+      throw Error(formatted("`{}` has a tolerance, and is not compared", name), rules.where,
                   did_you_mean(name, first.names));
     column->rule.tolerance = tolerance;
   }
@@ -88,8 +89,8 @@ SetColumns pair_columns(const RowSet& first, const RowSet& second, const SetRule
       column->rule = {};
     } else if (rules.by_name) {
       if (find_ignoring_case(rules.ignore, key))
-        throw Error(std::format("`{}` is a key and cannot be ignored", key), rules.where);
-      throw Error(std::format("the second set has no column `{}`, which is named as a key", key), rules.where,
+        throw Error(formatted("`{}` is a key and cannot be ignored", key), rules.where);
+      throw Error(formatted("the second set has no column `{}`, which is named as a key", key), rules.where,
                   did_you_mean(key, second.names, "its columns are"));
     }
   }

@@ -1,13 +1,13 @@
 #include "compare/set_comparison.hpp"
 
 #include <algorithm>
-#include <format>
 #include <future>
 #include <memory_resource>
 #include <ranges>
 #include <unordered_map>
 
 #include "compare/row_sketch.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -35,8 +35,8 @@ struct SetComparison::Side {
 
 std::string Progress::describe() const {
   if (rows_read == 0) return "";
-  return std::format("{} rows read{}", with_commas(rows_read),
-                     rows_judged == 0 ? "" : std::format(", {} judged one by one", with_commas(rows_judged)));
+  return formatted("{} rows read{}", with_commas(rows_read),
+                   rows_judged == 0 ? "" : formatted(", {} judged one by one", with_commas(rows_judged)));
 }
 
 SetComparison::SetComparison(std::vector<SetColumn> columns, SetRules::Relation relation, const CastText& cast,

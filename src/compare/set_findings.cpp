@@ -1,7 +1,8 @@
 #include "compare/set_findings.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -78,7 +79,7 @@ std::string SetFindings::summary(Failure::Sides sides) const {
   if (changed > 0) parts.push_back(rows_text(changed) + " changed");
   for (std::size_t side = 0; side < 2; ++side) {
     if (only_in.at(side) > 0)
-      parts.push_back(std::format("{} {}", rows_text(only_in.at(side)), wording_for(sides).lone.at(side)));
+      parts.push_back(formatted("{} {}", rows_text(only_in.at(side)), wording_for(sides).lone.at(side)));
   }
   return join(parts, ", ");
 }
@@ -143,8 +144,8 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Fail
     const auto& first = failure.differences[0];
     const auto column = first.cells.at(0);
     const std::array values{shortened(first.expected[column]), shortened(first.actual[column])};
-    failure.summary += std::format(": `{}` {}", aligned.names[column],
-                                   std::vformat(wording_for(sides).cell, std::make_format_args(values[0], values[1])));
+    failure.summary += formatted(": `{}` {}", aligned.names[column],
+                                 formatted_from(wording_for(sides).cell, std::make_format_args(values[0], values[1])));
   } else if (!failure.differences.empty()) {
     const auto& first = failure.differences[0];
     failure.summary += ": " + shortened(join(first.expected.empty() ? first.actual : first.expected, ", "));
@@ -153,7 +154,7 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Fail
   Strings columns;
   for (std::size_t column = 0; column < by_column.size(); ++column) {
     if (by_column[column] > 0)
-      columns.push_back(std::format("`{}` in {}", aligned.names[column], rows_text(by_column[column])));
+      columns.push_back(formatted("`{}` in {}", aligned.names[column], rows_text(by_column[column])));
   }
   if (!columns.empty() && total > 1)
     failure.notes.push_back((guesses ? "there is no key; the rows most alike differ in " : "changed: ") +

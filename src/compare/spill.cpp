@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <format>
 #include <system_error>
 
 #include "files/file.hpp"
 #include "files/spill_limit.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::size_t block_size = std::size_t{32} << 10U;
 constexpr std::size_t header_room = 4 * integer_room;
 
 [[noreturn]] void disk_failed(int number) {
-  throw Error(std::format("cannot keep rows in a temporary file: {}", std::generic_category().message(number)), {},
+  throw Error(formatted("cannot keep rows in a temporary file: {}", std::generic_category().message(number)), {},
               "set TMPDIR to a folder with room for both sets");
 }
 
@@ -65,7 +65,7 @@ void Spill::flush(Partition& partition) {
     size_limit_ = spill_limit(folder.path());
   }
   if (file_size_ + partition.used > size_limit_) {
-    throw Error(std::format("a set needs more than {} MB of temporary space", with_commas(size_limit_ >> 20U)), {},
+    throw Error(formatted("a set needs more than {} MB of temporary space", with_commas(size_limit_ >> 20U)), {},
                 "a set may take half of the free space in TMPDIR; does a join lack its condition?");
   }
   const auto written = write(file_, partition.buffer.data(), partition.used);

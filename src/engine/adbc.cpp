@@ -1,11 +1,11 @@
 #include <arrow-adbc/adbc_driver_manager.h>
 
 #include <filesystem>
-#include <format>
 
 #include "engine/arrow.hpp"
 #include "engine/connection.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -123,11 +123,11 @@ std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const A
   Strings folders{quote_string(std::filesystem::current_path().string()), quote_string(folder)};
   for (const auto& file : files) (std::filesystem::is_directory(file) ? folders : paths).push_back(quote_string(file));
   connection->execute(
-      std::format("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET allowed_directories = [{}]; SET "
-                  "allowed_paths = [{}]; "
-                  "{}"
-                  "SET enable_external_access = false; SET lock_configuration = true",
-                  join(folders, ", "), join(paths, ", "), settings));
+      formatted("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET allowed_directories = [{}]; SET "
+                "allowed_paths = [{}]; "
+                "{}"
+                "SET enable_external_access = false; SET lock_configuration = true",
+                join(folders, ", "), join(paths, ", "), settings));
   return connection;
 }
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <cstring>
 #include <deque>
-#include <format>
 
 #include "engine/arrow.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -27,7 +27,7 @@ Size bits_per_value(std::string_view format) {
   for (const auto& [codes, bits] : {std::pair{"cC", 8}, {"sSe", 16}, {"iIf", 32}, {"lLg", 64}}) {
     if (std::string_view(codes).contains(format[0])) return bits;
   }
-  throw Error(std::format("a column of Arrow's type `{}` cannot be handed to Python", format));
+  throw Error(formatted("a column of Arrow's type `{}` cannot be handed to Python", format));
 }
 
 /// The C data interface leaves a buffer's size to be worked out from the type.

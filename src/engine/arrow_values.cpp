@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <format>
 #include <functional>
 
 #include "compare/read_value.hpp"
 #include "engine/arrow.hpp"
 #include "files/json.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -67,7 +67,7 @@ Number number_from(std::string_view bytes, bool is_signed, int scale) {
   const bool negative = is_signed && static_cast<signed char>(bytes.back()) < 0;
   Wide magnitude = negative ? ~Wide{0} : 0;
   std::memcpy(&magnitude, bytes.data(), bytes.size());
-  return {.value = Decimal(negative, std::format("{}", negative ? -magnitude : magnitude), scale)};
+  return {.value = Decimal(negative, formatted("{}", negative ? -magnitude : magnitude), scale)};
 }
 
 Decoder integers(int bytes, bool is_unsigned) {
@@ -81,8 +81,8 @@ Decoder integers(int bytes, bool is_unsigned) {
 }
 
 [[noreturn]] void unsupported(const ArrowSchema& schema, const std::string& extension = "") {
-  throw Error(std::format("the column `{}` has a type that cannot be compared (Arrow's `{}`)", schema.name,
-                          extension.empty() ? schema.format : extension),
+  throw Error(formatted("the column `{}` has a type that cannot be compared (Arrow's `{}`)", schema.name,
+                        extension.empty() ? schema.format : extension),
               {}, "cast it to VARCHAR");
 }
 
@@ -98,7 +98,7 @@ Decoder decimals(const ArrowSchema& schema) {
   const int bytes = decimal_bytes(schema.format);
   if (bytes > 16) unsupported(schema);
   return {
-      {.kind = Kind::decimal, .sql = std::format("DECIMAL({},{})", width, scale), .width = width, .scale = scale},
+      {.kind = Kind::decimal, .sql = formatted("DECIMAL({},{})", width, scale), .width = width, .scale = scale},
       [=](const ArrowArray& array, Index index) { return number_from(fixed_bytes(array, index, bytes), true, scale); }};
 }
 
@@ -163,7 +163,7 @@ Value uuid_at(const ArrowArray& array, Index index) {
   std::string text;
   for (const char byte : fixed_bytes(array, index, 16)) {
     if (std::ranges::contains(std::array<std::size_t, 4>{8, 13, 18, 23}, text.size())) text += '-';
-    text += std::format("{:02x}", static_cast<unsigned char>(byte));
+    text += formatted("{:02x}", static_cast<unsigned char>(byte));
   }
   return text;
 }
@@ -181,7 +181,7 @@ Value zoned_time_at(const ArrowArray& array, Index index) {
 Value bits_at(const ArrowArray& array, Index index) {
   const auto bytes = variable_bytes(array, index, false);
   std::string text;
-  for (const char byte : bytes.substr(1)) text += std::format("{:08b}", static_cast<unsigned char>(byte));
+  for (const char byte : bytes.substr(1)) text += formatted("{:08b}", static_cast<unsigned char>(byte));
   return text.substr(static_cast<unsigned char>(bytes[0]));
 }
 
@@ -254,18 +254,18 @@ Decoder lists(const ArrowSchema& schema) {
   const auto element = children_of(schema, type).at(0);
   const Index size = format.starts_with("+w:") ? std::stoll(schema.format + 3) : 0;
   type.width = static_cast<int>(size);
-  type.sql = std::format("{}[{}]", element.type.sql, size > 0 ? format.substr(3) : "");
+  type.sql = formatted("{}[{}]", element.type.sql, size > 0 ? format.substr(3) : "");
   const auto read_list = [element, size, large = format == "+L"](const ArrowArray& array, Index index) {
     const auto [begin, end] = size > 0 ? std::pair(index * size, (index + 1) * size) : offsets_at(array, index, large);
     if (constexpr Index most_items = 10'000'000; end - begin > most_items)
-      throw Error(std::format("a list has more than the limit of {} items", most_items));
+      throw Error(formatted("a list has more than the limit of {} items", most_items));
     List list;
     for (auto item = begin; item < end; ++item) list.items.push_back(element.at(*array.children[0], item));
     return list;
   };
   if (format != "+m") return {type, read_list};
   const auto& entry = element.type.children;
-  return {{.kind = Kind::map, .sql = std::format("MAP({}, {})", entry[0].sql, entry[1].sql), .children = entry},
+  return {{.kind = Kind::map, .sql = formatted("MAP({}, {})", entry[0].sql, entry[1].sql), .children = entry},
           [read_list](const ArrowArray& array, Index index) {
             Record map;
             for (const auto& item : read_list(array, index).items) {

@@ -1,9 +1,9 @@
 #include "engine/outline.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/json.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -42,16 +42,16 @@ std::string cast_type(const Node& expression) {
   const auto type = expression["cast_type"];
   const auto details = type["type_info"];
   if (type["id"].text() == "DECIMAL")
-    return std::format("DECIMAL({},{})", details["width"].to_size(), details["scale"].to_size());
+    return formatted("DECIMAL({},{})", details["width"].to_size(), details["scale"].to_size());
   return details.is_null() ? type["id"].text() : "";
 }
 
 }  // namespace
 
 std::optional<Outline> outline_by_duckdb(Sandbox& sandbox, const Sql& query) {
-  const auto serialized = sandbox.query({.text = std::format("SELECT CAST(json_serialize_sql({}, skip_null := true, "
-                                                             "skip_empty := true, skip_default := true) AS VARCHAR)",
-                                                             quote_string(query.text))});
+  const auto serialized = sandbox.query({.text = formatted("SELECT CAST(json_serialize_sql({}, skip_null := true, "
+                                                           "skip_empty := true, skip_default := true) AS VARCHAR)",
+                                                           quote_string(query.text))});
   // DuckDB writes an infinite literal as a bare word, which is not JSON.
   const auto tree =
       parse_json(replace_all(std::get<std::string>(serialized.rows.at(0).at(0)), "\"value\":Infinity", "\"value\":0"));

@@ -1,10 +1,10 @@
 #include "engine/sandbox.hpp"
 
 #include <algorithm>
-#include <format>
 #include <thread>
 
 #include "files/json.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -36,13 +36,12 @@ std::string hint_for(const Node& error, const std::string& rest) {
   const auto name = error["name"].text();
   const auto nearest = name.empty() ? "" : did_you_mean(name, split(error["candidates"].text(), ','));
   if (error["type"].text().ends_with("Function") && error["error_subtype"].text() == "MISSING_ENTRY") {
-    return std::format(
+    return formatted(
         "{}if only the warehouse has it, give it a stand-in in veritable.yaml: functions: {{{}(...): <DuckDB SQL>}}",
         nearest.empty() ? "" : nearest + " Or, ", name);
   }
   if (error["exception_type"].text() == "Permission") return "SQL in a test may read only the project's own files";
-  if (error["exception_type"].text() == "Out of Memory")
-    return std::format("a test may use {} of memory", memory_limit);
+  if (error["exception_type"].text() == "Out of Memory") return formatted("a test may use {} of memory", memory_limit);
   return nearest.empty() && !rest.contains('\n') ? rest : nearest;
 }
 
@@ -95,13 +94,13 @@ Sandbox::Sandbox(const std::string& duckdb_library, const Deadline& deadline, co
                       folder_.path(), paths,
                       "SET errors_as_json = true; SET allowed_configs = ['arrow_lossless_conversion', 'threads'];")) {}
 
-std::string Sandbox::catalog() const { return depth_ == 0 ? "memory" : std::format("vt_sandbox_{}", depth_); }
+std::string Sandbox::catalog() const { return depth_ == 0 ? "memory" : formatted("vt_sandbox_{}", depth_); }
 
 Sandbox::Scope::Scope(Sandbox& sandbox) : sandbox_(sandbox) {
   sandbox_.deadline_.check();
   ++sandbox_.depth_;
   try {
-    sandbox_.execute({.text = std::format("ATTACH ':memory:' AS {0}; USE {0}", sandbox_.catalog())});
+    sandbox_.execute({.text = formatted("ATTACH ':memory:' AS {0}; USE {0}", sandbox_.catalog())});
   } catch (const Error&) {
     sandbox_.sound_ = false;
     throw;
@@ -112,7 +111,7 @@ Sandbox::Scope::~Scope() {
   try {
     const auto own = sandbox_.catalog();
     --sandbox_.depth_;
-    sandbox_.connection_->execute(std::format("USE {}; DETACH {}", sandbox_.catalog(), own));
+    sandbox_.connection_->execute(formatted("USE {}; DETACH {}", sandbox_.catalog(), own));
   } catch (...) {
     sandbox_.sound_ = false;
   }
@@ -133,19 +132,18 @@ void Sandbox::Scope::create_table(const std::string& table, const PackedArrow& r
 void Sandbox::Scope::save(const std::filesystem::path& file) {
   const auto draft = sandbox_.folder_.path() / "saved.db";
   const auto tables =
-      sandbox_.query({.text = std::format("SELECT schema_name, table_name FROM (SELECT database_name, schema_name, "
-                                          "table_name FROM duckdb_tables() UNION ALL "
-                                          "SELECT database_name, schema_name, view_name FROM duckdb_views()) WHERE "
-                                          "database_name = '{}' AND NOT starts_with(table_name, 'vt_')",
-                                          sandbox_.catalog())});
+      sandbox_.query({.text = formatted("SELECT schema_name, table_name FROM (SELECT database_name, schema_name, "
+                                        "table_name FROM duckdb_tables() UNION ALL "
+                                        "SELECT database_name, schema_name, view_name FROM duckdb_views()) WHERE "
+                                        "database_name = '{}' AND NOT starts_with(table_name, 'vt_')",
+                                        sandbox_.catalog())});
   const bool was_sound = std::exchange(sandbox_.sound_, false);
   std::filesystem::remove(draft);
-  std::string statements =
-      std::format("ATTACH {} AS vt_saved (BLOCK_SIZE 16384); BEGIN;", quote_string(draft.string()));
+  std::string statements = formatted("ATTACH {} AS vt_saved (BLOCK_SIZE 16384); BEGIN;", quote_string(draft.string()));
   for (const auto& row : tables.rows) {
     statements +=
-        std::format("CREATE SCHEMA IF NOT EXISTS vt_saved.{0}; CREATE TABLE vt_saved.{0}.{1} AS FROM {2}.{0}.{1};",
-                    quote_name(to_text(row[0])), quote_name(to_text(row[1])), sandbox_.catalog());
+        formatted("CREATE SCHEMA IF NOT EXISTS vt_saved.{0}; CREATE TABLE vt_saved.{0}.{1} AS FROM {2}.{0}.{1};",
+                  quote_name(to_text(row[0])), quote_name(to_text(row[1])), sandbox_.catalog());
   }
   sandbox_.execute({.text = statements + "COMMIT; DETACH vt_saved"});
   sandbox_.sound_ = was_sound;
@@ -162,9 +160,9 @@ void Sandbox::admit(TokenSpan tokens, const std::string& file) {
     const auto& token = tokens[index];
     depth += (token.opens() ? 1 : 0) - (token.closes() ? 1 : 0);
     if (token.is(";") || depth < 0)
-      throw Error(std::format("syntax error at or near \"{}\"", token.text), token.in(file));
+      throw Error(formatted("syntax error at or near \"{}\"", token.text), token.in(file));
     if (index + 1 < tokens.size() && tokens[index + 1].is("(") && find_ignoring_case(refused, token.value())) {
-      throw Error(std::format("the function {} is not allowed in a test", token.value()), token.in(file));
+      throw Error(formatted("the function {} is not allowed in a test", token.value()), token.in(file));
     }
   }
 }
@@ -182,7 +180,7 @@ void Sandbox::admit_statement(TokenSpan statement, const std::string& file) {
       verb.is_any({"SELECT", "WITH", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT"}) || reads_a_file ||
       verb.is_any({"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "ALTER", "TRUNCATE", "COMMENT", "ANALYZE"});
   if (!is_allowed || makes_a_secret) {
-    throw Error(std::format("a statement that starts with {} cannot run in a test", upper(verb.text)), verb.in(file),
+    throw Error(formatted("a statement that starts with {} cannot run in a test", upper(verb.text)), verb.in(file),
                 "a test's SQL may change only its own tables");
   }
   admit(statement, file);
@@ -240,7 +238,7 @@ Type Sandbox::type_named(const std::string& name) {
   const auto tokens = tokenize(name, syntax_of("duckdb"));
   admit(tokens, "");
   const auto result =
-      query({.text = std::format("SELECT CAST(NULL AS {0}), typeof(CAST(NULL AS {0}))", to_text(tokens))});
+      query({.text = formatted("SELECT CAST(NULL AS {0}), typeof(CAST(NULL AS {0}))", to_text(tokens))});
   auto type = result.types[0];
   // Arrow does not carry the values that an ENUM allows.
   if (const auto exact = to_text(result.rows.at(0).at(1)); exact.contains("ENUM(") || exact.contains("UNION("))
@@ -253,7 +251,7 @@ Type Sandbox::type_named(const std::string& name) {
 
 std::optional<Value> Sandbox::cast(const std::string& text, const std::string& type) {
   try {
-    return query({.text = std::format("SELECT CAST({} AS {})", quote_string(text), type)}).rows.at(0).at(0);
+    return query({.text = formatted("SELECT CAST({} AS {})", quote_string(text), type)}).rows.at(0).at(0);
   } catch (const Error& error) {
     error.rethrow_if_stopped();
     return std::nullopt;
@@ -275,7 +273,7 @@ std::string Sandbox::scratch_file(std::string_view bytes) {
 
 void Sandbox::use_all_cores() {
   use_only_once();
-  execute({.text = std::format("SET threads = {}", std::max(std::thread::hardware_concurrency(), 1U))});
+  execute({.text = formatted("SET threads = {}", std::max(std::thread::hardware_concurrency(), 1U))});
 }
 
 }  // namespace veritable

@@ -1,9 +1,9 @@
 #include "files/csv.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 #include "suite/value.hpp"
 
 namespace veritable {
@@ -92,8 +92,8 @@ class Scanner {
     while (!at_cell_end() && rest_.starts_with(' ')) rest_.remove_prefix(1);
     if (!at_cell_end()) {
       throw Error("text follows a closing quote", {.file = file_, .line = line_},
-                  std::format("double a quote that is inside a cell, and separate cells with {}",
-                              quote_visibly(settings_.separator)));
+                  formatted("double a quote that is inside a cell, and separate cells with {}",
+                            quote_visibly(settings_.separator)));
     }
     return cell;
   }
@@ -137,7 +137,7 @@ std::vector<Node> header_of(const std::vector<Cell>& cells, const Node::File& fi
     const auto name = trim(cell.text);
     if (name.empty()) {
       const bool is_last = cells.size() > 2 && &cell == &cells.back();
-      throw Error(std::format("column {} of the header has no name", names.size() + 1), {.file = *file, .line = line},
+      throw Error(formatted("column {} of the header has no name", names.size() + 1), {.file = *file, .line = line},
                   is_last ? "remove the separator at the end of each line"
                           : "the first line must name every column; if it is a title, " + std::string(skipping_hint));
     }
@@ -145,8 +145,8 @@ std::vector<Node> header_of(const std::vector<Cell>& cells, const Node::File& fi
   }
   if (const auto other = cells[0].text.find_first_of(",;\t|");
       cells.size() == 1 && !cells[0].quoted && other != std::string::npos) {
-    throw Error(std::format("the header is separated by {}, not by {}", quote_visibly(cells[0].text.substr(other, 1)),
-                            quote_visibly(settings.separator)),
+    throw Error(formatted("the header is separated by {}, not by {}", quote_visibly(cells[0].text.substr(other, 1)),
+                          quote_visibly(settings.separator)),
                 {.file = *file, .line = line}, "save the file with that separator, or declare its own");
   }
   return names;
@@ -182,7 +182,7 @@ WrittenRows parse_csv(std::string_view text, const Location& origin, const CsvSe
     if (layout != nullptr) layout->rows.push_back(extent_of(cells, start, scanner.offset()));
     if (blank) cells.resize(names.size());
     if (names.size() == 1 && cells.size() > 1 && rows.empty() && settings.names.empty()) {
-      throw Error(std::format("the header names one column, and line {} has {} values", line, cells.size()),
+      throw Error(formatted("the header names one column, and line {} has {} values", line, cells.size()),
                   names[0].where(), "if it is a title, " + std::string(skipping_hint));
     }
     std::vector<Node> row;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <format>
 #include <memory>
 #include <set>
 #include <system_error>
 
 #include "files/byte_order_mark.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -40,7 +40,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
   text.resize(text.size() - output_left);
   if (input_left > 0 || text.contains('\0')) {
     const auto line = std::ranges::count(std::string_view(text).substr(0, text.find('\0')), '\n') + 1;
-    throw Error(std::format("the file is not {} text", encoding), {.file = path, .line = static_cast<int>(line)},
+    throw Error(formatted("the file is not {} text", encoding), {.file = path, .line = static_cast<int>(line)},
                 "save it with the encoding " + encoding);
   }
   return text;
@@ -67,12 +67,12 @@ void collect(const fs::path& folder, const std::function<bool(const fs::path&)>&
 
 std::string read_bytes(const fs::path& path, const Location& named_at) {
   const auto fail = [&](const std::string& reason) {
-    return Error(std::format("cannot read {}: {}", path.string(), reason), named_at).at({.file = path});
+    return Error(formatted("cannot read {}: {}", path.string(), reason), named_at).at({.file = path});
   };
   std::error_code failure;
   const auto size = fs::file_size(path, failure);
   if (failure) throw fail(failure.message());
-  if (size > largest_file) throw fail(std::format("it is larger than the limit of {} MB", largest_file >> 20U));
+  if (size > largest_file) throw fail(formatted("it is larger than the limit of {} MB", largest_file >> 20U));
   const OpenFile file(std::fopen(path.c_str(), "rbe"));
   std::string bytes(size, '\0');
   if (!file || std::fread(bytes.data(), 1, size, file.get()) != size) throw fail(last_failure());

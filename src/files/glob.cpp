@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 
 #include <filesystem>
-#include <format>
 #include <set>
 #include <span>
 
 #include "suite/diagnostic.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 void check(const std::error_code& failure, const fs::path& path) {
   if (failure && failure != std::errc::no_such_file_or_directory && failure != std::errc::not_a_directory)
-    throw Error(std::format("cannot look in {}: {}", path.string(), failure.message()));
+    throw Error(formatted("cannot look in {}: {}", path.string(), failure.message()));
 }
 
 void collect(const fs::path& path, std::span<const std::string> parts, const Deadline& deadline,

@@ -4,8 +4,8 @@
 #include <pcre2.h>
 
 #include <array>
-#include <format>
 
+#include "suite/format.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -27,7 +27,7 @@ std::string with_posix_classes(std::string_view pattern) {
     const bool is_property = rest.starts_with("\\p{") || rest.starts_with("\\P{");
     const auto name = is_property ? rest.substr(3, rest.find('}') - 3) : "";
     if (find_ignoring_case(classes, name)) {
-      const auto posix = std::format("[:{}{}:]", rest[1] == 'P' ? "^" : "", lower(name));
+      const auto posix = formatted("[:{}{}:]", rest[1] == 'P' ? "^" : "", lower(name));
       result += in_class ? posix : "[" + posix + "]";
       index += name.size() + 3;
     } else if (name.starts_with("Is")) {
@@ -59,7 +59,7 @@ JavaRegex::JavaRegex(const std::string& pattern, const Location& where) : where_
   auto* code = pcre2_compile(units(text), text.size(),
                              PCRE2_UTF | PCRE2_ALT_BSUX | (text.contains("&&") ? PCRE2_ALT_EXTENDED_CLASS : 0U),
                              &failure, &offset, nullptr);
-  if (code == nullptr) throw Error(std::format("`{}` is not a valid regex: {}", pattern, message_of(failure)), where);
+  if (code == nullptr) throw Error(formatted("`{}` is not a valid regex: {}", pattern, message_of(failure)), where);
   code_ = std::shared_ptr<pcre2_code>(code, pcre2_code_free);
 }
 

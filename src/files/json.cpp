@@ -1,10 +1,10 @@
 #include "files/json.hpp"
 
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -48,14 +48,14 @@ class Builder final : public nlohmann::json_sax<Json> {
   bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override {
     const std::string_view reason = error.what();
     const auto lines = std::ranges::count(text_.substr(0, position - 1), '\n');
-    throw Error(std::format("not valid JSON: {}", reason.substr(reason.find(": ") + 2)),
+    throw Error(formatted("not valid JSON: {}", reason.substr(reason.find(": ") + 2)),
                 {.file = file_ ? *file_ : "", .line = line_ + static_cast<int>(lines)});
   }
 
  private:
   bool open() {
     if (open_.size() == deepest_nesting) {
-      throw Error(std::format("JSON nested more than {} levels deep", deepest_nesting),
+      throw Error(formatted("JSON nested more than {} levels deep", deepest_nesting),
                   {.file = file_ ? *file_ : "", .line = line_});
     }
     open_.emplace_back();

@@ -8,10 +8,11 @@
 
 #include <array>
 #include <csignal>
-#include <format>
 #include <map>
 #include <system_error>
 #include <thread>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -30,7 +31,7 @@ Strings environment_with(const Settings& variables) {
   std::map<std::string, std::string> entries;
   auto settings = whole_environment();
   settings.append_range(variables);
-  for (const auto& [name, value] : settings) entries[name] = std::format("{}={}", name, value);
+  for (const auto& [name, value] : settings) entries[name] = formatted("{}={}", name, value);
   Strings all;
   for (auto& [name, entry] : entries) all.push_back(std::move(entry));
   return all;
@@ -117,8 +118,7 @@ pid_t ProcessGroup::spawn(Strings command, const Settings& variables, int input,
                                    pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
-  if (failure != 0)
-    throw Error(std::format("cannot start {}: {}", command[0], std::generic_category().message(failure)));
+  if (failure != 0) throw Error(formatted("cannot start {}: {}", command[0], std::generic_category().message(failure)));
   return process;
 }
 

@@ -5,11 +5,11 @@
 
 #include <array>
 #include <cerrno>
-#include <format>
 #include <fstream>
 #include <system_error>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -46,7 +46,7 @@ class Draft {
     if (access(target_.c_str(), F_OK) == 0) checked(access(target_.c_str(), W_OK));
     std::uint32_t unique = 0;
     checked(getentropy(&unique, sizeof unique));
-    name_ = target_.parent_path() / std::format("{}{:08x}{}", draft_prefix, unique, draft_suffix);
+    name_ = target_.parent_path() / formatted("{}{:08x}{}", draft_prefix, unique, draft_suffix);
     // Where it can be, the file is nameless while it is written, so that a kill leaves nothing.
     constexpr mode_t usual = 0666;
     if (fs::exists("/proc/self/fd", failure))
@@ -85,7 +85,7 @@ class Draft {
 
  private:
   [[noreturn]] void fail(std::error_code reason) const {
-    throw Error(std::format("cannot write {}: {}", path_.string(), reason.message()));
+    throw Error(formatted("cannot write {}: {}", path_.string(), reason.message()));
   }
 
   template <class Result>
@@ -95,7 +95,7 @@ class Draft {
   }
 
   [[nodiscard]] int link_as(const fs::path& name) const {
-    return linkat(AT_FDCWD, std::format("/proc/self/fd/{}", file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+    return linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
   }
 
   fs::path path_;
@@ -119,13 +119,13 @@ void move_file(const fs::path& from, const fs::path& to) {
   fs::rename(from, to, failure);
   if (!failure) return;
   if (failure != std::errc::cross_device_link)
-    throw Error(std::format("cannot write {}: {}", to.string(), failure.message()));
+    throw Error(formatted("cannot write {}: {}", to.string(), failure.message()));
   Draft draft(to);
   std::ifstream source(from, std::ios::binary);
   std::array<char, 65'536> block{};
   while (source.read(block.data(), block.size()).gcount() > 0)
     draft.append({block.data(), static_cast<std::size_t>(source.gcount())});
-  if (!source.eof()) throw Error(std::format("cannot read {}", from.string()));
+  if (!source.eof()) throw Error(formatted("cannot read {}", from.string()));
   draft.commit();
   fs::remove(from, failure);
 }

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <format>
 #include <mutex>
 #include <system_error>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -65,10 +65,10 @@ TemporaryFolder::TemporaryFolder() {
 
   const auto failed = [&] {
     const auto reason = std::generic_category().message(errno);
-    return Error(std::format("cannot create a temporary folder in {}: {}", root.string(), reason), {},
+    return Error(formatted("cannot create a temporary folder in {}: {}", root.string(), reason), {},
                  "set TMPDIR to a folder that can be written to");
   };
-  std::string home = root / std::format("{}XXXXXX", prefix);
+  std::string home = root / formatted("{}XXXXXX", prefix);
   if (mkdtemp(home.data()) == nullptr) throw failed();
   path_ = fs::path(home) / contents_name;
   // The lock gets its name only once it is held, so no other run ever finds it free. Where there are no locks it gets

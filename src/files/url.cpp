@@ -1,10 +1,10 @@
 #include "files/url.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -36,7 +36,7 @@ std::string with_variables(std::string_view address) {
   for (const auto& variable : variables_in(address) | std::views::reverse) {
     const auto value = environment(variable.name.c_str());
     if (value.empty() && variable.otherwise.empty())
-      throw Error(std::format("the environment variable {} is not set", variable.name));
+      throw Error(formatted("the environment variable {} is not set", variable.name));
     text.replace(variable.start, variable.end - variable.start, value.empty() ? variable.otherwise : value);
   }
   return text;
@@ -45,7 +45,7 @@ std::string with_variables(std::string_view address) {
 std::string percent_encoded(std::string_view text, std::string_view special) {
   std::string result;
   for (const char character : text)
-    result += special.contains(character) ? std::format("%{:02X}", character) : std::string(1, character);
+    result += special.contains(character) ? formatted("%{:02X}", character) : std::string(1, character);
   return result;
 }
 

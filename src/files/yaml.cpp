@@ -3,11 +3,11 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <unordered_set>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -79,7 +79,7 @@ class Parser {
     where.line = std::min(where.line, first_line_ + static_cast<int>(std::ranges::count(text_, '\n')));
     std::string hint;
     if (parser_.context != nullptr) {
-      hint = std::format("{} that starts on line {}", parser_.context, locate(parser_.context_mark).line);
+      hint = formatted("{} that starts on line {}", parser_.context, locate(parser_.context_mark).line);
     }
     if (text_.substr(byte_offset(text_, parser_.problem_mark.index)).starts_with('\t'))
       hint = "indent with spaces, not tabs";
@@ -89,8 +89,8 @@ class Parser {
     if (const auto before = text_.substr(0, byte_offset(text_, parser_.problem_mark.index));
         before.contains(":\xC2\xA0") || before.contains("\n\xC2\xA0"))
       hint = "the file has no-break spaces, as pasted from a web page: replace them with ordinary ones";
-    throw Error(std::format("not valid YAML: {}", parser_.problem != nullptr ? parser_.problem : "out of memory"),
-                where, hint);
+    throw Error(formatted("not valid YAML: {}", parser_.problem != nullptr ? parser_.problem : "out of memory"), where,
+                hint);
   }
 
   /// Nothing at the end of a list or a map.
@@ -128,8 +128,7 @@ class Parser {
                               block ? 0 : static_cast<int>(raw.start_mark.column) + 1);
     if (!anchor.empty()) {
       if (aliased_values_ - aliased_before > most_values_in_one) {
-        throw Error(std::format("aliases expand to more than {} values in one anchor", most_values_in_one),
-                    node.where());
+        throw Error(formatted("aliases expand to more than {} values in one anchor", most_values_in_one), node.where());
       }
       anchors_[std::string(anchor)] = {
           .node = node, .values = values_ - values_before, .bytes = bytes_ - bytes_before, .height = deepest_ - depth};
@@ -141,7 +140,7 @@ class Parser {
   void reach(int depth, const yaml_event_t& event) {
     deepest_ = std::max(deepest_, depth);
     if (depth > deepest_nesting) {
-      throw Error(std::format("nested more than {} levels deep", deepest_nesting), locate(event.start_mark));
+      throw Error(formatted("nested more than {} levels deep", deepest_nesting), locate(event.start_mark));
     }
   }
 
@@ -157,12 +156,11 @@ class Parser {
     values_ += found->second.values;
     aliased_values_ += found->second.values;
     if (aliased_values_ > most_aliased_values) {
-      throw Error(std::format("aliases expand to more than {} values", most_aliased_values), locate(event.start_mark));
+      throw Error(formatted("aliases expand to more than {} values", most_aliased_values), locate(event.start_mark));
     }
     bytes_ += found->second.bytes;
     if (bytes_ > text_.size() + most_aliased_bytes) {
-      throw Error(std::format("aliases expand to more than {} MB", most_aliased_bytes >> 20U),
-                  locate(event.start_mark));
+      throw Error(formatted("aliases expand to more than {} MB", most_aliased_bytes >> 20U), locate(event.start_mark));
     }
     return found->second.node;
   }
@@ -173,7 +171,7 @@ class Parser {
     const auto tag = text_of(scalar.tag);
     if (tag.empty() ? scalar.style != YAML_PLAIN_SCALAR_STYLE : tag == YAML_STR_TAG) return {std::move(text)};
     if (tag.starts_with('!') || tag.ends_with("binary")) {
-      throw Error(std::format("the YAML tag {} is not supported", tag), locate(event.start_mark),
+      throw Error(formatted("the YAML tag {} is not supported", tag), locate(event.start_mark),
                   "quote the value if it is text");
     }
     if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")
@@ -250,7 +248,7 @@ void reject_repeated_keys(const Node& node) {
   const auto entries = node.entries();
   for (const auto& [key, value] : entries) {
     if (entries.size() <= few ? &node.find(key.text())->first != &key : !seen.insert(key.text()).second)
-      throw Error(std::format("the key `{}` is written twice", key.text()), key.where());
+      throw Error(formatted("the key `{}` is written twice", key.text()), key.where());
     if (!value.is_scalar()) reject_repeated_keys(value);
   }
 }
@@ -263,11 +261,11 @@ Node list_at(const std::string& file, std::string_view path) {
     for (const auto& entry : node.entries()) keys.push_back(entry.first.text());
     const auto place = find_ignoring_case(keys, step);
     if (!place)
-      throw Error(std::format("{} has no `{}` on the path {}", file, step, trim(path)), {},
+      throw Error(formatted("{} has no `{}` on the path {}", file, step, trim(path)), {},
                   did_you_mean(step, keys, "it has"));
     node = node[node.has(step) ? step : keys[*place]];
   }
-  for (const auto& item : node.expect_list(std::format("`{}`", trim(path)))) std::ignore = item.expect_map("each item");
+  for (const auto& item : node.expect_list(formatted("`{}`", trim(path)))) std::ignore = item.expect_map("each item");
   return node;
 }
 

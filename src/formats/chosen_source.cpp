@@ -1,10 +1,9 @@
 #include "formats/chosen_source.hpp"
 
-#include <format>
-
 #include "formats/sources.hpp"
 #include "formats/vulcan/gateway.hpp"
 #include "formats/vulcan/vulcan.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -16,7 +15,7 @@ std::shared_ptr<const Source> chosen_source(const std::string& chosen, const std
   if (const auto named = find_ignoring_case(names, chosen)) return sources[*named];
   if (chosen.find_first_of(":.$/") != std::string::npos) return source_at(label, chosen, {});
   if (!chosen.empty()) {
-    throw Error(std::format("--source: there is no source `{}`", chosen), {},
+    throw Error(formatted("--source: there is no source `{}`", chosen), {},
                 names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
                               : did_you_mean(chosen, names, "the sources are"));
   }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <ranges>
 #include <set>
 
 #include "files/yaml.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -38,7 +38,7 @@ void collect_error(std::vector<Diagnostic>& errors, const std::function<void()>&
 void check_keys(const Node& map, std::string_view what, const Strings& known, std::vector<Diagnostic>* warnings) {
   for (const auto& [key, value] : map.expect_map(what)) {
     if (std::ranges::contains(known, key.text())) continue;
-    Diagnostic unknown{.message = std::format("unknown key `{}` in {}", key.text(), what), .where = key.where()};
+    Diagnostic unknown{.message = formatted("unknown key `{}` in {}", key.text(), what), .where = key.where()};
     if (warnings == nullptr || closest(key.text(), known)) {
       unknown.hint = did_you_mean(key.text(), known, "the keys are");
       throw Error(unknown);
@@ -50,7 +50,7 @@ void check_keys(const Node& map, std::string_view what, const Strings& known, st
 std::string one_of(const Node& node, std::string_view what, const Strings& allowed) {
   const auto found = find_ignoring_case(allowed, node.expect_text(what));
   if (!found)
-    throw Error(std::format("{} cannot be `{}`", what, node.text()), node.where(),
+    throw Error(formatted("{} cannot be `{}`", what, node.text()), node.where(),
                 did_you_mean(node.text(), allowed, "it may be"));
   return allowed[*found];
 }
@@ -78,9 +78,9 @@ void add_test(Project& project, const Node& name, const std::function<void(Test&
 void TestFamily::add(const Node& name, const Node& body, std::vector<Diagnostic>& errors) {
   if (const auto [first, added] = by_name_.try_emplace(name.text(), members_.size()); !added) {
     const auto other = members_[first->second].name.where();
-    errors.push_back({.message = std::format("two tests are named `{}`", name.text()),
+    errors.push_back({.message = formatted("two tests are named `{}`", name.text()),
                       .where = name.where(),
-                      .hint = std::format("the other is at {}:{}", other.file, other.line)});
+                      .hint = formatted("the other is at {}:{}", other.file, other.line)});
   }
   members_.push_back({.name = name, .body = body});
 }
@@ -94,13 +94,13 @@ Node TestFamily::resolve(const Member& member, const Strings& own_keys, const Na
     const auto base = line.back()->body["extends"];
     const auto found = by_name_.find(base.expect_text("`extends`"));
     if (found == by_name_.end()) {
-      throw Error(std::format("there is no test `{}` to extend", base.text()), base.where(),
+      throw Error(formatted("there is no test `{}` to extend", base.text()), base.where(),
                   did_you_mean(base.text(), std::ranges::to<Strings>(std::views::keys(by_name_))));
     }
     if (!seen.insert(found->second).second || &members_[found->second] == &member)
-      throw Error(std::format("`extends` goes round in a circle through `{}`", base.text()), base.where());
+      throw Error(formatted("`extends` goes round in a circle through `{}`", base.text()), base.where());
     if (line.size() > longest_line)
-      throw Error(std::format("`extends` goes more than {} tests deep", longest_line), member.name.where());
+      throw Error(formatted("`extends` goes more than {} tests deep", longest_line), member.name.where());
     line.push_back(&members_[found->second]);
     if (const auto file = line.back()->name.where().file; !std::ranges::contains(base_files, file))
       base_files.push_back(file);

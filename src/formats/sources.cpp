@@ -1,13 +1,13 @@
 #include "formats/sources.hpp"
 
 #include <algorithm>
-#include <format>
 #include <fstream>
 
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "files/url.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -43,10 +43,10 @@ Source at_url(const std::string& driver, std::string url) {
 }
 
 Source in_file(const std::string& path, bool is_sqlite) {
-  if (!is_file(path)) throw Error(std::format("there is no file {}", path));
+  if (!is_file(path)) throw Error(formatted("there is no file {}", path));
   if (!is_sqlite) return {.address = Source::DuckDb{path}};
   return {.address = Source::Adbc{.driver = "sqlite",
-                                  .options = {{"uri", std::format("file:{}?mode=ro", percent_encoded(path, "%?#"))}}}};
+                                  .options = {{"uri", formatted("file:{}?mode=ro", percent_encoded(path, "%?#"))}}}};
 }
 
 bool is_sqlite(const std::string& path) {
@@ -136,7 +136,7 @@ Settings parse_connection_string(std::string_view text) {
 Source postgres_source(const Settings& keywords) {
   Strings pairs;
   for (const auto& [name, value] : keywords)
-    pairs.push_back(std::format("{}='{}'", name, replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'")));
+    pairs.push_back(formatted("{}='{}'", name, replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'")));
   return {.address = Source::Adbc{.driver = "postgresql", .options = {{"uri", join(pairs, " ")}}},
           .secrets = secrets_among(keywords)};
 }
@@ -152,7 +152,7 @@ Source odbc_source(Source::Odbc address) {
   address.connection = trim(address.connection);
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!states(key))
-      address.connection += std::format("{}{}={}", address.connection.ends_with(';') ? "" : ";", key, value);
+      address.connection += formatted("{}{}={}", address.connection.ends_with(';') ? "" : ";", key, value);
   };
   // Unless told otherwise, these drivers hold a whole result in memory.
   if (name.contains("mysql") || name.contains("myodbc") || name.contains("maria")) {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <format>
 
 #include "files/file.hpp"
 #include "live/abandoning.hpp"
 #include "live/drivers.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -21,7 +21,7 @@ std::optional<std::string> find_wheel(const std::string& driver, const Installat
   }
   folders.emplace_back(installation.python_packages);
   for (const auto& folder : folders) {
-    const auto library = folder / std::format("adbc_driver_{0}/libadbc_driver_{0}.so", driver);
+    const auto library = folder / formatted("adbc_driver_{0}/libadbc_driver_{0}.so", driver);
     if (is_file(library)) return library;
   }
   return std::nullopt;
@@ -30,7 +30,7 @@ std::optional<std::string> find_wheel(const std::string& driver, const Installat
 void limit_the_wait(std::string& address, int seconds) {
   if (address.contains("connect_timeout")) return;
   const auto* in_url = address.contains('?') ? "&" : "?";
-  address += std::format("{}connect_timeout={}", address.starts_with("postgres") ? in_url : " ", seconds);
+  address += formatted("{}connect_timeout={}", address.starts_with("postgres") ? in_url : " ", seconds);
 }
 
 }  // namespace
@@ -56,9 +56,9 @@ Opened open_source(const Source::Adbc& address, const Means& means) {
     if (wheel || !error.diagnostic.message.contains("[Driver Manager]")) throw;
     const bool is_apaches =
         find_ignoring_case({"postgresql", "sqlite", "snowflake", "bigquery", "flightsql"}, address.driver).has_value();
-    throw Error(std::format("the ADBC driver `{}` is not installed", address.driver), {},
-                is_apaches ? std::format("{} -m pip install adbc-driver-{}", means.installation.python, address.driver)
-                           : std::format("dbc install {}, or give the path of its library", address.driver));
+    throw Error(formatted("the ADBC driver `{}` is not installed", address.driver), {},
+                is_apaches ? formatted("{} -m pip install adbc-driver-{}", means.installation.python, address.driver)
+                           : formatted("dbc install {}, or give the path of its library", address.driver));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "live/csv_table.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "engine/sandbox.hpp"
 #include "files/byte_order_mark.hpp"
@@ -9,6 +8,7 @@
 #include "files/file.hpp"
 #include "files/glob.hpp"
 #include "live/csv_types.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -32,7 +32,7 @@ CsvReader reader_of(const std::string& path, const std::string& options) {
   if (reader.states({"header"}) || names_separator) skipped = names_separator ? 1 : 0;
   // Left to itself DuckDB guesses types from a sample, and skips lines that would spoil its guess of the layout.
   for (const auto& usual :
-       Strings{"header = true", std::format("skip = {}", skipped), "sample_size = -1", "allow_quoted_nulls = false",
+       Strings{"header = true", formatted("skip = {}", skipped), "sample_size = -1", "allow_quoted_nulls = false",
                "hive_partitioning = false", "comment = ''", R"(quote = '"')"}) {
     if (!reader.states({usual.substr(0, usual.find(' '))})) reader.arguments.push_back(usual);
   }
@@ -41,14 +41,14 @@ CsvReader reader_of(const std::string& path, const std::string& options) {
 
 /// Rows of unequal length make DuckDB give up on the separator. With the layout stated, it names the line.
 void reject_ragged_rows(Connection& database, const std::string& table, const CsvReader& reader) {
-  const auto names = database.stream(std::format("FROM {} LIMIT 0", table))->take_all().names;
+  const auto names = database.stream(formatted("FROM {} LIMIT 0", table))->take_all().names;
   const auto mark = names[0].find_first_of(",;\t|");
   if (names.size() > 1 || mark == std::string::npos || reader.states({"delim", "sep"})) return;
   Strings columns;
   for (auto count = std::ranges::count(names[0], names[0][mark]); count >= 0; --count)
-    columns.push_back(std::format("'c{}': 'VARCHAR'", count));
+    columns.push_back(formatted("'c{}': 'VARCHAR'", count));
   database
-      .stream(std::format(
+      .stream(formatted(
           "SELECT count(*) FROM read_csv({}, header = true, auto_detect = false, delim = {}, columns = {{{}}})",
           reader.arguments[0], quote_string(names[0].substr(mark, 1)), join(columns, ", ")))
       ->take_all();

@@ -1,9 +1,9 @@
 #include "live/csv_types.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -56,16 +56,16 @@ class Corrections {
     }
     // The widest leaves room for products, but DuckDB is fifty times slower to parse it.
     constexpr std::size_t quick_digits = 18;
-    const auto quick = std::format("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
+    const auto quick = formatted("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
     if (whole + scale > digits_of_a_double) reader_.read_as(name, quick);
-    changes_.push_back(std::format("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
-                                   quote_name(name), most_digits, scale, quick));
+    changes_.push_back(formatted("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
+                                 quote_name(name), most_digits, scale, quick));
   }
 
   /// 01/02/2024 is text unless another row tells the month, and nanoseconds are kept.
   void of_dates(const std::string& name, const Type& type, Survey survey) {
     const auto days_tell = [&] {
-      const auto late_day = std::format("FROM {} WHERE day({}) > 12 LIMIT 1", table_, quote_name(name));
+      const auto late_day = formatted("FROM {} WHERE day({}) > 12 LIMIT 1", table_, quote_name(name));
       return !database_.stream(late_day)->take_all().rows.empty();
     };
     if (is_true(survey[0]) && (is_true(survey[1]) || !days_tell())) {
@@ -107,7 +107,7 @@ std::string CsvReader::sql(const std::string& more_options) const {
 
 void read_with_guesses(Connection& database, const std::string& table, CsvReader& reader) {
   try {
-    database.execute(std::format("CREATE OR REPLACE TABLE {} AS FROM {}", table, reader.sql()));
+    database.execute(formatted("CREATE OR REPLACE TABLE {} AS FROM {}", table, reader.sql()));
   } catch (const Error& error) {
     // It takes `0x10` for an integer and then `1.5` for a float, and does not look back.
     constexpr std::string_view before = "\nColumn ";
@@ -127,7 +127,7 @@ void correct_csv_types(Connection& database, const std::string& table, const Csv
   if (reader.states({"types", "dtypes", "column_types", "columns", "all_varchar", "auto_type_candidates",
                      "decimal_separator", "thousands"}))
     return;
-  const auto guessed = database.stream(std::format("FROM {} LIMIT 0", table))->take_all();
+  const auto guessed = database.stream(formatted("FROM {} LIMIT 0", table))->take_all();
   Strings aggregates;
   for (std::size_t column = 0; column < guessed.names.size(); ++column) {
     for (const auto& aggregate : survey_for(guessed.types[column].kind))
@@ -135,7 +135,7 @@ void correct_csv_types(Connection& database, const std::string& table, const Csv
   }
   if (aggregates.empty()) return;
   const auto surveys =
-      database.stream(std::format("SELECT {} FROM {}", join(aggregates, ", "), reader.sql("all_varchar = true")))
+      database.stream(formatted("SELECT {} FROM {}", join(aggregates, ", "), reader.sql("all_varchar = true")))
           ->take_all();
 
   Corrections corrections(database, table, reader);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 #include <thread>
@@ -13,6 +12,7 @@
 #include "live/drivers.hpp"
 #include "live/oddities.hpp"
 #include "python/worker.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -29,15 +29,16 @@ class LocalDatabase final : public Connection {
     // Half the cores, since two sets are read at once.
     AdbcOptions options{{"memory_limit", std::string(memory_limit)},
                         {"temp_directory", folder_.path() / "spill"},
-                        {"max_temp_directory_size", std::format("{} bytes", spill_limit(folder_.path()))},
+                        {"max_temp_directory_size", formatted("{} bytes", spill_limit(folder_.path()))},
                         {"threads", std::to_string(std::max(std::thread::hardware_concurrency() / 2, 1U))}};
-    if (!database.empty()) options.append_range(AdbcOptions{{"path", database}, {"access_mode", "read_only"}});
+    if (!database.empty() && database != ":memory:")
+      options.append_range(AdbcOptions{{"path", database}, {"access_mode", "read_only"}});
     Strings paths;
     for (const auto& file : files_.files) paths.append_range(Strings{file.path, literal_pattern(file.path)});
     connection_ = open_duckdb(means.installation.duckdb_library, options, folder_.path(), paths);
     if (!files_.schema.empty())
       connection_->execute(
-          std::format("CREATE SCHEMA IF NOT EXISTS {0}; USE {1}.{0}", quote_name(files_.schema), files_catalog));
+          formatted("CREATE SCHEMA IF NOT EXISTS {0}; USE {1}.{0}", quote_name(files_.schema), files_catalog));
   }
 
   void execute(const std::string& sql) override { connection_->execute(sql); }
@@ -76,7 +77,7 @@ class LocalDatabase final : public Connection {
     Strings found;
     for (const auto& [table, place] : used_) {
       for (const auto& oddity : oddities_of(*connection_, table))
-        found.push_back(std::format("in {}, {}", place, oddity));
+        found.push_back(formatted("in {}, {}", place, oddity));
     }
     return found;
   }
@@ -102,8 +103,7 @@ class LocalDatabase final : public Connection {
   void name_the_limits(Diagnostic& fault) const {
     if (!fault.message.starts_with("Out of Memory Error")) return;
     fault.message.resize(std::min(fault.message.find('\n'), fault.message.size()));
-    fault.hint =
-        std::format("a query on files may use {} of memory, and half of the free space in TMPDIR", memory_limit);
+    fault.hint = formatted("a query on files may use {} of memory, and half of the free space in TMPDIR", memory_limit);
   }
 
   void suggest_a_table(Diagnostic& fault) {
@@ -125,7 +125,7 @@ class LocalDatabase final : public Connection {
   }
 
   void use(const File& file, const std::string& name, std::size_t sheet) {
-    const auto schema = std::format("{}.{}", files_catalog, quote_name(file.schema.empty() ? "main" : file.schema));
+    const auto schema = formatted("{}.{}", files_catalog, quote_name(file.schema.empty() ? "main" : file.schema));
     const auto table = schema + "." + quote_name(name);
     if (!loaded_.contains(table)) {
       connection_->execute("CREATE SCHEMA IF NOT EXISTS " + schema);
@@ -133,7 +133,7 @@ class LocalDatabase final : public Connection {
       loaded_.insert(table);
     }
     if (file.format == File::Format::csv || file.format == File::Format::workbook)
-      used_[table] = file.table.empty() ? std::format("the sheet `{}` of {}", name, file.path) : file.path;
+      used_[table] = file.table.empty() ? formatted("the sheet `{}` of {}", name, file.path) : file.path;
   }
 
   /// False for a sheet that is empty.
@@ -144,7 +144,7 @@ class LocalDatabase final : public Connection {
         case File::Format::csv: load_csv(*connection_, file, table, folder_.path()); break;
         case File::Format::workbook: return load_sheet(file, table, sheet);
         case File::Format::parquet:
-          execute(std::format("CREATE VIEW {} AS FROM read_parquet({}, hive_partitioning = false)", table, path));
+          execute(formatted("CREATE VIEW {} AS FROM read_parquet({}, hive_partitioning = false)", table, path));
           break;
         case File::Format::json: load_json(file, table); break;
       }
@@ -171,8 +171,8 @@ class LocalDatabase final : public Connection {
       path = folder_.path() / "recoded.json";
       write_atomically(path, read_text(file.path));
     }
-    execute(std::format("CREATE TABLE {} AS FROM read_json({}, sample_size = -1, hive_partitioning = false)", table,
-                        quote_string(literal_pattern(path))));
+    execute(formatted("CREATE TABLE {} AS FROM read_json({}, sample_size = -1, hive_partitioning = false)", table,
+                      quote_string(literal_pattern(path))));
   }
 
   Message ask(const char* operation, const File& file, std::size_t sheet = 0) {
@@ -188,8 +188,8 @@ class LocalDatabase final : public Connection {
     if (reply.body["table"].is_null()) return false;
     connection_->create_table(std::string(files_catalog), "vt_sheet",
                               {.layout = reply.body["table"], .bytes = std::move(reply.bytes)});
-    execute(std::format("CREATE OR REPLACE TABLE {0} AS FROM {1}.main.vt_sheet; DROP TABLE {1}.main.vt_sheet", table,
-                        files_catalog));
+    execute(formatted("CREATE OR REPLACE TABLE {0} AS FROM {1}.main.vt_sheet; DROP TABLE {1}.main.vt_sheet", table,
+                      files_catalog));
     return true;
   }
 

@@ -1,16 +1,16 @@
 #include "live/live_source.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "files/secrets.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
 std::string filled(std::string_view pattern, const std::string& first, std::size_t second = 0) {
-  return std::vformat(pattern, std::make_format_args(first, second));
+  return formatted_from(pattern, std::make_format_args(first, second));
 }
 
 /// As C prints a number with `%e`.
@@ -38,7 +38,7 @@ Diagnostic tidied(Diagnostic fault, const Source& source) {
   }
   const auto line_end = std::min(message.find('\n'), message.size());
   if (fault.detail.empty()) fault.detail = trim(message.substr(line_end));
-  fault.message = std::format("{}: {}", source.name, message.substr(0, line_end));
+  fault.message = formatted("{}: {}", source.name, message.substr(0, line_end));
   return fault;
 }
 
@@ -46,7 +46,7 @@ Diagnostic tidied(Diagnostic fault, const Source& source) {
 
 Strings numbered_columns(std::size_t count) {
   Strings names;
-  while (names.size() < count) names.push_back(std::format("c{}", names.size() + 1));
+  while (names.size() < count) names.push_back(formatted("c{}", names.size() + 1));
   return names;
 }
 
@@ -108,8 +108,8 @@ class LiveSource::Rows final : public RowStream {
     auto value = rows_->at(row, column);
     auto* text = is_text_[column] ? std::get_if<std::string>(&value) : nullptr;
     if (text != nullptr && owner_.flavor_->dialect == "sqlite" && is_cut_number(*text))
-      throw Error(std::format("the column `{}` mixes text and real numbers, which SQLite's driver cuts to seven digits",
-                              names[column]),
+      throw Error(formatted("the column `{}` mixes text and real numbers, which SQLite's driver cuts to seven digits",
+                            names[column]),
                   {}, "cast it to TEXT or REAL");
     return text != nullptr ? from_text(std::move(*text), types[column]) : value;
   }
@@ -142,7 +142,8 @@ void LiveSource::adopt(Opened opened) {
 }
 
 void LiveSource::execute(const std::string& sql) {
-  if (!is_writable_) throw Error(std::format("{} is read-only here", source_->name));
+  if (!is_writable_) throw Error(formatted("{} is read-only here", source_->name));
+  plans_.clear();
   guarded([&] {
     auto& open = connection();
     if (!flavor_->allow_writing.empty()) open.execute(std::string(flavor_->allow_writing));
@@ -211,6 +212,7 @@ std::optional<RowSet> LiveSource::try_query(const std::string& sql) {
 LiveSource::Query LiveSource::plan(const std::string& text) {
   const auto& own = flavor();
   if (std::holds_alternative<Source::Document>(source_->address)) return {.statement = {"SELECT", own}, .path = text};
+  if (const auto known = plans_.find(text); known != plans_.end()) return known->second;
   Query query{.statement = Statement(text, own)};
   if (!query.statement.is_query || own.first_rows.empty()) return query;
   // T-SQL allows no ORDER BY in a subquery. Elsewhere it is kept here, so that a faulty one is still an error.
@@ -219,6 +221,7 @@ LiveSource::Query LiveSource::plan(const std::string& text) {
   if (query.columns && own.dialect == "postgres") find_postgres_types(query);
   if (query.columns && own.dialect == "mysql")
     query.fetching.assign_range(query.columns->types | std::views::transform(mysql_column));
+  if (is_writable_ && query.columns && own.dialect != "sqlite") plans_.emplace(text, query);
   return query;
 }
 
@@ -232,10 +235,10 @@ void LiveSource::find_postgres_types(Query& query) {
   const auto names = numbered_columns(query.columns->names.size());
   Strings asked;
   // COALESCE takes a domain to its base type.
-  for (const auto& name : names) asked.push_back(std::format("CAST(pg_typeof(COALESCE({}, NULL)) AS TEXT)", name));
-  const auto found = try_query(std::format(
-      "SELECT {} FROM (SELECT 1) vt_one LEFT JOIN (SELECT * FROM ({}) vt_rows LIMIT 0) vt_none ({}) ON true",
-      join(asked, ", "), query.statement.text, join(names, ", ")));
+  for (const auto& name : names) asked.push_back(formatted("CAST(pg_typeof(COALESCE({}, NULL)) AS TEXT)", name));
+  const auto found = try_query(
+      formatted("SELECT {} FROM (SELECT 1) vt_one LEFT JOIN (SELECT * FROM ({}) vt_rows LIMIT 0) vt_none ({}) ON true",
+                join(asked, ", "), query.statement.text, join(names, ", ")));
   for (std::size_t column = 0; found && column < names.size(); ++column) {
     const auto& fetching = query.fetching.emplace_back(postgres_column(to_text(found->rows.at(0).at(column))));
     if (fetching.type) query.columns->types[column] = *fetching.type;
@@ -252,7 +255,7 @@ std::unique_ptr<RowStream> LiveSource::open(const Query& query) {
     Strings selected;
     for (const auto& column : query.fetching) selected.push_back(filled(column.expression, names[selected.size()]));
     return run(
-        std::format("SELECT {} FROM ({}) vt_rows ({})", join(selected, ", "), query.statement.text, join(names, ", ")),
+        formatted("SELECT {} FROM ({}) vt_rows ({})", join(selected, ", "), query.statement.text, join(names, ", ")),
         query.fetching, query.columns->names);
   });
 }
@@ -270,7 +273,7 @@ RowSet LiveSource::first_rows(Query query, std::size_t most) {
 
 std::uint64_t LiveSource::count(const Query& query) {
   if (query.columns) {
-    const auto sql = std::format("SELECT {} FROM ({}) vt_rows", flavor_->count, query.statement.unsorted);
+    const auto sql = formatted("SELECT {} FROM ({}) vt_rows", flavor_->count, query.statement.unsorted);
     return std::stoull(to_text(guarded([&] { return run(sql); })->take_all().rows.at(0).at(0)));
   }
   std::uint64_t total = 0;

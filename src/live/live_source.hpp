@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -33,7 +34,11 @@ class LiveSource {
   void adopt(Opened opened);
   /// Whether statements may change it. It then has one session, which all its queries must share.
   [[nodiscard]] bool is_writable() const { return is_writable_; }
-  void allow_writing() { is_writable_ = true; }
+  /// Call it again when another program may have changed its tables.
+  void allow_writing() {
+    is_writable_ = true;
+    plans_.clear();
+  }
   void execute(const std::string& sql);
   /// The engine's reason, if it refuses the statement. The session is then as good as before.
   std::optional<std::string> refusal_of(const std::string& sql);
@@ -80,6 +85,8 @@ class LiveSource {
   const Flavor* flavor_ = nullptr;
   std::atomic<bool> is_sound_ = true;
   bool is_writable_ = false;
+  /// Of a database that only we change. Each costs a server several round trips.
+  std::map<std::string, Query> plans_;
 };
 
 /// `c1, c2, ...`: the names that our own SQL gives a query's columns.

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <mutex>
 
 #include "live/drivers.hpp"
 #include "live/flavor.hpp"
 #include "live/typed_text.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -106,7 +106,7 @@ Type type_of(SQLSMALLINT code, const std::string& name, int digits, int scale) {
     case SQL_NUMERIC:
     case SQL_DECIMAL:
       return {.kind = Kind::decimal,
-              .sql = std::format("DECIMAL({},{})", digits, scale),
+              .sql = formatted("DECIMAL({},{})", digits, scale),
               .width = digits,
               .scale = std::max(scale, 0)};
     case SQL_REAL: return {.kind = Kind::floating, .sql = "FLOAT", .width = 32};
@@ -164,7 +164,7 @@ class Odbc final : public Connection {
     // PostgreSQL's driver ignores that while it fetches.
     if (process_.empty() || !means_.deadline.passed()) return;
     try {
-      Odbc(address_, means_).execute(std::format("SELECT pg_cancel_backend({})", process_));
+      Odbc(address_, means_).execute(formatted("SELECT pg_cancel_backend({})", process_));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a server that is gone has nothing to cancel.
     }
   }
@@ -314,10 +314,10 @@ class Odbc final : public Connection {
       if (std::ranges::any_of(address.driver_words, is_in_name)) fitting.push_back(name.text());
     }
     if (fitting.empty())
-      throw Error(std::format("no ODBC driver is installed with `{}` in its name", address.driver_words[0]), {},
+      throw Error(formatted("no ODBC driver is installed with `{}` in its name", address.driver_words[0]), {},
                   address.install);
     // The last by name is the newest, and Unicode rather than ANSI.
-    return std::format("Driver={{{}}};", std::ranges::max(fitting));
+    return formatted("Driver={{{}}};", std::ranges::max(fitting));
   }
 
   Source::Odbc address_;

@@ -1,9 +1,9 @@
 #include "live/oddities.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -25,9 +25,9 @@ bool starts_with_title(const RowSet& start) {
 }  // namespace
 
 Strings oddities_of(Connection& database, const std::string& table) {
-  const auto start = database.stream(std::format("FROM {} LIMIT 20", table))->take_all();
+  const auto start = database.stream(formatted("FROM {} LIMIT 20", table))->take_all();
   const auto holds = [&](const std::string& aggregate) {
-    return to_text(database.stream(std::format("SELECT {} FROM {}", aggregate, table))->take_all().rows.at(0).at(0)) ==
+    return to_text(database.stream(formatted("SELECT {} FROM {}", aggregate, table))->take_all().rows.at(0).at(0)) ==
            "true";
   };
   Strings found;
@@ -36,15 +36,15 @@ Strings oddities_of(Connection& database, const std::string& table) {
     const auto name = quote_name(start.names[column]);
     nulls.push_back(name + " IS NULL");
     if (start.types[column].kind == Type::Kind::text &&
-        holds(std::format(R"(bool_and(regexp_full_match({0}, ' *[+-]?\d[\d.,\pZ]*')) AND bool_or(contains({0}, ',')))",
-                          name)))
-      found.push_back(std::format("`{}` is text, because its numbers have commas", start.names[column]));
+        holds(formatted(R"(bool_and(regexp_full_match({0}, ' *[+-]?\d[\d.,\pZ]*')) AND bool_or(contains({0}, ',')))",
+                        name)))
+      found.push_back(formatted("`{}` is text, because its numbers have commas", start.names[column]));
   }
   if (found.empty() && starts_with_title(start))
     return {"the first row names the columns, and seems to be a title: remove what is above the header"};
-  if (nulls.size() > 1 && holds(std::format("bool_or({})", join(nulls, " AND "))))
+  if (nulls.size() > 1 && holds(formatted("bool_or({})", join(nulls, " AND "))))
     found.emplace_back("a line of only separators is a row of NULLs: remove it if it is an empty row");
-  if (is_unnamed(start.names.back()) && holds(std::format("bool_and({})", nulls.back())))
+  if (is_unnamed(start.names.back()) && holds(formatted("bool_and({})", nulls.back())))
     found.emplace_back("each line ends in a separator, which makes one more column");
   return found;
 }

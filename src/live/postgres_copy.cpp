@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <future>
 #include <random>
 #include <thread>
@@ -13,6 +12,7 @@
 #include "files/url.hpp"
 #include "live/live_source.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -41,7 +41,7 @@ std::string url_for(const std::string& url, const std::string& database, bool ke
     if (const auto slash = url.find('/', start); slash + 1 >= mark || slash == std::string::npos)
       path = slash < mark ? "/" : "";
   }
-  return std::format("{}{}{}{}", server, path, parameters.empty() ? "" : "?", join(parameters, "&"));
+  return formatted("{}{}{}{}", server, path, parameters.empty() ? "" : "?", join(parameters, "&"));
 }
 
 std::optional<std::string> password_in(std::string url) {
@@ -58,14 +58,14 @@ std::optional<std::string> password_in(std::string url) {
 
 /// The folder of pg_dump and pg_restore. They refuse a server that is newer than they are.
 fs::path client_programs(const std::string& major, const Installation& installation) {
-  Strings folders{std::format("/usr/lib/postgresql/{}/bin", major), std::format("/usr/pgsql-{}/bin", major),
+  Strings folders{formatted("/usr/lib/postgresql/{}/bin", major), formatted("/usr/pgsql-{}/bin", major),
                   fs::path(installation.python).parent_path()};
   folders.append_range(split(environment("PATH"), ':'));
   for (const fs::path folder : folders) {
     if (is_file(folder / "pg_dump") && is_file(folder / "pg_restore")) return folder;
   }
   throw Error("pg_dump and pg_restore are not installed, and a database that others are using cannot be copied without",
-              {}, std::format("install PostgreSQL's client programs, of version {} or later", major));
+              {}, formatted("install PostgreSQL's client programs, of version {} or later", major));
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ class PostgresCopier {
         installation_(installation),
         server_(source_, {.installation = installation, .deadline = never_}) {
     std::random_device random;
-    run_ = std::format("{:07x}{:08x}", random() >> 4U, random());
+    run_ = formatted("{:07x}{:08x}", random() >> 4U, random());
     server_.allow_writing();
   }
   PostgresCopier(const PostgresCopier&) = delete;
@@ -95,7 +95,7 @@ class PostgresCopier {
     auto work = std::async(std::launch::async, [&] {
       if (template_.empty()) template_ = copy_the_original(deadline);
       const auto name = new_name();
-      server_.execute(std::format("CREATE DATABASE {} TEMPLATE {}", name, template_));
+      server_.execute(formatted("CREATE DATABASE {} TEMPLATE {}", name, template_));
       inherit_settings(name);
       return name;
     });
@@ -119,7 +119,7 @@ class PostgresCopier {
   void drop(const std::string& name) noexcept {
     try {
       const std::scoped_lock lock(mutex_);
-      server_.execute(std::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", name));
+      server_.execute(formatted("DROP DATABASE IF EXISTS {} WITH (FORCE)", name));
       std::erase(made_, name);
     } catch (...) {  // NOLINT(bugprone-empty-catch): the next run removes it.
     }
@@ -128,11 +128,11 @@ class PostgresCopier {
   /// How many sessions it has had; nothing if the server does not count them.
   std::optional<std::size_t> sessions_of(const std::string& name) {
     const std::scoped_lock lock(mutex_);
-    const auto count = ask(std::format(
-        "SELECT to_jsonb(d) ->> 'sessions', (SELECT count(*) FROM pg_stat_activity WHERE datid = d.datid AND "
-        "usesysid IS NOT NULL) FROM pg_stat_database d WHERE datname = '{}' AND "
-        "current_setting('track_counts') = 'on'",
-        name));
+    const auto count = ask(
+        formatted("SELECT to_jsonb(d) ->> 'sessions', (SELECT count(*) FROM pg_stat_activity WHERE datid = d.datid AND "
+                  "usesysid IS NOT NULL) FROM pg_stat_database d WHERE datname = '{}' AND "
+                  "current_setting('track_counts') = 'on'",
+                  name));
     if (count.empty() || count[0][0].empty()) return std::nullopt;
     return std::max(Node(count[0][0]).to_size(), Node(count[0][1]).to_size());
   }
@@ -152,7 +152,7 @@ class PostgresCopier {
     return rows;
   }
 
-  std::string new_name() { return made_.emplace_back(std::format("veritable_scratch_{}_{}", run_, ++count_)); }
+  std::string new_name() { return made_.emplace_back(formatted("veritable_scratch_{}_{}", run_, ++count_)); }
 
   void remove_abandoned() {
     const auto names = ask(
@@ -162,13 +162,13 @@ class PostgresCopier {
         "lpad(to_hex(classid::bigint), 7, '0') || lpad(to_hex(objid::bigint), 8, '0') = split_part(datname, '_', 3))");
     // Another run may be removing them too.
     for (const auto& name : names)
-      std::ignore = server_.refusal_of(std::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", name[0]));
+      std::ignore = server_.refusal_of(formatted("DROP DATABASE IF EXISTS {} WITH (FORCE)", name[0]));
   }
 
   std::string copy_the_original(const Deadline& deadline) {
     for (const std::string limit : {"idle_session_timeout", "statement_timeout"})
       std::ignore = server_.refusal_of("SET " + limit + " = 0");
-    server_.execute(std::format("DO $$BEGIN PERFORM pg_advisory_lock(x'{}'::bigint); END$$", run_));
+    server_.execute(formatted("DO $$BEGIN PERFORM pg_advisory_lock(x'{}'::bigint); END$$", run_));
     remove_abandoned();
     const auto original =
         ask("SELECT datname, EXISTS (SELECT FROM pg_stat_activity WHERE datid = d.oid AND pid <> pg_backend_pid() AND "
@@ -185,15 +185,15 @@ class PostgresCopier {
     original_ = original[0];
     const bool is_in_use = original[1] == "true";
     const bool is_cloned =
-        !is_in_use && !server_.refusal_of(std::format("CREATE DATABASE {} TEMPLATE {}", name, quote_name(original[0])));
+        !is_in_use && !server_.refusal_of(formatted("CREATE DATABASE {} TEMPLATE {}", name, quote_name(original[0])));
     deadline.check();
-    if (!is_cloned) server_.execute(std::format("CREATE DATABASE {} TEMPLATE template0 {}", name, original[2]));
-    server_.execute(std::format("REVOKE ALL ON DATABASE {} FROM PUBLIC", name));
+    if (!is_cloned) server_.execute(formatted("CREATE DATABASE {} TEMPLATE template0 {}", name, original[2]));
+    server_.execute(formatted("REVOKE ALL ON DATABASE {} FROM PUBLIC", name));
     if (!is_cloned)
       dump_into(name, original[0], client_programs(original[3], installation_), original[4] == "on", deadline);
     make_foreign_tables_read_only(name);
     // Nor may a monitor that visits every database hold up its copying.
-    server_.execute(std::format("ALTER DATABASE {} ALLOW_CONNECTIONS false", name));
+    server_.execute(formatted("ALTER DATABASE {} ALLOW_CONNECTIONS false", name));
     return name;
   }
 
@@ -220,7 +220,7 @@ class PostgresCopier {
     // Anyone can read a process's arguments.
     if (const auto password = password_in(url_)) variables.emplace_back("PGPASSWORD", *password);
     // A subscription would take rows from its publisher that the original then never gets.
-    const auto pipeline = std::format(
+    const auto pipeline = formatted(
         R"("$1/pg_dump" -w -Fc -Z0 --no-subscriptions --no-publications -d "$2" | "$1/pg_restore" -w --no-tablespaces {} -d "$3")",
         is_superuser ? "" : "--no-owner");
     const auto outcome = ProcessGroup().run(
@@ -240,15 +240,15 @@ class PostgresCopier {
     }
     if (faults.empty() && outcome.signal == 0 && (outcome.exit_code == 0 || (outcome.exit_code == 1 && harmless > 0)))
       return;
-    throw Error({.message = without_credentials(std::format("cannot copy {}: {}", source_->name,
-                                                            faults.empty() ? "pg_restore failed" : faults[0])),
+    throw Error({.message = without_credentials(
+                     formatted("cannot copy {}: {}", source_->name, faults.empty() ? "pg_restore failed" : faults[0])),
                  .detail = without_credentials(outcome.output)});
   }
 
   /// What belongs to a database and is not in it: who may use it, and settings such as its search path.
   void inherit_settings(const std::string& name) {
-    server_.execute(std::format("REVOKE ALL ON DATABASE {} FROM PUBLIC", name));
-    const auto statements = ask(std::format(
+    server_.execute(formatted("REVOKE ALL ON DATABASE {} FROM PUBLIC", name));
+    const auto statements = ask(formatted(
         "SELECT format('GRANT %s ON DATABASE {0} TO %s', privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE "
         "grantee::regrole::text END) "
         "FROM pg_database, aclexplode(coalesce(datacl, acldefault('d', datdba))) WHERE datname = current_database() "

@@ -1,9 +1,9 @@
 #include "live/push_down.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -37,9 +37,9 @@ std::string side_sql(const LiveSource::Query& query, std::span<const SetColumn> 
   if (flavor.renames_columns) names = numbered_columns(names.size());
   Strings selected;
   for (const auto& column : columns)
-    selected.push_back(std::format("{} AS c{}", names.at(column.places.at(side)), selected.size() + 1));
-  return std::format("SELECT {}, {} AS in_first, {} AS in_second FROM ({}) vt_side{}", join(selected, ", "), 1 - side,
-                     side, query.statement.unsorted, flavor.renames_columns ? " (" + join(names, ", ") + ")" : "");
+    selected.push_back(formatted("{} AS c{}", names.at(column.places.at(side)), selected.size() + 1));
+  return formatted("SELECT {}, {} AS in_first, {} AS in_second FROM ({}) vt_side{}", join(selected, ", "), 1 - side,
+                   side, query.statement.unsorted, flavor.renames_columns ? " (" + join(names, ", ") + ")" : "");
 }
 
 }  // namespace
@@ -56,22 +56,22 @@ std::optional<std::string> push_down(const std::array<LiveSource::Query, 2>& que
     const auto& column = columns[index];
     const auto& type = column.types[0];
     if (!unite_without_loss(type, column.types[1])) return std::nullopt;
-    if (!is_plain(type)) grouped_by.push_back(std::vformat(flavor.exact_text, std::make_format_args(names[index])));
+    if (!is_plain(type)) grouped_by.push_back(formatted_from(flavor.exact_text, std::make_format_args(names[index])));
     const bool is_narrower = type.padded || (column.ignores_case && !is_plain(type));
     if (column.is_exact() && !is_narrower && (column.is_key || !has_key)) neighbours.push_back(names[index]);
   }
   const auto list = join(names, ", ");
-  const auto counted = std::format(
+  const auto counted = formatted(
       "SELECT {}, SUM(in_first) AS n1, SUM(in_second) AS n2 FROM ({} UNION ALL {}) vt_both GROUP BY {}", list,
       side_sql(queries[0], columns, 0, flavor), side_sql(queries[1], columns, 1, flavor), join(grouped_by, ", "));
   const auto contained = contained_side(relation);
-  const auto differs = contained ? std::format("n{} = 0", 2 - *contained) : "n1 <> n2";
+  const auto differs = contained ? formatted("n{} = 0", 2 - *contained) : "n1 <> n2";
   // Where equality is transitive, identical rows cancel for good. A row that is contained, though, may be another's
   // match.
   const bool cancels =
       contained ? !has_key && neighbours.size() == columns.size() : std::ranges::all_of(columns, &SetColumn::is_exact);
-  if (cancels) return std::format("SELECT {}, n1, n2 FROM ({}) vt_counted WHERE {}", list, counted, differs);
-  return std::format(
+  if (cancels) return formatted("SELECT {}, n1, n2 FROM ({}) vt_counted WHERE {}", list, counted, differs);
+  return formatted(
       "SELECT {0}, n1, n2 FROM (SELECT {0}, n1, n2, MAX(CASE WHEN {1} THEN 1 ELSE 0 END) OVER ({2}) AS is_near FROM "
       "({3}) vt_counted) "
       "vt_marked WHERE is_near = 1",

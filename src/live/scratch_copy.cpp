@@ -8,7 +8,6 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <format>
 #include <thread>
 
 #include "files/file.hpp"
@@ -16,6 +15,7 @@
 #include "files/url.hpp"
 #include "live/postgres_copy.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 class Descriptor {
  public:
   Descriptor(int opened, std::string_view purpose) : number(opened) {
-    if (opened < 0) throw Error(std::format("cannot {}: {}", purpose, std::generic_category().message(errno)));
+    if (opened < 0) throw Error(formatted("cannot {}: {}", purpose, std::generic_category().message(errno)));
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
@@ -48,7 +48,7 @@ std::optional<std::string> file_of(const Source& source) {
 void lock_against_writers(const Descriptor& file, const std::string& path) {
   struct flock reading{.l_type = F_RDLCK, .l_whence = SEEK_SET};
   if (fcntl(file.number, F_OFD_SETLK, &reading) != 0 && (errno == EAGAIN || errno == EACCES))
-    throw Error(std::format("cannot copy {}: another program has it open for writing", path));
+    throw Error(formatted("cannot copy {}: another program has it open for writing", path));
 }
 
 void copy_with_log(const std::string& original, const fs::path& copy) {
@@ -57,7 +57,7 @@ void copy_with_log(const std::string& original, const fs::path& copy) {
     std::error_code failure;
     const auto target = copy.string() + suffix;
     if (!fs::copy_file(original + suffix, target, failure))
-      throw Error(std::format("cannot copy {}: {}", original, failure.message()));
+      throw Error(formatted("cannot copy {}: {}", original, failure.message()));
     fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
   }
 }
@@ -130,11 +130,10 @@ std::unique_ptr<ScratchCopy> Copier::copy(const Source& source, const Means& mea
   if (const auto file = file_of(source)) return std::make_unique<FileCopy>(source, *file, means);
   const auto* adbc = std::get_if<Source::Adbc>(&source.address);
   if (adbc == nullptr || adbc->driver != "postgresql" || !source.url.starts_with("postgres")) {
-    throw Error(
-        std::format("an action would change {}, which cannot be copied", source.name), {},
-        std::format("only DuckDB, SQLite and postgresql:// sources can be. If tests may change this one, declare "
-                    "it as `{}: {{url: ..., scratch: true}}`",
-                    source.name));
+    throw Error(formatted("an action would change {}, which cannot be copied", source.name), {},
+                formatted("only DuckDB, SQLite and postgresql:// sources can be. If tests may change this one, declare "
+                          "it as `{}: {{url: ..., scratch: true}}`",
+                          source.name));
   }
   std::unique_lock lock(mutex_);
   auto& server = servers_[source.url];
@@ -152,12 +151,12 @@ std::string ScratchLock::identity_of(const Source& source) {
 ScratchLock::ScratchLock(const std::string& identity, const Deadline& deadline) {
   // The file stays, since removing it would let two runs lock two files of one name. It is empty.
   const auto path =
-      fs::temp_directory_path() / std::format(".veritable-turn-{}-{:x}", getuid(), std::hash<std::string>()(identity));
+      fs::temp_directory_path() / formatted(".veritable-turn-{}-{:x}", getuid(), std::hash<std::string>()(identity));
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR),
                         "open " + path.string());
   while (flock(file.number, LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK)
-      throw Error(std::format("cannot lock {}: {}", path.string(), std::generic_category().message(errno)));
+      throw Error(formatted("cannot lock {}: {}", path.string(), std::generic_category().message(errno)));
     deadline.check();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

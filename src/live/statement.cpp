@@ -1,9 +1,9 @@
 #include "live/statement.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/tokens.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -15,7 +15,7 @@ std::size_t start_of(const Token& token, std::string_view text) {
 }
 
 [[noreturn]] void refuse(const std::string& what) {
-  throw Error(std::format("checks run read-only, so a query cannot hold {}", what));
+  throw Error(formatted("checks run read-only, so a query cannot hold {}", what));
 }
 
 bool starts_query(const Token& token) {

@@ -1,10 +1,10 @@
 #include "load/date_format.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -41,7 +41,7 @@ Names names_in(const std::string& locale, bool full, const ValueType& type) {
             words(full ? "lundi mardi mercredi jeudi vendredi samedi dimanche" : "lun. mar. mer. jeu. ven. sam. dim.")};
   }
   if (!locale.empty() && !locale.starts_with("en")) {
-    throw Error(std::format("the names of months and days are known in English and French, not in {}", locale),
+    throw Error(formatted("the names of months and days are known in English and French, not in {}", locale),
                 type.where);
   }
   return {words(full ? "January February March April May June July August September October November December"
@@ -80,7 +80,7 @@ std::vector<Part> parts_of(std::string_view pattern, const ValueType& type) {
     }
   }
   if (quoted || depth != 0)
-    throw Error(std::format("the date format `{}` has a quote or a bracket that is not closed", pattern), type.where);
+    throw Error(formatted("the date format `{}` has a quote or a bracket that is not closed", pattern), type.where);
   return parts;
 }
 
@@ -104,19 +104,19 @@ class Lowering {
         regex_ += part.letter == '[' ? "(?:" : ")?";
       } else {
         regex_ += "(" + field_regex(part, index + 1 < parts.size() && parts[index + 1].is_numeric()) + ")";
-        groups_.push_back(std::format("'f{}'", groups_.size()));
-        fields_[part.letter] = {.sql = std::format("parts.f{}", groups_.size() - 1), .count = part.count};
+        groups_.push_back(formatted("'f{}'", groups_.size()));
+        fields_[part.letter] = {.sql = formatted("parts.f{}", groups_.size() - 1), .count = part.count};
       }
     }
     if (!lenient && first_of("yuY") == nullptr)
-      throw Error(std::format("the date format `{}` has no year", type.pattern), type.where);
+      throw Error(formatted("the date format `{}` has no year", type.pattern), type.where);
   }
 
   [[nodiscard]] std::string sql(const std::string& text) const {
     const bool any_case = lenient_ || (is_date_ && !type_.zone.empty()) || !named_format(type_.pattern).empty();
-    const auto regex = quote_string(std::format("{}^{}{}", any_case ? "(?i)" : "", regex_, lenient_ ? "" : "$"));
+    const auto regex = quote_string(formatted("{}^{}{}", any_case ? "(?i)" : "", regex_, lenient_ ? "" : "$"));
     const auto value = is_date_ ? day() : instant();
-    return std::format(
+    return formatted(
         "list_transform([regexp_extract(trim({0}), {1}, [{2}])], lambda parts: CASE WHEN parts.f0 || parts.f{3} || {4} "
         "<> '' AND {5} THEN {6} END)[1]",
         text, regex, join(groups_, ", "), groups_.size() - 1, first_of("yuY") != nullptr ? first_of("yuY")->sql : "''",
@@ -139,8 +139,8 @@ class Lowering {
     if (part.letter == 'n') return "\\d{1,9}";
     if (part.is_numeric()) {
       if (lenient_ && !abuts_a_number) return part.letter == 'S' ? "\\d{1,9}" : "\\d{1,4}";
-      if (part.count > 1 || part.letter == 'S') return std::format("\\d{{{}}}", part.count);
-      return std::format("\\d{{1,{}}}", std::string_view("yuYD").contains(part.letter) ? 4 : 2);
+      if (part.count > 1 || part.letter == 'S') return formatted("\\d{{{}}}", part.count);
+      return formatted("\\d{{1,{}}}", std::string_view("yuYD").contains(part.letter) ? 4 : 2);
     }
     switch (part.letter) {
       case 'M':
@@ -153,7 +153,7 @@ class Lowering {
       case 'z': return R"(GMT|UTC|UT|Z|[+-]\d\d:?\d\d)";
       case 'V': return "[A-Za-z][A-Za-z0-9_/+-]*";
       default:
-        throw Error(std::format("the letter {} of the date format `{}` is not supported", part.letter, type_.pattern),
+        throw Error(formatted("the letter {} of the date format `{}` is not supported", part.letter, type_.pattern),
                     type_.where);
     }
   }
@@ -161,8 +161,8 @@ class Lowering {
   static std::string offset_regex(const Part& part) {
     const bool has_colon = part.letter == 'Z' ? part.count == 5 : part.count % 2 == 1 && part.count > 1;
     const bool has_zulu = part.letter == 'X' || (part.letter == 'Z' && has_colon);
-    return std::format(R"({}[+-]\d\d(?:{}\d\d){})", has_zulu ? "Z|" : "", has_colon ? ":" : "",
-                       part.count == 1 && part.letter != 'Z' ? "?" : "");
+    return formatted(R"({}[+-]\d\d(?:{}\d\d){})", has_zulu ? "Z|" : "", has_colon ? ":" : "",
+                     part.count == 1 && part.letter != 'Z' ? "?" : "");
   }
 
   [[nodiscard]] const Field* first_of(std::string_view letters) const {
@@ -173,7 +173,7 @@ class Lowering {
   [[nodiscard]] std::string number(std::string_view letters, int otherwise) const {
     const auto* field = first_of(letters);
     return field == nullptr ? std::to_string(otherwise)
-                            : std::format("coalesce(TRY_CAST({} AS INTEGER), {})", field->sql, otherwise);
+                            : formatted("coalesce(TRY_CAST({} AS INTEGER), {})", field->sql, otherwise);
   }
 
   [[nodiscard]] std::string month() const {
@@ -184,54 +184,51 @@ class Lowering {
 
   static std::string place_among(Strings names, const Field& field) {
     for (auto& name : names) name = quote_string(lower(name));
-    return std::format("list_position([{}], lower({}))", join(names, ", "), field.sql);
+    return formatted("list_position([{}], lower({}))", join(names, ", "), field.sql);
   }
 
   [[nodiscard]] std::string year() const {
     const auto* field = first_of("yuY");
     return number("yuY", 1970) +
-           (field != nullptr && field->count == 2 ? std::format(" + if(length({}) = 2, 2000, 0)", field->sql) : "");
+           (field != nullptr && field->count == 2 ? formatted(" + if(length({}) = 2, 2000, 0)", field->sql) : "");
   }
 
   /// It rolls over; `in_range` says whether it had to.
   [[nodiscard]] std::string day() const {
     if (fields_.contains('w'))
-      return std::format("(CAST(date_trunc('week', make_date({}, 1, 4)) AS DATE) + ({} - 1) * 7 + {} - 1)", year(),
-                         number("w", 1), number("e", 1));
-    return std::format("({} + {} - 1)", start_of_month(), number("dD", 1));
+      return formatted("(CAST(date_trunc('week', make_date({}, 1, 4)) AS DATE) + ({} - 1) * 7 + {} - 1)", year(),
+                       number("w", 1), number("e", 1));
+    return formatted("({} + {} - 1)", start_of_month(), number("dD", 1));
   }
 
   [[nodiscard]] std::string start_of_month() const {
-    return std::format("CAST(make_date({}, 1, 1) + to_months({} - 1) AS DATE)", year(), month());
+    return formatted("CAST(make_date({}, 1, 1) + to_months({} - 1) AS DATE)", year(), month());
   }
 
   /// It avoids DuckDB's `month` and `day`, which inside a lambda fill a table of dates anew for each batch of rows.
-  [[nodiscard]] std::string is_within_month() const {
-    return std::format("{} <= last_day({})", day(), start_of_month());
-  }
+  [[nodiscard]] std::string is_within_month() const { return formatted("{} <= last_day({})", day(), start_of_month()); }
 
   /// What not even the lenient way lets through: the year 0, and the likes of 30 February.
   [[nodiscard]] std::string is_real_day() const {
-    return std::format("{} > 0 AND ({} NOT BETWEEN 29 AND 31 OR {})", fields_.contains('y') ? year() : "1",
-                       number("d", 1), is_within_month());
+    return formatted("{} > 0 AND ({} NOT BETWEEN 29 AND 31 OR {})", fields_.contains('y') ? year() : "1",
+                     number("d", 1), is_within_month());
   }
 
   [[nodiscard]] std::string in_range() const {
-    Strings conditions{
-        std::format("{} <= 59 AND {} <= 59 AND {} <= 23 AND {} <= 24 AND {} BETWEEN 1 AND 12 AND {} <= 11",
-                    number("m", 0), number("s", 0), number("H", 0), number("k", 0), number("h", 1), number("K", 0))};
+    Strings conditions{formatted("{} <= 59 AND {} <= 59 AND {} <= 23 AND {} <= 24 AND {} BETWEEN 1 AND 12 AND {} <= 11",
+                                 number("m", 0), number("s", 0), number("H", 0), number("k", 0), number("h", 1),
+                                 number("K", 0))};
     if (fields_.contains('w')) {
-      conditions.push_back(std::format("week({0}) = {1} AND isodow({0}) = {2}", day(), number("w", 1), number("e", 1)));
+      conditions.push_back(formatted("week({0}) = {1} AND isodow({0}) = {2}", day(), number("w", 1), number("e", 1)));
     } else if (fields_.contains('D')) {
-      conditions.push_back(std::format("dayofyear({}) = {}", day(), number("D", 1)));
+      conditions.push_back(formatted("dayofyear({}) = {}", day(), number("D", 1)));
     } else {
       conditions.push_back(
-          std::format("{} BETWEEN 1 AND 12 AND {} >= 1 AND {}", month(), number("d", 1), is_within_month()));
+          formatted("{} BETWEEN 1 AND 12 AND {} >= 1 AND {}", month(), number("d", 1), is_within_month()));
     }
     if (const auto* weekday = first_of("E"); weekday != nullptr && first_of("dD") != nullptr) {
-      conditions.push_back(std::format("({} = '' OR {} = isodow({}))", weekday->sql,
-                                       place_among(names_in(locale(), weekday->count > 3, type_).days, *weekday),
-                                       day()));
+      conditions.push_back(formatted("({} = '' OR {} = isodow({}))", weekday->sql,
+                                     place_among(names_in(locale(), weekday->count > 3, type_).days, *weekday), day()));
     }
     return join(conditions, " AND ");
   }
@@ -240,23 +237,23 @@ class Lowering {
     auto hour = fields_.contains('k') ? number("k", 0) + " % 24" : number("H", 0);
     if (first_of("hK") != nullptr)
       hour = number("hK", 0) + " % 12" +
-             (fields_.contains('a') ? std::format(" + if(upper({}) = 'PM', 12, 0)", fields_.at('a').sql) : "");
+             (fields_.contains('a') ? formatted(" + if(upper({}) = 'PM', 12, 0)", fields_.at('a').sql) : "");
     auto micros =
-        std::format("((CAST({} AS BIGINT) * 60 + {}) * 60 + {}) * 1000000", hour, number("m", 0), number("s", 0));
+        formatted("((CAST({} AS BIGINT) * 60 + {}) * 60 + {}) * 1000000", hour, number("m", 0), number("s", 0));
     if (const auto* fraction = first_of("Sn")) {
-      micros += lenient_ ? std::format(" + CAST({} AS BIGINT) * 1000", number("Sn", 0))
-                         : std::format(" + CAST(rpad({}, 6, '0') AS BIGINT)", fraction->sql);
+      micros += lenient_ ? formatted(" + CAST({} AS BIGINT) * 1000", number("Sn", 0))
+                         : formatted(" + CAST(rpad({}, 6, '0') AS BIGINT)", fraction->sql);
     }
-    const auto local = std::format("(CAST({} AS TIMESTAMP) + to_microseconds({}))", day(), micros);
+    const auto local = formatted("(CAST({} AS TIMESTAMP) + to_microseconds({}))", day(), micros);
     auto zone = quote_string(type_.zone.empty() ? "UTC" : type_.zone);
     const auto* offset = first_of("XxZz");
     if (offset == nullptr && fields_.contains('V')) {
-      return std::format("TRY_CAST(CAST({} AS VARCHAR) || ' ' || coalesce(nullif({}, ''), {}) AS TIMESTAMPTZ)", local,
-                         fields_.at('V').sql, zone);
+      return formatted("TRY_CAST(CAST({} AS VARCHAR) || ' ' || coalesce(nullif({}, ''), {}) AS TIMESTAMPTZ)", local,
+                       fields_.at('V').sql, zone);
     }
-    auto in_zone = std::format("timezone({}, {})", zone, local);
+    auto in_zone = formatted("timezone({}, {})", zone, local);
     if (offset == nullptr) return in_zone;
-    return std::format(
+    return formatted(
         "if({0} = '', {1}, TRY_CAST(CAST({2} AS VARCHAR) || if({0}[1] IN ('+', '-'), {0}, '+00') AS TIMESTAMPTZ))",
         offset->sql, in_zone, local);
   }
@@ -284,16 +281,16 @@ std::string quick_sql(const std::vector<Part>& parts, const std::string& text, b
   const std::string type = is_date ? "DATE" : "TIMESTAMP";
   // Each code before the year is as wide as its field, so the year 0 is looked for at the place of %Y.
   const bool is_iso = format == "%Y-%m-%d" || format == "%Y-%m-%d %H:%M:%S";
-  return std::format("CASE WHEN {0} GLOB '{1}' AND {0} NOT LIKE '{2}0000%' THEN TRY_CAST({3} AS {4}) END", text, shape,
-                     std::string(std::min(format.find("%Y"), format.size()), '_'),
-                     is_iso ? text : std::format("try_strptime({}, '{}')", text, format), type);
+  return formatted("CASE WHEN {0} GLOB '{1}' AND {0} NOT LIKE '{2}0000%' THEN TRY_CAST({3} AS {4}) END", text, shape,
+                   std::string(std::min(format.find("%Y"), format.size()), '_'),
+                   is_iso ? text : formatted("try_strptime({}, '{}')", text, format), type);
 }
 
 }  // namespace
 
 std::string parse_time_sql(const std::string& text, const ValueType& type) {
   if (type.pattern == "epoch_second" || type.pattern == "epoch_milli") {
-    return std::format(
+    return formatted(
         "CASE WHEN regexp_full_match(trim({0}), '[+-]?\\d{{1,{1}}}') THEN make_timestamptz(CAST(trim({0}) AS BIGINT) * "
         "{2}) END",
         text, type.pattern == "epoch_second" ? 12 : 15, type.pattern == "epoch_second" ? 1'000'000 : 1000);
@@ -305,8 +302,8 @@ std::string parse_time_sql(const std::string& text, const ValueType& type) {
   Strings ways;
   if (const auto quick = quick_sql(parts, text, is_date); !quick.empty()) {
     // In UTC a timestamp's number is the instant's, which spares a calendar's arithmetic on every row.
-    const auto instant = is_utc ? std::format("make_timestamptz(epoch_us({}))", quick)
-                                : std::format("timezone({}, {})", quote_string(type.zone), quick);
+    const auto instant = is_utc ? formatted("make_timestamptz(epoch_us({}))", quick)
+                                : formatted("timezone({}, {})", quote_string(type.zone), quick);
     ways.push_back(is_date ? quick : instant);
   }
   ways.push_back(Lowering(parts, type, false).sql(text));

@@ -1,13 +1,13 @@
 #include "load/load_site.hpp"
 
-#include <format>
+#include "suite/format.hpp"
 
 namespace veritable {
 
 WriteSite LoadSite::for_writing(const Location& where) const {
   const auto describe = [this, where](const std::string& table) -> std::optional<RowSet> {
     try {
-      return query(std::format("FROM {} LIMIT 0", table), where);
+      return query(formatted("FROM {} LIMIT 0", table), where);
     } catch (const Error& error) {
       error.rethrow_if_stopped();
       if (table.starts_with('(')) throw;
@@ -15,8 +15,8 @@ WriteSite LoadSite::for_writing(const Location& where) const {
     }
   };
   const auto keep = [this, where, kept = 0](const std::string& select) mutable {
-    auto table = std::format("vt_arriving_{}", ++kept);
-    execute(std::format("CREATE OR REPLACE TABLE {} AS {}", table, select), where);
+    auto table = formatted("vt_arriving_{}", ++kept);
+    execute(formatted("CREATE OR REPLACE TABLE {} AS {}", table, select), where);
     return table;
   };
   return {.dialect = "duckdb",

@@ -1,9 +1,9 @@
 #include "load/loader.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "load/validation.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -27,7 +27,7 @@ void sample_rejections(const Load& load, const std::string& path, const Records&
                        const LoadSite& site, LoadSummary& summary) {
   const auto room = load.most_rejections_kept - std::min(summary.rejected, load.most_rejections_kept);
   const auto found =
-      site.query(std::format("SELECT rowid, faults FROM {} WHERE faults IS NOT NULL ORDER BY 1 LIMIT {}", table, room),
+      site.query(formatted("SELECT rowid, faults FROM {} WHERE faults IS NOT NULL ORDER BY 1 LIMIT {}", table, room),
                  {.file = path});
   if (found.rows.empty()) return;
   std::vector<std::size_t> indices;
@@ -50,14 +50,14 @@ void sample_rejections(const Load& load, const std::string& path, const Records&
 std::string check_file(const Load& load, const Load::File& file, std::size_t number, const LoadSite& site,
                        Loaded& loaded) {
   auto& summary = loaded.summary;
-  const auto table = std::format("vt_checked_{}", number);
+  const auto table = formatted("vt_checked_{}", number);
   const Location where{.file = file.path};
-  const auto records = read_records(load, file.path, std::format("vt_records_{}", number), site);
+  const auto records = read_records(load, file.path, formatted("vt_records_{}", number), site);
   const auto checks = validation_sql(load, records, site);
   // The SQL can spell out a column's values.
   if (std::ranges::none_of(load.attributes, has_mask))
     loaded.sql.push_back({.label = "checks of " + file.name, .text = checks});
-  site.execute(std::format("CREATE TABLE {} AS {}", table, checks), where);
+  site.execute(formatted("CREATE TABLE {} AS {}", table, checks), where);
   sample_rejections(load, file.path, records, table, site, summary);
   summary.read += site.count(table, where) + records.filtered;
   summary.filtered += records.filtered;
@@ -66,9 +66,9 @@ std::string check_file(const Load& load, const Load::File& file, std::size_t num
   Strings columns{quote_string(file.name) + " AS sl_input_file_name"};
   for (std::size_t index = 0; index < load.attributes.size(); ++index) {
     if (!load.attributes[index].script)
-      columns.push_back(std::format("v{} AS {}", index, quote_name(load.attributes[index].stored_name)));
+      columns.push_back(formatted("v{} AS {}", index, quote_name(load.attributes[index].stored_name)));
   }
-  return std::format("SELECT {} FROM {} WHERE faults IS NULL", join(columns, ", "), table);
+  return formatted("SELECT {} FROM {} WHERE faults IS NULL", join(columns, ", "), table);
 }
 
 /// The `vt_value` of a query as the attribute stores it. Spark's cast cuts a fraction off, where DuckDB's rounds.
@@ -76,15 +76,15 @@ std::string stored_value(const std::string& select, const Attribute& attribute, 
   std::string value = "vt_value";
   const auto primitive = attribute.type.primitive;
   if (primitive == ValueType::Primitive::integer || primitive == ValueType::Primitive::byte) {
-    const auto described = site.query(
-        std::format("SELECT column_type FROM (DESCRIBE SELECT vt_value FROM ({}))", select), attribute.where);
+    const auto described =
+        site.query(formatted("SELECT column_type FROM (DESCRIBE SELECT vt_value FROM ({}))", select), attribute.where);
     const auto type = to_text(described.rows.at(0).at(0));
     const bool has_fraction = type.starts_with("DOUBLE") || type.starts_with("FLOAT") || type.starts_with("DECIMAL");
     if (has_fraction)
       value = type.ends_with(']') ? "list_transform(vt_value, lambda item: trunc(item))" : "trunc(vt_value)";
     if (type == "VARCHAR") value = R"(regexp_replace(vt_value, '(\d)\.\d*\s*$', '\1'))";
   }
-  return std::format("CAST({} AS {}) AS {}", value, attribute.stored_type(), quote_name(attribute.stored_name));
+  return formatted("CAST({} AS {}) AS {}", value, attribute.stored_type(), quote_name(attribute.stored_name));
 }
 
 /// Each step is a query on the one before. They run as one, so that the filter spares the scripts the rows that it
@@ -112,25 +112,24 @@ Loaded load_files(const Load& load, const LoadSite& site) {
   for (const auto& attribute : load.attributes) {
     if (!attribute.script) continue;
     const auto rows = site.with_value(select, *attribute.script);
-    select = std::format("SELECT * EXCLUDE (vt_value), {} FROM ({})", stored_value(rows, attribute, site), rows);
+    select = formatted("SELECT * EXCLUDE (vt_value), {} FROM ({})", stored_value(rows, attribute, site), rows);
     steps.push_back({.text = select, .where = attribute.script->where});
   }
   for (const auto& attribute : load.attributes) {
     if (!attribute.mask_script) continue;
     const auto rows = site.with_value(select, *attribute.mask_script);
-    select =
-        std::format("SELECT * EXCLUDE (vt_value) REPLACE ({}) FROM ({})", stored_value(rows, attribute, site), rows);
+    select = formatted("SELECT * EXCLUDE (vt_value) REPLACE ({}) FROM ({})", stored_value(rows, attribute, site), rows);
     steps.push_back({.text = select, .where = attribute.mask_script->where});
   }
   if (load.filter && load.format.kind != FileFormat::Kind::positions) {
-    select = std::format("SELECT * FROM ({}) WHERE vt_value", site.with_value(select, *load.filter));
+    select = formatted("SELECT * FROM ({}) WHERE vt_value", site.with_value(select, *load.filter));
     steps.push_back({.text = select, .where = load.filter->where});
   }
   Strings stored;
   for (const auto& attribute : load.attributes) {
     if (!attribute.ignored) stored.push_back(quote_name(attribute.stored_name));
   }
-  loaded.select = std::format("SELECT {} FROM ({})", join(stored, ", "), select);
+  loaded.select = formatted("SELECT {} FROM ({})", join(stored, ", "), select);
 
   summary.accepted = summary.read - summary.rejected - summary.filtered;
   if (!steps.empty()) {

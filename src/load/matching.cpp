@@ -1,14 +1,15 @@
 #include "load/matching.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
 using Kind = WriteStrategy::Kind;
 
-std::string term(std::size_t index) { return std::format("vt_term_{}", index); }
+std::string term(std::size_t index) { return formatted("vt_term_{}", index); }
 
 }  // namespace
 
@@ -63,7 +64,7 @@ void Matching::meet_table() {
 void Matching::deduplicate() {
   const auto key = join(arriving_key(), ", ");
   const auto newest = strategy_.timestamp.empty() ? "" : arriving(strategy_.timestamp) + " DESC NULLS LAST, ";
-  rows_ = std::format(
+  rows_ = formatted(
       "(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY {}vt_place DESC) AS vt_rank FROM (SELECT "
       "*, "
       "row_number() OVER () AS vt_place FROM {}) AS arriving) AS arriving WHERE vt_rank = 1 OR {} IS NULL)",
@@ -72,7 +73,7 @@ void Matching::deduplicate() {
 
 void Matching::refuse_repeats() const {
   const auto key = join(arriving_key(), ", ");
-  const auto repeated = site_.query(std::format(
+  const auto repeated = site_.query(formatted(
       "SELECT {0}, count(*) AS times FROM {1} GROUP BY {0} HAVING count(*) > 1 ORDER BY {0} LIMIT 1", key, from()));
   if (repeated.rows.empty()) return;
   auto parts = key_;
@@ -80,7 +81,7 @@ void Matching::refuse_repeats() const {
   const auto& row = repeated.rows[0];
   for (std::size_t index = 0; index < parts.size(); ++index)
     parts[index] += " = " + (row[index].is_null() ? "NULL" : to_text(row[index]));
-  throw Error(std::format("{} rows arrive with the same key, {}", to_text(row.back()), join(parts, ", ")), {},
+  throw Error(formatted("{} rows arrive with the same key, {}", to_text(row.back()), join(parts, ", ")), {},
               "which of them is kept would be left to chance: let the query give one row for each key");
 }
 
@@ -88,11 +89,11 @@ std::string Matching::with_terms(const std::string& table) const {
   if (expressions_.empty()) return table;
   Strings computed;
   for (const auto& expression : expressions_)
-    computed.push_back(std::format("({}) AS {}", expression, term(computed.size())));
-  const auto terms = site_.evaluate(std::format("SELECT vt_place, {} FROM {}", join(computed, ", "), table));
+    computed.push_back(formatted("({}) AS {}", expression, term(computed.size())));
+  const auto terms = site_.evaluate(formatted("SELECT vt_place, {} FROM {}", join(computed, ", "), table));
   for (std::size_t index = 0; index < computed.size(); ++index) computed[index] = "terms." + term(index);
-  return site_.keep(std::format("SELECT own.*, {} FROM {} AS own JOIN {} AS terms ON own.vt_place = terms.vt_place",
-                                join(computed, ", "), table, terms));
+  return site_.keep(formatted("SELECT own.*, {} FROM {} AS own JOIN {} AS terms ON own.vt_place = terms.vt_place",
+                              join(computed, ", "), table, terms));
 }
 
 Strings Matching::arriving_key() const {
@@ -106,7 +107,7 @@ Strings Matching::arriving_key() const {
 const Type& Matching::arriving_type(const std::string& column) const {
   const auto place = arriving_.find(column);
   if (!place) {
-    throw Error(std::format("the write strategy names `{}`, which the rows do not have", column), {},
+    throw Error(formatted("the write strategy names `{}`, which the rows do not have", column), {},
                 did_you_mean(column, arriving_.names, "their columns are"));
   }
   return arriving_.types[*place];
@@ -120,7 +121,7 @@ std::string Matching::arriving(const std::string& column) const {
 std::size_t Matching::stored_place(const std::string& column) const {
   const auto place = stored_.find(column);
   if (!place) {
-    throw Error(std::format("the table {} has no column `{}` to write", replace_all(writing_.table, "\"", ""), column),
+    throw Error(formatted("the table {} has no column `{}` to write", replace_all(writing_.table, "\"", ""), column),
                 {}, did_you_mean(column, stored_.names, "its columns are"));
   }
   return *place;
@@ -140,14 +141,14 @@ std::string Matching::same_key() const {
   for (const auto& column : key_) {
     // PostgreSQL cannot hash IS NOT DISTINCT FROM, and its arrays are equal where both hold NULL.
     if (strategy_.nulls_match && site_.dialect == "postgres") {
-      tests.push_back(std::format("ARRAY[{}] = ARRAY[{}]", stored(column),
-                                  site_.cast(arriving(column), stored_.own_types[stored_place(column)])));
+      tests.push_back(formatted("ARRAY[{}] = ARRAY[{}]", stored(column),
+                                site_.cast(arriving(column), stored_.own_types[stored_place(column)])));
     } else {
-      tests.push_back(std::format("({} {} {})", stored(column), equals, value_for(column)));
+      tests.push_back(formatted("({} {} {})", stored(column), equals, value_for(column)));
     }
   }
   for (std::size_t index = 0; index < strategy_.key_expressions.size(); ++index)
-    tests.push_back(std::format("(terms.{0} {1} arriving.{0})", term(index), equals));
+    tests.push_back(formatted("(terms.{0} {1} arriving.{0})", term(index), equals));
   if (!expressions_.empty()) tests.push_back("terms.vt_place = " + site_.place_of("stored"));
   return join(tests, " AND ");
 }
@@ -161,25 +162,25 @@ std::string Matching::supersedes() const {
   if (!history.compares_values)
     return strategy_.timestamp.empty()
                ? "TRUE"
-               : std::format("{} > {}", value_for(strategy_.timestamp), stored(strategy_.timestamp));
+               : formatted("{} > {}", value_for(strategy_.timestamp), stored(strategy_.timestamp));
   Strings tests;
   for (const auto& column : history.tracked.empty() && history.tracked_expressions.empty() ? carried_ : history.tracked)
-    tests.push_back(std::format("({} IS DISTINCT FROM {})", stored(column), as_stored(column)));
+    tests.push_back(formatted("({} IS DISTINCT FROM {})", stored(column), as_stored(column)));
   for (auto index = strategy_.key_expressions.size(); index < expressions_.size(); ++index)
-    tests.push_back(std::format("(terms.{0} IS DISTINCT FROM arriving.{0})", term(index)));
+    tests.push_back(formatted("(terms.{0} IS DISTINCT FROM arriving.{0})", term(index)));
   return "(" + join(tests, " OR ") + ")";
 }
 
 std::string Matching::arrives(const std::string& condition) const {
   const auto rows = strategy_.kind == Kind::overwrite_partitions
-                        ? std::format("(SELECT DISTINCT {} FROM {}) AS arriving", join(arriving_key(), ", "), from())
+                        ? formatted("(SELECT DISTINCT {} FROM {}) AS arriving", join(arriving_key(), ", "), from())
                         : from();
-  return std::format("EXISTS (SELECT 1 FROM {}{} WHERE {} AND {})", rows, and_terms(), same_key(), condition);
+  return formatted("EXISTS (SELECT 1 FROM {}{} WHERE {} AND {})", rows, and_terms(), same_key(), condition);
 }
 
 std::string Matching::is_stored(const std::string& condition) const {
-  return std::format("EXISTS (SELECT 1 FROM {} AS stored{} WHERE {} AND {})", writing_.table, and_terms(), same_key(),
-                     condition);
+  return formatted("EXISTS (SELECT 1 FROM {} AS stored{} WHERE {} AND {})", writing_.table, and_terms(), same_key(),
+                   condition);
 }
 
 std::string Matching::insert(const std::string& rows, const Settings& more) const {
@@ -193,8 +194,8 @@ std::string Matching::insert(const std::string& rows, const Settings& more) cons
     columns.push_back(target(name));
     values.push_back(value);
   }
-  return std::format("INSERT INTO {} ({}) SELECT {} FROM {}", writing_.table, join(columns, ", "), join(values, ", "),
-                     rows);
+  return formatted("INSERT INTO {} ({}) SELECT {} FROM {}", writing_.table, join(columns, ", "), join(values, ", "),
+                   rows);
 }
 
 std::string Matching::pairs(const Strings& values) const {
@@ -203,20 +204,20 @@ std::string Matching::pairs(const Strings& values) const {
   Strings of_arriving;
   Strings tests;
   for (const auto& column : key_) {
-    const auto name = std::format("vt_key_{}", tests.size());
-    of_stored.push_back(std::format(", {} AS {}", stored(column), name));
-    of_arriving.push_back(std::format(", {} AS {}", value_for(column), name));
-    tests.push_back(std::format("target.{0} = source.{0}", name));
+    const auto name = formatted("vt_key_{}", tests.size());
+    of_stored.push_back(formatted(", {} AS {}", stored(column), name));
+    of_arriving.push_back(formatted(", {} AS {}", value_for(column), name));
+    tests.push_back(formatted("target.{0} = source.{0}", name));
   }
   for (std::size_t index = 0; index < strategy_.key_expressions.size(); ++index)
-    tests.push_back(std::format("target.{0} = source.{0}", term(index)));
+    tests.push_back(formatted("target.{0} = source.{0}", term(index)));
   if (!strategy_.merge_filter.empty()) tests.push_back("(" + strategy_.merge_filter + ")");
-  const auto targets = site_.keep(std::format("SELECT stored.*{} FROM {} AS stored", join(of_stored, ""), snapshot_));
-  const auto sources = site_.keep(std::format("SELECT arriving.*{} FROM {}", join(of_arriving, ""), from()));
+  const auto targets = site_.keep(formatted("SELECT stored.*{} FROM {} AS stored", join(of_stored, ""), snapshot_));
+  const auto sources = site_.keep(formatted("SELECT arriving.*{} FROM {}", join(of_arriving, ""), from()));
   Strings selected{"target.vt_place AS stored_place", "source.vt_place AS arriving_place"};
   selected.append_range(values);
-  return site_.evaluate(std::format("SELECT {} FROM {} AS target JOIN {} AS source ON {}", join(selected, ", "),
-                                    targets, sources, join(tests, " AND ")));
+  return site_.evaluate(formatted("SELECT {} FROM {} AS target JOIN {} AS source ON {}", join(selected, ", "), targets,
+                                  sources, join(tests, " AND ")));
 }
 
 }  // namespace veritable

@@ -1,11 +1,11 @@
 #include "load/records.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/csv.hpp"
 #include "files/json.hpp"
 #include "load/splitting.hpp"
+#include "suite/format.hpp"
 #include "suite/value.hpp"
 
 namespace veritable {
@@ -26,7 +26,7 @@ std::vector<std::optional<std::size_t>> bind_header(std::string_view header, con
     if (attribute.script) continue;
     declared.push_back(attribute.name);
     if (std::ranges::count_if(names, [&](const auto& name) { return equal_ignoring_case(name, attribute.name); }) > 1) {
-      throw Error(std::format("the header names `{}` twice", attribute.name), where);
+      throw Error(formatted("the header names `{}` twice", attribute.name), where);
     }
   }
   if (std::ranges::any_of(places, [](const auto& place) { return place.has_value(); })) return places;
@@ -34,8 +34,8 @@ std::vector<std::optional<std::size_t>> bind_header(std::string_view header, con
   throw Error(
       "the header names none of the table's attributes: " + join(declared, ", "), where,
       other != std::string_view::npos
-          ? std::format("it is separated by {}, and the table's `separator` is {}",
-                        quote_visibly(header.substr(other, 1)), quote_visibly(format.separator))
+          ? formatted("it is separated by {}, and the table's `separator` is {}",
+                      quote_visibly(header.substr(other, 1)), quote_visibly(format.separator))
           : "set `withHeader: false` if the file has no header, or `options: {skipRows: N}` if lines come before it");
 }
 
@@ -85,11 +85,11 @@ Records delimited(const Load& load, const std::string& path, const LoadSite& sit
   Strings columns;
   Strings line_breaks;
   for (std::size_t column = 0; column <= std::ranges::max(places).value_or(0); ++column) {
-    columns.push_back(std::format("'c{}': 'VARCHAR'", column));
-    line_breaks.push_back(std::format("contains(c{}, chr(10))", column));
+    columns.push_back(formatted("'c{}': 'VARCHAR'", column));
+    line_breaks.push_back(formatted("contains(c{}, chr(10))", column));
   }
   // An empty field is NULL in Spark's reader, and a quoted empty one is empty text.
-  records.select = std::format(
+  records.select = formatted(
       "FROM read_csv({}, auto_detect = false, header = false, skip = {}, delim = {}, quote = {}, escape = {}, columns "
       "= {{{}}}, null_padding = true, "
       "strict_mode = false, allow_quoted_nulls = false, parallel = {}, compression = 'none', hive_partitioning = "
@@ -97,10 +97,10 @@ Records delimited(const Load& load, const std::string& path, const LoadSite& sit
       quote_string(readable), is_plain ? cursor.line() : 0, quote_string(format.separator), quote_string(format.quote),
       quote_string(format.quote), join(columns, ", "), !spans_lines);
   for (const auto& place : places) {
-    const auto column = place ? std::format("c{}", *place) : "CAST(NULL AS VARCHAR)";
+    const auto column = place ? formatted("c{}", *place) : "CAST(NULL AS VARCHAR)";
     records.fields.push_back({.text = format.null_text.empty()
                                           ? column
-                                          : std::format("nullif({}, {})", column, quote_string(format.null_text))});
+                                          : formatted("nullif({}, {})", column, quote_string(format.null_text))});
   }
   if (spans_lines && !format.multiline) {
     records.broken = join(line_breaks, " OR ");
@@ -120,7 +120,7 @@ Records delimited(const Load& load, const std::string& path, const LoadSite& sit
 
 Records parquet(const Load& load, const std::string& path, const LoadSite& site) {
   const auto copy = site.sandbox.scratch_file(read_bytes(path));
-  Records records{.select = std::format("FROM read_parquet({})", quote_string(copy))};
+  Records records{.select = formatted("FROM read_parquet({})", quote_string(copy))};
   RowSet columns;
   try {
     columns = site.query(records.select + " LIMIT 0", {.file = path});
@@ -134,8 +134,8 @@ Records parquet(const Load& load, const std::string& path, const LoadSite& site)
     const auto type = place ? columns.types[*place] : Type{.kind = Type::Kind::text};
     const bool is_nested = !type.children.empty() || attribute.is_array || !attribute.children.empty();
     records.fields.push_back(
-        {.text = is_nested ? "" : std::format("CAST({} AS VARCHAR)", column),
-         .json = is_nested ? std::format("to_json({})", column) : "",
+        {.text = is_nested ? "" : formatted("CAST({} AS VARCHAR)", column),
+         .json = is_nested ? formatted("to_json({})", column) : "",
          .typed = type.kind != Type::Kind::text && attribute.type.primitive != ValueType::Primitive::string});
   }
   // It has no lines, so a record's number stands for one.
@@ -156,10 +156,9 @@ Indices indices_of(const RowSet& result) {
 void filter_lines(Records& records, std::vector<int>& lines, const Script& filter, const std::string& table,
                   const LoadSite& site) {
   const auto kept = table + "_kept";
-  site.execute(
-      std::format("CREATE TABLE {} AS SELECT vt_record, value FROM ({}) WHERE vt_value ORDER BY vt_record", kept,
-                  site.with_value(std::format("SELECT rowid AS vt_record, value FROM {}", table), filter)),
-      filter.where);
+  site.execute(formatted("CREATE TABLE {} AS SELECT vt_record, value FROM ({}) WHERE vt_value ORDER BY vt_record", kept,
+                         site.with_value(formatted("SELECT rowid AS vt_record, value FROM {}", table), filter)),
+               filter.where);
   records.select = "SELECT value FROM " + kept;
   records.filtered = lines.size() - site.count(kept, filter.where);
   records.lines_of = [lines, kept, &site](const Indices& wanted) {
@@ -167,7 +166,7 @@ void filter_lines(Records& records, std::vector<int>& lines, const Script& filte
     for (const auto record : wanted) numbers.push_back(std::to_string(record));
     std::vector<int> found;
     for (const auto record : indices_of(site.query(
-             std::format("SELECT vt_record FROM {} WHERE rowid IN ({}) ORDER BY 1", kept, join(numbers, ", ")), {}))) {
+             formatted("SELECT vt_record FROM {} WHERE rowid IN ({}) ORDER BY 1", kept, join(numbers, ", ")), {}))) {
       found.push_back(lines.at(record));
     }
     return found;
@@ -185,7 +184,7 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
   const auto text = read_text(path, {}, format.encoding);
   auto file = split_records(text, path, load);
   if (format.kind == Kind::xml && file.records.empty() && text.contains("</")) {
-    throw Error(std::format("the file has no element <{}>", format.row_tag), {.file = path, .line = 1},
+    throw Error(formatted("the file has no element <{}>", format.row_tag), {.file = path, .line = 1},
                 "`options.rowTag` names the element of a record");
   }
   if (format.kind == Kind::positions && format.has_header && !file.records.empty()) {
@@ -194,8 +193,8 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
   }
   site.scope.create_table(table, pack_texts("value", file.records));
   if (format.kind == Kind::json) {
-    for (const auto record : indices_of(site.query(
-             std::format("SELECT rowid FROM {} WHERE NOT json_valid(value) ORDER BY 1 LIMIT 1", table), {}))) {
+    for (const auto record : indices_of(
+             site.query(formatted("SELECT rowid FROM {} WHERE NOT json_valid(value) ORDER BY 1 LIMIT 1", table), {}))) {
       parse_json(file.records[record], {.file = path, .line = file.lines[record]});
       throw Error("not valid JSON", {.file = path, .line = file.lines[record]});
     }
@@ -207,11 +206,11 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
       records.fields.push_back({.json = json_member("value", attribute.name)});
     } else if (const auto position = attribute.position) {
       records.fields.push_back(
-          {.text = std::format("substr(value, {}, {})", position->first + 1, position->second - position->first + 1)});
+          {.text = formatted("substr(value, {}, {})", position->first + 1, position->second - position->first + 1)});
     } else if (attribute.script) {
       records.fields.emplace_back();
     } else {
-      throw Error(std::format("the attribute `{}` needs a `position`", attribute.name), attribute.where);
+      throw Error(formatted("the attribute `{}` needs a `position`", attribute.name), attribute.where);
     }
   }
   records.lines_of = [lines = file.lines](const Indices& wanted) {
@@ -227,14 +226,14 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
 
 std::string json_member(const std::string& object, const std::string& name) {
   const auto member_of = [&](const std::string& json) {
-    return std::format(
+    return formatted(
         "coalesce(json_extract({0}, {1}), json_extract({0}, '/' || replace(replace(list_filter(json_keys({0}), "
         "lambda vt_key: lower(vt_key) = lower({2}))[1], '~', '~0'), '/', '~1')))",
         json, quote_string("/" + replace_all(replace_all(name, "~", "~0"), "/", "~1")), quote_string(name));
   };
   if (std::ranges::all_of(object, is_word_character)) return member_of(object);
   // Naming the object keeps the SQL from tripling at each depth.
-  return std::format("list_transform([{}], lambda vt_object: {})[1]", object, member_of("vt_object"));
+  return formatted("list_transform([{}], lambda vt_object: {})[1]", object, member_of("vt_object"));
 }
 
 Records read_records(const Load& load, const std::string& path, const std::string& table, const LoadSite& site) {

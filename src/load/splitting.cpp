@@ -1,11 +1,11 @@
 #include "load/splitting.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <pugixml.hpp>
 
 #include "files/json.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -80,7 +80,7 @@ Node value_of(const pugi::xml_node& element, const Attribute* declared, int dept
 
 Node element_as_json(const pugi::xml_node& element, const std::vector<Attribute>& wanted, bool is_record, int depth) {
   constexpr int deepest_nesting = 100;
-  if (depth > deepest_nesting) throw Error(std::format("XML nested more than {} levels deep", deepest_nesting));
+  if (depth > deepest_nesting) throw Error(formatted("XML nested more than {} levels deep", deepest_nesting));
   const auto declared = [&](const std::string& name) {
     const auto found =
         std::ranges::find_if(wanted, [&](const Attribute& known) { return equal_ignoring_case(known.name, name); });
@@ -149,7 +149,7 @@ SplitFile split_xml(const std::string& text, const std::string& path, const Load
   const auto parsed =
       document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata, pugi::encoding_utf8);
   if (!parsed) {
-    throw Error(std::format("not valid XML: {}", parsed.description()),
+    throw Error(formatted("not valid XML: {}", parsed.description()),
                 {.file = path,
                  .line = lines_in(std::string_view(text).substr(0, static_cast<std::size_t>(parsed.offset))) + 1});
   }

@@ -1,19 +1,19 @@
 #include <array>
 #include <ctime>
-#include <format>
 
 #include "load/writing.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
-std::string formatted(const Moment& moment, const std::string& format) {
+std::string spelt(const Moment& moment, const std::string& format) {
   const std::time_t seconds = moment.seconds;
   std::tm parts{};
   gmtime_r(&seconds, &parts);
   const auto pattern =
-      replace_all(replace_all(format, "%f", std::format("{:06}", moment.nanos / 1000)), "%s", std::to_string(seconds));
+      replace_all(replace_all(format, "%f", formatted("{:06}", moment.nanos / 1000)), "%s", std::to_string(seconds));
   std::array<char, 256> text{};
   return {text.data(), std::strftime(text.data(), text.size(), pattern.c_str(), &parts)};
 }
@@ -24,20 +24,20 @@ std::string within_range(const std::string& column, const Type& type, const Writ
                          const std::string& dialect) {
   const auto syntax = syntax_of(dialect);
   const auto between = [&](const std::string& value, const std::function<std::string(const Moment&)>& spell) {
-    return std::format("{} BETWEEN {} AND {}", value, spell(range.start), spell(range.end));
+    return formatted("{} BETWEEN {} AND {}", value, spell(range.start), spell(range.end));
   };
-  const auto as_text = [&](const Moment& moment) { return quote_string(formatted(moment, range.format), syntax); };
-  const bool has_numbers = Decimal::parse(formatted(range.start, range.format)).has_value();
-  const auto as_number = [&](const Moment& moment) { return formatted(moment, range.format); };
+  const auto as_text = [&](const Moment& moment) { return quote_string(spelt(moment, range.format), syntax); };
+  const bool has_numbers = Decimal::parse(spelt(range.start, range.format)).has_value();
+  const auto as_number = [&](const Moment& moment) { return spelt(moment, range.format); };
   if (dialect == "sqlite") {
     // Its columns have no types, and its timestamps are text.
     const auto as_timestamp = [](const Moment& moment) {
       return quote_string(moment.as(Moment::Form::timestamp).to_string());
     };
-    return std::format("CASE WHEN typeof({0}) <> 'text' THEN {1} WHEN {2} THEN {3} ELSE {4} END", column,
-                       has_numbers ? between(column, as_number) : "0",
-                       range.format == "%Y-%m-%d" ? std::format("length({}) > 10", column) : "0",
-                       between(std::format("replace({}, 'T', ' ')", column), as_timestamp), between(column, as_text));
+    return formatted("CASE WHEN typeof({0}) <> 'text' THEN {1} WHEN {2} THEN {3} ELSE {4} END", column,
+                     has_numbers ? between(column, as_number) : "0",
+                     range.format == "%Y-%m-%d" ? formatted("length({}) > 10", column) : "0",
+                     between(formatted("replace({}, 'T', ' ')", column), as_timestamp), between(column, as_text));
   }
   if (type.kind == Type::Kind::date || type.kind == Type::Kind::timestamp) {
     return between(column, [&](const Moment& moment) {
@@ -49,7 +49,7 @@ std::string within_range(const std::string& column, const Type& type, const Writ
   if (type.kind == Type::Kind::text) return between(column, as_text);
   if (has_numbers) return between(column, as_number);
   throw Error(
-      std::format("the time column {} is {}, which times in the format {} are not", column, type.sql, range.format), {},
+      formatted("the time column {} is {}, which times in the format {} are not", column, type.sql, range.format), {},
       "give its format, as in time_column (day, '%Y%m%d')");
 }
 

@@ -1,10 +1,10 @@
 #include "load/validation.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/java_regex.hpp"
 #include "load/date_format.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -15,16 +15,16 @@ constexpr std::string_view no_faults = "CAST([] AS STRUCT(path VARCHAR, reason V
 
 std::string fault(const std::string& condition, const std::string& path, const std::string& reason,
                   const std::string& text) {
-  return std::format("if({}, [{{'path': {}, 'reason': {}, 'text': CAST({} AS VARCHAR)}}], {})", condition, path, reason,
-                     text, no_faults);
+  return formatted("if({}, [{{'path': {}, 'reason': {}, 'text': CAST({} AS VARCHAR)}}], {})", condition, path, reason,
+                   text, no_faults);
 }
 
 std::string cleaned(std::string text, const Attribute& attribute, const FileFormat& format) {
   using Trim = Attribute::Trim;
-  if (attribute.trim == Trim::left || attribute.trim == Trim::both) text = std::format("ltrim({}, ' ')", text);
-  if (attribute.trim == Trim::right || attribute.trim == Trim::both) text = std::format("rtrim({}, ' ')", text);
-  if (format.empty_is_null) text = std::format("nullif({}, '')", text);
-  return attribute.default_value ? std::format("coalesce({}, {})", text, quote_string(*attribute.default_value)) : text;
+  if (attribute.trim == Trim::left || attribute.trim == Trim::both) text = formatted("ltrim({}, ' ')", text);
+  if (attribute.trim == Trim::right || attribute.trim == Trim::both) text = formatted("rtrim({}, ' ')", text);
+  if (format.empty_is_null) text = formatted("nullif({}, '')", text);
+  return attribute.default_value ? formatted("coalesce({}, {})", text, quote_string(*attribute.default_value)) : text;
 }
 
 /// The text of a number in a locale, as DuckDB spells it.
@@ -32,13 +32,13 @@ std::string delocalized(const std::string& text, const std::string& locale) {
   if (locale.empty()) return text;
   const auto language = lower(locale.substr(0, 2));
   if (find_ignoring_case({"en", "ja", "zh", "ko", "he", "th", "hi"}, language) || locale == "es_MX")
-    return std::format("replace({}, ',', '')", text);
-  if (locale.ends_with("_CH") && language != "fr") return std::format("regexp_replace({}, '[''’]', '', 'g')", text);
+    return formatted("replace({}, ',', '')", text);
+  if (locale.ends_with("_CH") && language != "fr") return formatted("regexp_replace({}, '[''’]', '', 'g')", text);
   const bool groups_by_point =
       find_ignoring_case({"de", "es", "it", "pt", "nl", "da", "tr", "id", "el", "ro"}, language).has_value();
   // Where a point is neither mark, it must not pass for the decimal one.
-  return std::format("replace(replace(regexp_replace({}, '{}', '', 'g'), '.', '?'), ',', '.')", text,
-                     groups_by_point ? "\\." : "[ \\x{a0}\\x{202f}]");
+  return formatted("replace(replace(regexp_replace({}, '{}', '', 'g'), '.', '?'), ',', '.')", text,
+                   groups_by_point ? "\\." : "[ \\x{a0}\\x{202f}]");
 }
 
 /// A mask whose result the column cannot hold would reject every record.
@@ -50,8 +50,8 @@ void check_mask(const Attribute& attribute) {
   const bool holds_number = type.primitive != Primitive::date && type.primitive != Primitive::timestamp &&
                             type.primitive != Primitive::boolean;
   if (holds_text || (gives_number && holds_number)) return;
-  throw Error(std::format("`privacy: {}` gives {}, and `{}` is of the type {}", attribute.mask,
-                          gives_number ? "a number" : "text", attribute.name, type.name),
+  throw Error(formatted("`privacy: {}` gives {}, and `{}` is of the type {}", attribute.mask,
+                        gives_number ? "a number" : "text", attribute.name, type.name),
               attribute.where);
 }
 
@@ -72,12 +72,12 @@ class Lowering {
     auto value = parsed(text, type);
     if (typed != "false" && type.primitive != Primitive::string) {
       const auto whole =
-          type.primitive == Primitive::integer ? std::format(" AND regexp_full_match({}, '-?\\d+(\\.0*)?')", text) : "";
-      value = std::format("if({}{}, TRY_CAST({} AS {}), {})", typed, whole, text, type.parsed_sql, value);
+          type.primitive == Primitive::integer ? formatted(" AND regexp_full_match({}, '-?\\d+(\\.0*)?')", text) : "";
+      value = formatted("if({}{}, TRY_CAST({} AS {}), {})", typed, whole, text, type.parsed_sql, value);
     }
     if (!attribute.mask.empty())
-      value = std::format("CASE WHEN {} IS NOT NULL THEN {} END", value, masked(text, attribute));
-    return std::format("TRY_CAST({} AS {})", value, type.stored_sql);
+      value = formatted("CASE WHEN {} IS NOT NULL THEN {} END", value, masked(text, attribute));
+    return formatted("TRY_CAST({} AS {})", value, type.stored_sql);
   }
 
   /// When the value is at fault, and why.
@@ -86,40 +86,40 @@ class Lowering {
     const auto& type = attribute.type;
     const bool has_pattern = type.primitive != Primitive::floating && type.primitive != Primitive::variant;
     const auto reason =
-        quote_string(std::format("is not a valid {}{}", type.name,
-                                 has_pattern ? std::format(" ({}, stored as {})", type.pattern, type.stored_sql) : ""));
-    if (!attribute.required) return {std::format("{} IS NULL AND {} IS NOT NULL", value, text), reason};
-    return {value + " IS NULL", std::format("if({} IS NULL, 'is required', {})", text, reason)};
+        quote_string(formatted("is not a valid {}{}", type.name,
+                               has_pattern ? formatted(" ({}, stored as {})", type.pattern, type.stored_sql) : ""));
+    if (!attribute.required) return {formatted("{} IS NULL AND {} IS NOT NULL", value, text), reason};
+    return {value + " IS NULL", formatted("if({} IS NULL, 'is required', {})", text, reason)};
   }
 
   /// `path` is SQL for the name of the place, which in a list depends on the row.
   Result from_json(const std::string& json, const std::string& path, const Attribute& attribute, bool typed,
                    bool is_element = false) {
-    const auto kind = std::format("coalesce(json_type({}), 'NULL')", json);
+    const auto kind = formatted("coalesce(json_type({}), 'NULL')", json);
     const auto shape_faults = [&](const std::string& wanted, const std::string& words, const std::string& inner) {
-      return std::format("CASE WHEN {0} = '{1}' THEN {2} WHEN {0} = 'NULL' THEN {3} ELSE {4} END", kind, wanted, inner,
-                         fault(attribute.required ? "true" : "false", path, "'is required'", "NULL"),
-                         fault("true", path, quote_string("is not " + words), json));
+      return formatted("CASE WHEN {0} = '{1}' THEN {2} WHEN {0} = 'NULL' THEN {3} ELSE {4} END", kind, wanted, inner,
+                       fault(attribute.required ? "true" : "false", path, "'is required'", "NULL"),
+                       fault("true", path, quote_string("is not " + words), json));
     };
     if (attribute.is_array && !is_element) {
       const auto [value, faults] = elements(json, path, attribute, typed);
-      return {std::format("CASE WHEN {} = 'ARRAY' THEN {} END", kind, value), shape_faults("ARRAY", "a list", faults)};
+      return {formatted("CASE WHEN {} = 'ARRAY' THEN {} END", kind, value), shape_faults("ARRAY", "a list", faults)};
     }
     if (!attribute.children.empty()) {
       const auto [value, faults] = members(json, path, attribute, typed);
-      return {std::format("CASE WHEN {} = 'OBJECT' THEN {} END", kind, value),
+      return {formatted("CASE WHEN {} = 'OBJECT' THEN {} END", kind, value),
               shape_faults("OBJECT", "an object", faults)};
     }
     if (attribute.type.primitive == Primitive::variant) {
-      return {std::format("CASE WHEN {} <> 'NULL' THEN {} END", kind, json),
+      return {formatted("CASE WHEN {} <> 'NULL' THEN {} END", kind, json),
               fault(attribute.required ? kind + " = 'NULL'" : "false", path, "'is required'", "NULL")};
     }
-    const auto text = cleaned(std::format("json_extract_string({}, '$')", json), attribute, load_.format);
+    const auto text = cleaned(formatted("json_extract_string({}, '$')", json), attribute, load_.format);
     const auto value = converted(text, typed ? "true" : is_of_type(kind, attribute.type), attribute);
     const auto [bad, reason] = verdict(text, value, attribute);
     const auto is_nested = kind + " IN ('OBJECT', 'ARRAY')";
-    return {value, fault(std::format("{} OR ({})", is_nested, bad), path,
-                         std::format("if({}, 'is not a single value', {})", is_nested, reason), text)};
+    return {value, fault(formatted("{} OR ({})", is_nested, bad), path,
+                         formatted("if({}, 'is not a single value', {})", is_nested, reason), text)};
   }
 
  private:
@@ -130,14 +130,14 @@ class Lowering {
   }
 
   Result elements(const std::string& json, const std::string& path, const Attribute& attribute, bool typed) {
-    const auto element = std::format("element{}", ++lists_);
-    const auto list = std::format("json_extract({}, '$[*]')", json);
-    const auto outer = std::exchange(from_, std::format("{0}, unnest({1}) AS list_{2}({2})", from_, list, element));
+    const auto element = formatted("element{}", ++lists_);
+    const auto list = formatted("json_extract({}, '$[*]')", json);
+    const auto outer = std::exchange(from_, formatted("{0}, unnest({1}) AS list_{2}({2})", from_, list, element));
     const auto inner =
-        from_json(element, std::format("{} || '[' || ({}_place - 1) || ']'", path, element), attribute, typed, true);
+        from_json(element, formatted("{} || '[' || ({}_place - 1) || ']'", path, element), attribute, typed, true);
     from_ = outer;
-    return {std::format("list_transform({}, lambda {}: {})", list, element, inner.value),
-            std::format("flatten(list_transform({0}, lambda {1}, {1}_place: {2}))", list, element, inner.faults)};
+    return {formatted("list_transform({}, lambda {}: {})", list, element, inner.value),
+            formatted("flatten(list_transform({0}, lambda {1}, {1}_place: {2}))", list, element, inner.faults)};
   }
 
   Result members(const std::string& json, const std::string& path, const Attribute& attribute, bool typed) {
@@ -157,7 +157,7 @@ class Lowering {
   Strings distinct(const std::string& text, const Location& where) {
     Strings values;
     for (const auto& row :
-         site_.query(std::format("SELECT DISTINCT {0} FROM {1} WHERE {0} IS NOT NULL", text, from_), where).rows)
+         site_.query(formatted("SELECT DISTINCT {0} FROM {1} WHERE {0} IS NOT NULL", text, from_), where).rows)
       values.push_back(to_text(row[0]));
     return values;
   }
@@ -166,7 +166,7 @@ class Lowering {
     // These it would accept with another meaning.
     if (regex.contains("&&") || regex.contains("[[") || regex.contains("\\p{Is")) return false;
     try {
-      std::ignore = site_.query(std::format("SELECT regexp_matches('', {})", quote_string(regex)), {});
+      std::ignore = site_.query(formatted("SELECT regexp_matches('', {})", quote_string(regex)), {});
       return true;
     } catch (const Error& error) {
       error.rethrow_if_stopped();
@@ -178,10 +178,10 @@ class Lowering {
   std::string matches(const std::string& text, const std::string& pattern, bool first_match, const Location& where) {
     const auto regex = first_match && pattern.starts_with("(?") ? pattern : "(?s)" + pattern;
     if (duckdb_accepts(regex)) {
-      const auto whole = std::format("regexp_full_match({}, {})", text, quote_string(regex));
+      const auto whole = formatted("regexp_full_match({}, {})", text, quote_string(regex));
       const bool may_stop_short = first_match && (pattern.contains("*?") || pattern.contains("+?") ||
                                                   pattern.contains("??") || has_alternatives(pattern));
-      return may_stop_short ? std::format("({0} AND regexp_extract({1}, {2}) = {1})", whole, text, quote_string(regex))
+      return may_stop_short ? formatted("({0} AND regexp_extract({1}, {2}) = {1})", whole, text, quote_string(regex))
                             : whole;
     }
     // Look-around and the like: PCRE2 judges each distinct value, and SQL is told which fail.
@@ -191,7 +191,7 @@ class Lowering {
       if (first_match ? !java.first_match_spans(value) : !java.match_whole(value))
         failing.push_back(quote_string(value));
     }
-    return failing.empty() ? text + " IS NOT NULL" : std::format("{} NOT IN ({})", text, join(failing, ", "));
+    return failing.empty() ? text + " IS NOT NULL" : formatted("{} NOT IN ({})", text, join(failing, ", "));
   }
 
   static bool has_alternatives(const std::string& pattern) {
@@ -208,39 +208,39 @@ class Lowering {
     const auto middle = type.pattern.find(mark);
     if (middle == std::string::npos) throw Error("a boolean's pattern is two regexes around <-TF->", type.where);
     const auto meaning = [&](const std::string& word) {
-      return std::format("CASE WHEN {} THEN true WHEN {} THEN false END",
-                         matches(word, type.pattern.substr(0, middle), false, type.where),
-                         matches(word, type.pattern.substr(middle + mark.size()), false, type.where));
+      return formatted("CASE WHEN {} THEN true WHEN {} THEN false END",
+                       matches(word, type.pattern.substr(0, middle), false, type.where),
+                       matches(word, type.pattern.substr(middle + mark.size()), false, type.where));
     };
     // The usual two words are matched once, as constants, and not on every row.
-    return std::format("CASE {} WHEN 'true' THEN {} WHEN 'false' THEN {} ELSE {} END", text, meaning("'true'"),
-                       meaning("'false'"), meaning(std::format("trim({})", text)));
+    return formatted("CASE {} WHEN 'true' THEN {} WHEN 'false' THEN {} ELSE {} END", text, meaning("'true'"),
+                     meaning("'false'"), meaning(formatted("trim({})", text)));
   }
 
   void check_zone(const ValueType& type) const {
     if (type.zone.empty() || type.pattern.starts_with("epoch_")) return;
     try {
-      site_.execute(std::format("SELECT timezone({}, TIMESTAMP '2000-01-01')", quote_string(type.zone)), {});
+      site_.execute(formatted("SELECT timezone({}, TIMESTAMP '2000-01-01')", quote_string(type.zone)), {});
     } catch (const Error& error) {
       error.rethrow_if_stopped();
-      throw Error(std::format("there is no time zone `{}`", type.zone), type.where, "use a name such as Europe/Paris");
+      throw Error(formatted("there is no time zone `{}`", type.zone), type.where, "use a name such as Europe/Paris");
     }
   }
 
   std::string parsed(const std::string& text, const ValueType& type) {
     const auto cast_if = [&](const std::string& condition, const std::string& value) {
-      return std::format("CASE WHEN {} THEN TRY_CAST({} AS {}) END", condition, value, type.parsed_sql);
+      return formatted("CASE WHEN {} THEN TRY_CAST({} AS {}) END", condition, value, type.parsed_sql);
     };
     const auto by_pattern = [&] { return matches(text, type.pattern, true, type.where); };
     switch (type.primitive) {
       case Primitive::timestamp: check_zone(type); [[fallthrough]];
       case Primitive::date: return parse_time_sql(text, type);
       case Primitive::boolean: return boolean(text, type);
-      case Primitive::byte: return cast_if(by_pattern(), std::format("unicode({})", text));
-      case Primitive::variant: return std::format("coalesce(TRY_CAST({0} AS JSON), to_json({0}))", text);
+      case Primitive::byte: return cast_if(by_pattern(), formatted("unicode({})", text));
+      case Primitive::variant: return formatted("coalesce(TRY_CAST({0} AS JSON), to_json({0}))", text);
       case Primitive::floating: {
         const auto number = delocalized(text, type.zone);
-        return std::format(
+        return formatted(
             "CASE WHEN regexp_full_match({0}, '{1}') THEN TRY_CAST({0} AS DOUBLE) WHEN regexp_full_match({0}, "
             "'{1}[fFdD]') "
             "THEN TRY_CAST({0}[:-2] AS DOUBLE) END",
@@ -250,10 +250,10 @@ class Lowering {
         // DuckDB's cast would round a fraction that the pattern lets through.
         if (type.pattern.find_first_not_of("[]-|\\+0123456789*?d{},") == std::string::npos)
           return cast_if(by_pattern(), text);
-        return cast_if(std::format("{} AND regexp_full_match({}, ' *[+-]?\\d+ *')", by_pattern(), text), text);
+        return cast_if(formatted("{} AND regexp_full_match({}, ' *[+-]?\\d+ *')", by_pattern(), text), text);
       default:
         if (type.pattern == ".*" || type.pattern == ".+")
-          return type.pattern == ".*" ? text : std::format("nullif({}, '')", text);
+          return type.pattern == ".*" ? text : formatted("nullif({}, '')", text);
         return cast_if(by_pattern(), text);
     }
   }
@@ -263,18 +263,17 @@ class Lowering {
     check_mask(attribute);
     if (mask == "HIDE" || mask == "HIDE10X") return mask == "HIDE" ? "''" : "'XXXXXXXXXX'";
     if (mask == "INITIALS")
-      return std::format(
+      return formatted(
           "array_to_string(list_transform(regexp_extract_all({}, '\\S+'), lambda word: word[1]), '.') || '.'", text);
     if (mask == "APPROXLONG20")
-      return std::format("CAST(CAST(trunc(TRY_CAST({} AS DOUBLE) * (0.8 + 0.4 * random())) AS BIGINT) AS VARCHAR)",
-                         text);
-    if (mask != "SHA512") return std::format("{}({})", lower(mask), text);
+      return formatted("CAST(CAST(trunc(TRY_CAST({} AS DOUBLE) * (0.8 + 0.4 * random())) AS BIGINT) AS VARCHAR)", text);
+    if (mask != "SHA512") return formatted("{}({})", lower(mask), text);
     const auto values = distinct(text, attribute.where);
     const auto digests = site_.sha512(values);
     Strings entries{"'': NULL"};
     for (std::size_t index = 0; index < values.size(); ++index)
       entries.push_back(quote_string("=" + values[index]) + ": " + quote_string(digests.at(index)));
-    return std::format("CAST(MAP {{{}}}['=' || {}] AS VARCHAR)", join(entries, ", "), text);
+    return formatted("CAST(MAP {{{}}}['=' || {}] AS VARCHAR)", join(entries, ", "), text);
   }
 
   const Load& load_;
@@ -288,18 +287,18 @@ class Lowering {
 std::string validation_sql(const Load& load, const Records& records, const LoadSite& site) {
   // Three layers, so that each text is cleaned once and parsed once, and reasons are put together only for bad records.
   Strings inputs{
-      std::format("{} AS broken", records.broken.empty() ? "false" : "coalesce(" + records.broken + ", false)")};
+      formatted("{} AS broken", records.broken.empty() ? "false" : "coalesce(" + records.broken + ", false)")};
   for (std::size_t index = 0; index < load.attributes.size(); ++index) {
     const auto& attribute = load.attributes[index];
     const auto& field = records.fields[index];
     if (attribute.script) continue;
     if (field.json.empty() && (attribute.is_array || !attribute.children.empty())) {
-      throw Error(std::format("`{}` is nested, and this format is flat", attribute.name), attribute.where);
+      throw Error(formatted("`{}` is nested, and this format is flat", attribute.name), attribute.where);
     }
     inputs.push_back(
-        std::format("{} AS t{}", field.json.empty() ? cleaned(field.text, attribute, load.format) : field.json, index));
+        formatted("{} AS t{}", field.json.empty() ? cleaned(field.text, attribute, load.format) : field.json, index));
   }
-  const auto texts = std::format("(SELECT {} FROM ({}))", join(inputs, ", "), records.select);
+  const auto texts = formatted("(SELECT {} FROM ({}))", join(inputs, ", "), records.select);
 
   Lowering lowering(load, site, texts);
   Strings values{"*"};
@@ -310,9 +309,9 @@ std::string validation_sql(const Load& load, const Records& records, const LoadS
     const auto& attribute = load.attributes[index];
     const auto& field = records.fields[index];
     if (attribute.script) continue;
-    const auto text = std::format("t{}", index);
+    const auto text = formatted("t{}", index);
     const auto path = quote_string(attribute.name);
-    kept.push_back(std::format("v{}", index));
+    kept.push_back(formatted("v{}", index));
     if (field.json.empty()) {
       const auto [bad, reason] = Lowering::verdict(text, kept.back(), attribute);
       values.push_back(lowering.converted(text, field.typed ? "true" : "false", attribute) + " AS " + kept.back());
@@ -320,15 +319,15 @@ std::string validation_sql(const Load& load, const Records& records, const LoadS
       faults.push_back(fault(bad, path, reason, text));
     } else {
       const auto nested = lowering.from_json(text, path, attribute, field.typed);
-      values.push_back(std::format("CAST({} AS {}) AS {}, {} AS f{}", nested.value, attribute.stored_type(),
-                                   kept.back(), nested.faults, index));
-      conditions.push_back(std::format("len(f{}) > 0", index));
-      faults.push_back(std::format("f{}", index));
+      values.push_back(formatted("CAST({} AS {}) AS {}, {} AS f{}", nested.value, attribute.stored_type(), kept.back(),
+                                 nested.faults, index));
+      conditions.push_back(formatted("len(f{}) > 0", index));
+      faults.push_back(formatted("f{}", index));
     }
   }
   kept.push_back(
-      std::format("CASE WHEN {} THEN flatten([{}]) END AS faults", join(conditions, " OR "), join(faults, ", ")));
-  return std::format("SELECT {} FROM (SELECT {} FROM {})", join(kept, ", "), join(values, ", "), texts);
+      formatted("CASE WHEN {} THEN flatten([{}]) END AS faults", join(conditions, " OR "), join(faults, ", ")));
+  return formatted("SELECT {} FROM (SELECT {} FROM {})", join(kept, ", "), join(values, ", "), texts);
 }
 
 }  // namespace veritable

@@ -1,9 +1,9 @@
 #include "load/write_site.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -26,10 +26,10 @@ std::optional<Columns> WriteSite::columns_of(const std::string& table) const {
   for (const auto& type : columns.types) columns.own_types.push_back(dialect == "duckdb" ? type.sql : "");
   if (dialect != "postgres" || table.starts_with('(')) return columns;
   const auto listed =
-      query(std::format("SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = CAST({} AS "
-                        "regclass) AND attnum > 0 AND NOT "
-                        "attisdropped ORDER BY attnum",
-                        quote_string(table)));
+      query(formatted("SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = CAST({} AS "
+                      "regclass) AND attnum > 0 AND NOT "
+                      "attisdropped ORDER BY attnum",
+                      quote_string(table)));
   for (std::size_t place = 0; place < listed.rows.size(); ++place)
     columns.own_types.at(place) = to_text(listed.rows[place][0]);
   return columns;
@@ -45,20 +45,20 @@ std::string WriteSite::assignable(const std::string& value, const Type& from, co
 }
 
 std::string WriteSite::cast(const std::string& value, const std::string& type) const {
-  return type.empty() || dialect == "sqlite" ? value : std::format("CAST({} AS {})", value, type);
+  return type.empty() || dialect == "sqlite" ? value : formatted("CAST({} AS {})", value, type);
 }
 
 std::string WriteSite::place_of(const std::string& alias) const {
   // A partitioned table's parts each count their rows anew.
-  if (dialect == "postgres") return std::format("(CAST({0}.tableoid AS TEXT) || CAST({0}.ctid AS TEXT))", alias);
+  if (dialect == "postgres") return formatted("(CAST({0}.tableoid AS TEXT) || CAST({0}.ctid AS TEXT))", alias);
   if (dialect == "duckdb" || dialect == "sqlite") return alias + ".rowid";
   throw Error("this way of writing works only on DuckDB, PostgreSQL and SQLite");
 }
 
 std::string WriteSite::snapshot(const std::string& table) const {
   if (dialect != "postgres" && find_ignoring_case(describe(table).value_or(RowSet()).names, "rowid"))
-    throw Error(std::format("{} has a column named rowid, so its rows cannot be told apart here", table));
-  return keep(std::format("SELECT {} AS vt_place, stored.* FROM {} AS stored", place_of("stored"), table));
+    throw Error(formatted("{} has a column named rowid, so its rows cannot be told apart here", table));
+  return keep(formatted("SELECT {} AS vt_place, stored.* FROM {} AS stored", place_of("stored"), table));
 }
 
 }  // namespace veritable

@@ -1,10 +1,10 @@
 #include "load/writing.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "load/matching.hpp"
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -33,11 +33,11 @@ class Writer {
   void create(bool with_rows) const {
     Strings columns;
     for (const auto& name : rows_.carried())
-      columns.push_back(std::format("{} AS {}", rows_.arriving(name), site_.quote(name)));
+      columns.push_back(formatted("{} AS {}", rows_.arriving(name), site_.quote(name)));
     for (const auto& [name, type] : history_columns(strategy_))
-      columns.push_back(std::format("{} AS {}", site_.cast("NULL", type), site_.new_column(name)));
-    site_.apply({std::format("CREATE TABLE {} AS SELECT {} FROM {}{}", table_, join(columns, ", "), rows_.from(),
-                             with_rows ? "" : " WHERE 1 = 0")});
+      columns.push_back(formatted("{} AS {}", site_.cast("NULL", type), site_.new_column(name)));
+    site_.apply({formatted("CREATE TABLE {} AS SELECT {} FROM {}{}", table_, join(columns, ", "), rows_.from(),
+                           with_rows ? "" : " WHERE 1 = 0")});
   }
 
   void write() {
@@ -49,7 +49,7 @@ class Writer {
     } else {
       for (const auto& [name, type] : history_columns(strategy_)) {
         if (!stored->find(name))
-          site_.apply({std::format("ALTER TABLE {} ADD COLUMN {} {}", table_, site_.new_column(name), type)});
+          site_.apply({formatted("ALTER TABLE {} ADD COLUMN {} {}", table_, site_.new_column(name), type)});
       }
     }
     rows_.meet_table();
@@ -69,7 +69,7 @@ class Writer {
   }
 
   [[nodiscard]] std::string remove_where(const std::string& condition) const {
-    return std::format("DELETE FROM {} AS stored WHERE {}", table_, condition);
+    return formatted("DELETE FROM {} AS stored WHERE {}", table_, condition);
   }
 
   [[nodiscard]] std::string insert_where(const std::string& condition) const {
@@ -78,7 +78,7 @@ class Writer {
 
   /// For a condition that earlier statements would change.
   [[nodiscard]] std::string insert_chosen_now(const std::string& condition) const {
-    return rows_.insert(site_.keep(std::format("SELECT * FROM {} WHERE {}", rows_.from(), condition)) + " AS arriving");
+    return rows_.insert(site_.keep(formatted("SELECT * FROM {} WHERE {}", rows_.from(), condition)) + " AS arriving");
   }
 
   [[nodiscard]] Strings statements() const {
@@ -88,9 +88,9 @@ class Writer {
       case Kind::append: return {insert_all};
       case Kind::append_new: return {insert_where("NOT " + rows_.is_stored())};
       case Kind::append_newer:
-        return {insert_where(std::format("({0}) IS NULL OR {1} > ({0})",
-                                         std::format("SELECT max({}) FROM {}", rows_.target(time), table_),
-                                         rows_.value_for(time)))};
+        return {insert_where(formatted("({0}) IS NULL OR {1} > ({0})",
+                                       formatted("SELECT max({}) FROM {}", rows_.target(time), table_),
+                                       rows_.value_for(time)))};
       case Kind::replace:
       case Kind::overwrite: return {"DELETE FROM " + table_, insert_all};
       case Kind::overwrite_range: {
@@ -99,7 +99,7 @@ class Writer {
         const auto within = [&](const std::string& value) {
           return within_range(value, columns.types[place], strategy_.range, site_.dialect);
         };
-        return {std::format("DELETE FROM {} WHERE {}", table_, within(rows_.target(time))),
+        return {formatted("DELETE FROM {} WHERE {}", table_, within(rows_.target(time))),
                 insert_where(within(site_.cast(rows_.arriving(time), columns.own_types[place])))};
       }
       case Kind::upsert_newer:
@@ -119,11 +119,10 @@ class Writer {
     Strings assignments;
     for (const auto& name : rows_.carried()) {
       if (!find_ignoring_case(strategy_.key, name))
-        assignments.push_back(std::format("{} = {}", rows_.target(name), rows_.value_for(name)));
+        assignments.push_back(formatted("{} = {}", rows_.target(name), rows_.value_for(name)));
     }
     if (assignments.empty()) return {};
-    return {
-        std::format("UPDATE {} AS stored SET {} FROM {} WHERE {}", table_, join(assignments, ", "), rows, condition)};
+    return {formatted("UPDATE {} AS stored SET {} FROM {} WHERE {}", table_, join(assignments, ", "), rows, condition)};
   }
 
   [[nodiscard]] Strings merge() const {
@@ -138,8 +137,8 @@ class Writer {
     Strings branches;
     for (const auto& clause : strategy_.when_matched)
       branches.push_back(
-          std::format("WHEN ({}) THEN ({})", clause.condition.empty() ? "1 = 1" : clause.condition, value(clause)));
-    return std::format("CASE {} ELSE {} END", join(branches, " "), otherwise);
+          formatted("WHEN ({}) THEN ({})", clause.condition.empty() ? "1 = 1" : clause.condition, value(clause)));
+    return formatted("CASE {} ELSE {} END", join(branches, " "), otherwise);
   }
 
   [[nodiscard]] Strings merge_by_pairs() const {
@@ -155,7 +154,7 @@ class Writer {
               other.assignments, [&](const auto& each) { return equal_ignoring_case(each.column, assignment.column); });
           return own == other.assignments.end() ? assignment.stored : own->value;
         };
-        values.push_back(std::format("{} AS value_{}", by_clause(value, assignment.stored), columns.size()));
+        values.push_back(formatted("{} AS value_{}", by_clause(value, assignment.stored), columns.size()));
         columns.push_back(assignment.column);
       }
     }
@@ -170,19 +169,18 @@ class Writer {
     Strings all;
     if (strategy_.when_matched.empty()) {
       all = update_from(
-          std::format("{} AS pairs JOIN {} ON arriving.vt_place = pairs.arriving_place", pairs, rows_.from()),
-          is_paired);
+          formatted("{} AS pairs JOIN {} ON arriving.vt_place = pairs.arriving_place", pairs, rows_.from()), is_paired);
     } else {
       all.push_back(remove_where(
-          std::format("{} IN (SELECT stored_place FROM {} WHERE effect = -1)", site_.place_of("stored"), pairs)));
+          formatted("{} IN (SELECT stored_place FROM {} WHERE effect = -1)", site_.place_of("stored"), pairs)));
     }
     for (std::size_t index = 0; index < columns.size(); ++index)
-      columns[index] = std::format("{} = pairs.value_{}", rows_.target(columns[index]), index);
+      columns[index] = formatted("{} = pairs.value_{}", rows_.target(columns[index]), index);
     if (!columns.empty())
-      all.push_back(std::format("UPDATE {} AS stored SET {} FROM {} AS pairs WHERE {} AND pairs.effect = 1", table_,
-                                join(columns, ", "), pairs, is_paired));
+      all.push_back(formatted("UPDATE {} AS stored SET {} FROM {} AS pairs WHERE {} AND pairs.effect = 1", table_,
+                              join(columns, ", "), pairs, is_paired));
     all.push_back(insert_where(
-        std::format("NOT EXISTS (SELECT 1 FROM {} AS pairs WHERE pairs.arriving_place = arriving.vt_place)", pairs)));
+        formatted("NOT EXISTS (SELECT 1 FROM {} AS pairs WHERE pairs.arriving_place = arriving.vt_place)", pairs)));
     return all;
   }
 
@@ -191,8 +189,8 @@ class Writer {
     // SQLite's times are text, which compares rightly only in one spelling.
     if (site_.dialect == "sqlite") {
       return strategy_.history.time_type == "DATE"
-                 ? std::format("date({})", value)
-                 : std::format("CASE WHEN length({0}) = 10 THEN coalesce(datetime({0}), {0}) ELSE {0} END", value);
+                 ? formatted("date({})", value)
+                 : formatted("CASE WHEN length({0}) = 10 THEN coalesce(datetime({0}), {0}) ELSE {0} END", value);
     }
     return site_.cast(value, rows_.stored_columns().own_types[rows_.stored_place(strategy_.start_column)]);
   }
@@ -211,11 +209,11 @@ class Writer {
     if (start == Start::change) otherwise = change;
     if (is_first_load) return otherwise;
     if (!history.resumes)
-      return std::format("CASE WHEN {} THEN {} ELSE {} END", rows_.is_stored(is_open), change, otherwise);
-    const auto last_end = std::format("(SELECT max({}) FROM {} AS stored{} WHERE {})",
-                                      rows_.stored(strategy_.end_column), table_, rows_.and_terms(), rows_.same_key());
-    return std::format("CASE WHEN {0} THEN {1} WHEN NOT {2} THEN {3} WHEN {4} > {1} THEN {4} ELSE {1} END",
-                       rows_.is_stored(is_open), change, rows_.is_stored(), otherwise, last_end);
+      return formatted("CASE WHEN {} THEN {} ELSE {} END", rows_.is_stored(is_open), change, otherwise);
+    const auto last_end = formatted("(SELECT max({}) FROM {} AS stored{} WHERE {})", rows_.stored(strategy_.end_column),
+                                    table_, rows_.and_terms(), rows_.same_key());
+    return formatted("CASE WHEN {0} THEN {1} WHEN NOT {2} THEN {3} WHEN {4} > {1} THEN {4} ELSE {1} END",
+                     rows_.is_stored(is_open), change, rows_.is_stored(), otherwise, last_end);
   }
 
   [[nodiscard]] Strings add_versions(bool is_first_load) const {
@@ -226,18 +224,17 @@ class Writer {
     const auto now = time_sql(writing_.now);
     const auto change = history.dated_by.empty() ? now : as_time(rows_.arriving(history.dated_by));
     const auto close = [&](const std::string& time, const std::string& rest) {
-      return std::format("UPDATE {} AS stored SET {} = {}{} {} AND {}", table_, rows_.target(strategy_.end_column),
-                         time, has_flag ? std::format(", {} = FALSE", rows_.target(history.current_column)) : "", rest,
-                         is_open);
+      return formatted("UPDATE {} AS stored SET {} = {}{} {} AND {}", table_, rows_.target(strategy_.end_column), time,
+                       has_flag ? formatted(", {} = FALSE", rows_.target(history.current_column)) : "", rest, is_open);
     };
 
-    const auto versions = site_.keep(std::format(
+    const auto versions = site_.keep(formatted(
         "SELECT arriving.*, {} AS vt_start FROM {} WHERE NOT {}", start_of_version(is_first_load, is_open, change),
-        rows_.from(), rows_.is_stored(std::format("{} AND ({}) IS NOT TRUE", is_open, rows_.supersedes()))));
+        rows_.from(), rows_.is_stored(formatted("{} AND ({}) IS NOT TRUE", is_open, rows_.supersedes()))));
     Strings all{history.dated_by.empty()
                     ? close(now, "WHERE " + rows_.arrives(rows_.supersedes()))
-                    : close(change, std::format("FROM {}{} WHERE {} AND {}", rows_.from(), rows_.and_terms(),
-                                                rows_.same_key(), rows_.supersedes()))};
+                    : close(change, formatted("FROM {}{} WHERE {} AND {}", rows_.from(), rows_.and_terms(),
+                                              rows_.same_key(), rows_.supersedes()))};
     if (history.closes_absent_keys) all.push_back(close(now, "WHERE NOT " + rows_.arrives()));
     Settings own{{strategy_.start_column, "arriving.vt_start"}, {strategy_.end_column, as_time("NULL")}};
     if (has_flag) own.emplace_back(history.current_column, "TRUE");
@@ -259,13 +256,13 @@ std::string holding_both(const Writing& writing, const Columns& stored, std::siz
   // Text that was only guessed is text because it is all NULL, or spells values of the other type.
   const bool can_try = site.dialect == "duckdb";
   if (!can_try && stored.types[place].kind == Type::Kind::text) return wanted;
-  const auto would_change = can_try ? std::format("TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) IS DISTINCT FROM {0}", column,
-                                                  wanted, stored.own_types[place])
+  const auto would_change = can_try ? formatted("TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) IS DISTINCT FROM {0}", column,
+                                                wanted, stored.own_types[place])
                                     : column + " IS NOT NULL";
-  if (site.query(std::format("SELECT 1 FROM {} WHERE {} LIMIT 1", writing.table, would_change)).rows.empty())
+  if (site.query(formatted("SELECT 1 FROM {} WHERE {} LIMIT 1", writing.table, would_change)).rows.empty())
     return wanted;
   const auto both = site.keep(
-      std::format("SELECT {} FROM {} UNION ALL SELECT CAST(NULL AS {}) LIMIT 0", column, writing.table, wanted));
+      formatted("SELECT {} FROM {} UNION ALL SELECT CAST(NULL AS {}) LIMIT 0", column, writing.table, wanted));
   return site.columns_of(both).value_or(stored).own_types[0];
 }
 
@@ -301,8 +298,8 @@ void widen_columns(const Writing& writing, const Strings& guessed) {
     if (!place || (!counterpart && managed == own.end())) continue;
     const auto& wanted = counterpart ? arriving.own_types[*counterpart] : managed->second;
     if (wanted.empty() || wanted == stored.own_types[*place]) continue;
-    site.apply({std::format("ALTER TABLE {0} ALTER {1} TYPE {2} USING CAST({1} AS {2})", writing.table,
-                            site.quote(stored.names[*place]), holding_both(writing, stored, *place, wanted))});
+    site.apply({formatted("ALTER TABLE {0} ALTER {1} TYPE {2} USING CAST({1} AS {2})", writing.table,
+                          site.quote(stored.names[*place]), holding_both(writing, stored, *place, wanted))});
   }
 }
 

@@ -1,7 +1,8 @@
 #include "mutate/advice.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable::mutate {
 namespace {
@@ -17,9 +18,9 @@ class Adviser {
   [[nodiscard]] std::string advice() const {
     switch (mutation_.kind) {
       case Fault::boundary: return on_bound(part_, part_.parts[moves_upper_bound() ? 2 : 1]);
-      case Fault::negation: return std::format("{} whose outcome depends on {}", a_row(), code(part_));
+      case Fault::negation: return formatted("{} whose outcome depends on {}", a_row(), code(part_));
       case Fault::logic:
-        return std::format("{} where only one of {} and {} holds", a_row(), code(part_.before().back()), code(part_));
+        return formatted("{} where only one of {} and {} holds", a_row(), code(part_.before().back()), code(part_));
       case Fault::predicate: return for_predicate();
       case Fault::join_type: return for_join();
       case Fault::join_condition: return for_join_condition();
@@ -31,8 +32,8 @@ class Adviser {
       case Fault::rounding: return for_rounding();
       case Fault::branch: return for_branch();
       case Fault::partition:
-        return std::format("rows with different values of {}{}", code(part_),
-                           part_.parent->parts.size() > 1 ? ", and the partition's other keys the same" : "");
+        return formatted("rows with different values of {}{}", code(part_),
+                         part_.parent->parts.size() > 1 ? ", and the partition's other keys the same" : "");
       case Fault::order: return for_order();
       case Fault::set_operation: return "a row that comes twice, from one side of the UNION or from both";
       case Fault::constant: return for_constant();
@@ -60,18 +61,18 @@ class Adviser {
     const auto& first = test.parts[0];
     const bool is_reversed = test.is(Kind::comparison) && first.bare().is(Kind::constant);
     const auto& other = test.is(Kind::comparison) ? test.parts[1] : bound;
-    return std::format("{} where {} is exactly {}", a_row(), code(is_reversed ? other : first),
-                       value(is_reversed ? first : other));
+    return formatted("{} where {} is exactly {}", a_row(), code(is_reversed ? other : first),
+                     value(is_reversed ? first : other));
   }
 
   [[nodiscard]] std::string for_predicate() const {
     const auto& run = *part_.bracketed().parent;
-    if (run.is(Kind::either)) return std::format("{} where only {} holds", a_row(), code(part_));
+    if (run.is(Kind::either)) return formatted("{} where only {} holds", a_row(), code(part_));
     const auto* others = run.is(Kind::both) ? ", and the other conditions hold" : "";
     if (const auto& test = part_.bare(); test.is(Kind::null_test))
-      return std::format("{} where {} is {}NULL{}", a_row(), code(test.parts[0]), test.mark.size() > 1 ? "" : "not ",
-                         others);
-    return std::format("{} where {} is false{}", a_row(), code(part_), others);
+      return formatted("{} where {} is {}NULL{}", a_row(), code(test.parts[0]), test.mark.size() > 1 ? "" : "not ",
+                       others);
+    return formatted("{} where {} is false{}", a_row(), code(part_), others);
   }
 
   [[nodiscard]] std::string table() const {
@@ -82,21 +83,21 @@ class Adviser {
 
   [[nodiscard]] std::string for_join() const {
     const bool loses_right = part_.word == "RIGHT" || (part_.word == "FULL" && mutation_.writes("LEFT JOIN"));
-    return loses_right ? std::format("a row of {} that matches nothing", table())
-                       : std::format("a row with no match in {}", table());
+    return loses_right ? formatted("a row of {} that matches nothing", table())
+                       : formatted("a row with no match in {}", table());
   }
 
   [[nodiscard]] std::string for_join_condition() const {
     const auto& run = *part_.bracketed().parent;
-    if (run.word == "USING") return std::format("a row of {} that matches in all but {}", table(), code(part_));
+    if (run.word == "USING") return formatted("a row of {} that matches in all but {}", table(), code(part_));
     if (run.is(Kind::both))
-      return std::format("a pair of rows that meets all of the join's conditions but {}", code(part_));
-    return std::format("a row of {} that must not be joined, as {} is false", table(), code(part_));
+      return formatted("a pair of rows that meets all of the join's conditions but {}", code(part_));
+    return formatted("a row of {} that must not be joined, as {} is false", table(), code(part_));
   }
 
   [[nodiscard]] std::string for_distinct() const {
     if (part_.parent->is(Kind::call) && !part_.after().empty())
-      return std::format("a group in which a value of {} repeats", code(part_.after()[0]));
+      return formatted("a group in which a value of {} repeats", code(part_.after()[0]));
     return part_.word == "ON" ? "two rows with the same key of DISTINCT ON"
                               : "two rows that give the same selected values";
   }
@@ -106,53 +107,53 @@ class Adviser {
     if (arguments.empty()) return "a group of several rows";
     const auto& first = *arguments[0];
     if (part_.word == "COUNT")
-      return mutation_.caps_count() ? "a group of several rows" : std::format("a row where {} is NULL", code(first));
-    if (part_.word == "SUM") return std::format("a group with several rows where {} is not 0", code(first));
-    if (part_.word == "MEDIAN") return std::format("a group with three unevenly spaced values of {}", code(first));
-    return std::format("a group with different values of {}", code(*arguments.back()));
+      return mutation_.caps_count() ? "a group of several rows" : formatted("a row where {} is NULL", code(first));
+    if (part_.word == "SUM") return formatted("a group with several rows where {} is not 0", code(first));
+    if (part_.word == "MEDIAN") return formatted("a group with three unevenly spaced values of {}", code(first));
+    return formatted("a group with different values of {}", code(*arguments.back()));
   }
 
   [[nodiscard]] std::string for_function() const {
     if (part_.is(Kind::call, {"RANK", "DENSE_RANK"})) return "two rows that tie in the window's order";
     if (part_.parts.empty() || part_.is(Kind::call, {"GREATEST", "LEAST"}))
-      return std::format("a row where the arguments of {} differ", code(part_));
+      return formatted("a row where the arguments of {} differ", code(part_));
     const auto first = code(part_.parts[0]);
-    if (part_.word == "NULLIF") return std::format("{} where {} is {}", a_row(), first, value(part_.parts.back()));
-    if (part_.word == "ABS") return std::format("{} where {} is negative", a_row(), first);
-    if (part_.word == "TRIM") return std::format("a row where {} starts or ends with a blank", first);
+    if (part_.word == "NULLIF") return formatted("{} where {} is {}", a_row(), first, value(part_.parts.back()));
+    if (part_.word == "ABS") return formatted("{} where {} is negative", a_row(), first);
+    if (part_.word == "TRIM") return formatted("a row where {} starts or ends with a blank", first);
     if (part_.is(Kind::call, {"UPPER", "LOWER"}))
-      return std::format("a row where {} has letters in {} case", first, part_.word == "UPPER" ? "lower" : "upper");
-    return std::format("a partition with different values of {}", first);
+      return formatted("a row where {} has letters in {} case", first, part_.word == "UPPER" ? "lower" : "upper");
+    return formatted("a partition with different values of {}", first);
   }
 
   [[nodiscard]] std::string for_arithmetic() const {
     const auto& operand = part_.parts.empty() ? part_ : part_.parts.back();
-    if (operand.bare().is(Kind::constant)) return std::format("{} whose outcome depends on {}", a_row(), code(part_));
-    return std::format("{} where {} is {}, and decides the outcome", a_row(), code(operand),
-                       part_.is(Kind::arithmetic, {"+", "-"}) ? "not 0" : "neither 0 nor 1");
+    if (operand.bare().is(Kind::constant)) return formatted("{} whose outcome depends on {}", a_row(), code(part_));
+    return formatted("{} where {} is {}, and decides the outcome", a_row(), code(operand),
+                     part_.is(Kind::arithmetic, {"+", "-"}) ? "not 0" : "neither 0 nor 1");
   }
 
   [[nodiscard]] std::string where_null(const Part& fallback) const {
     Strings earlier;
     for (const auto& argument : fallback.before()) earlier.push_back(code(argument));
-    return std::format("{} where {} {} NULL", a_row(), join(earlier, " and "), earlier.size() > 1 ? "are" : "is");
+    return formatted("{} where {} {} NULL", a_row(), join(earlier, " and "), earlier.size() > 1 ? "are" : "is");
   }
 
   [[nodiscard]] std::string for_coalesce() const {
     if (part_.word == "ZEROIFNULL" && !mutation_.replacement.empty())
-      return std::format("{} where {} is NULL", a_row(), code(part_.parts[0]));
+      return formatted("{} where {} is NULL", a_row(), code(part_.parts[0]));
     const auto& fallback = mutation_.replacement.empty() ? part_ : part_.parts.back();
     const bool is_known = fallback.bare().is(Kind::constant);
-    return where_null(fallback) + (is_known ? "" : std::format(", and {} is not", code(fallback)));
+    return where_null(fallback) + (is_known ? "" : formatted(", and {} is not", code(fallback)));
   }
 
   [[nodiscard]] std::string for_rounding() const {
     const auto decimals = part_.parts.size() > 1 ? query_.number(part_.parts[1]) : Decimal();
     const auto rounded = code(part_.parts[0]);
-    if (!decimals || decimals->negative()) return std::format("{} where {} is not round already", a_row(), rounded);
-    if (decimals->is_zero()) return std::format("{} where {} has a fraction", a_row(), rounded);
-    return std::format("{} where {} has more than {}", a_row(), rounded,
-                       count_of(static_cast<std::size_t>(decimals->to_double()), "decimal"));
+    if (!decimals || decimals->negative()) return formatted("{} where {} is not round already", a_row(), rounded);
+    if (decimals->is_zero()) return formatted("{} where {} has a fraction", a_row(), rounded);
+    return formatted("{} where {} has more than {}", a_row(), rounded,
+                     count_of(static_cast<std::size_t>(decimals->to_double()), "decimal"));
   }
 
   [[nodiscard]] std::string taking(const Part& branch) const {
@@ -163,23 +164,23 @@ class Adviser {
                  ? "a group in which no row fits a WHEN"
                  : "a row that fits no WHEN";
     }
-    if (!subject.is(Kind::branch)) return std::format("a row where {} is {}", code(subject), value(branch.parts[0]));
-    return std::format("a row where {} holds{}", code(branch.parts[0]),
-                       branch.before().empty() ? "" : ", and no WHEN before it");
+    if (!subject.is(Kind::branch)) return formatted("a row where {} is {}", code(subject), value(branch.parts[0]));
+    return formatted("a row where {} holds{}", code(branch.parts[0]),
+                     branch.before().empty() ? "" : ", and no WHEN before it");
   }
 
   [[nodiscard]] std::string for_branch() const {
     if (part_.is(Kind::branch)) return taking(part_);
     if (part_.parent->is(Kind::branch)) return taking(*part_.parent);
-    return std::format("a row where {} {}", code(part_), mutation_.writes("TRUE") ? "is false" : "holds");
+    return formatted("a row where {} {}", code(part_), mutation_.writes("TRUE") ? "is false" : "holds");
   }
 
   [[nodiscard]] std::string for_order() const {
     const auto& owner = *part_.parent->parent;
     const std::string rows = owner.is_limited() ? "more rows than the LIMIT" : "two rows";
-    return std::format("{}{} with different values of {}{}", rows,
-                       owner.clause("PARTITION") != nullptr ? " of one partition" : "", code(part_.parts[0]),
-                       part_.before().empty() ? "" : ", that tie on the keys before it");
+    return formatted("{}{} with different values of {}{}", rows,
+                     owner.clause("PARTITION") != nullptr ? " of one partition" : "", code(part_.parts[0]),
+                     part_.before().empty() ? "" : ", that tie on the keys before it");
   }
 
   [[nodiscard]] std::string for_constant() const {
@@ -190,18 +191,18 @@ class Adviser {
     if (parent.is(Kind::comparison, {"<", "<=", ">", ">="}) || (parent.is(Kind::between) && !is_first))
       return on_bound(parent, *own);
     if (parent.is(Kind::comparison) || parent.is(Kind::membership))
-      return std::format("{} where {} is {}", a_row(), code(is_first ? parent.parts.back() : parent.parts[0]),
-                         value(part_));
+      return formatted("{} where {} is {}", a_row(), code(is_first ? parent.parts.back() : parent.parts[0]),
+                       value(part_));
 
-    if (parent.is(Kind::clause, {"LIMIT", "OFFSET"})) return std::format("more rows than the {}", parent.word);
+    if (parent.is(Kind::clause, {"LIMIT", "OFFSET"})) return formatted("more rows than the {}", parent.word);
     if (parent.is(Kind::clause, {"FRAME"})) return "a partition with more rows than the frame holds";
     if (parent.is(Kind::item)) return "a row in whose result this column is checked";
     const auto* test = part_.enclosing(Kind::comparison);
     if (test == nullptr) test = part_.enclosing(Kind::between);
     if (test != nullptr && !test->is(Kind::comparison, {"=", "<>", "!="}) &&
         test->enclosing(Kind::select) == part_.enclosing(Kind::select))
-      return std::format("{} on each side of the bound in {}, as close to it as can be", a_row(), code(*test));
-    return std::format("{} whose outcome depends on the {} in {}", a_row(), value(part_), code(parent));
+      return formatted("{} on each side of the bound in {}, as close to it as can be", a_row(), code(*test));
+    return formatted("{} whose outcome depends on the {} in {}", a_row(), value(part_), code(parent));
   }
 
   const Structure& query_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <format>
 
 #include "mutate/worker.hpp"
+#include "suite/format.hpp"
 #include "suite/step_test.hpp"
 
 namespace veritable::mutate {
@@ -34,7 +34,7 @@ class Crew {
     for (const auto& thread : threads) {
       while (thread.wait_for(tick) != std::future_status::ready) {
         for (auto& worker : workers_) worker.enforce_deadline();
-        activity_(std::format("{}/{} {}", done.load(), count, noun));
+        activity_(formatted("{}/{} {}", done.load(), count, noun));
       }
     }
     for (auto& thread : threads) thread.get();
@@ -95,8 +95,8 @@ std::optional<std::size_t> subject_of(const Project& project, const TestResult& 
 }
 
 std::string why_not_mutated(const Model& model, const Subject& subject) {
-  if (subject.failing.size() == 1) return std::format("its test `{}` does not pass", subject.failing[0]);
-  if (!subject.failing.empty()) return std::format("{} of its tests do not pass", subject.failing.size());
+  if (subject.failing.size() == 1) return formatted("its test `{}` does not pass", subject.failing[0]);
+  if (!subject.failing.empty()) return formatted("{} of its tests do not pass", subject.failing.size());
   if (std::holds_alternative<Model::Python>(model.body)) return "it is written in Python";
   if (subject.tests == 0) return "no selected test runs it";
   if (!subject.was_rendered) return "it has no SQL";
@@ -116,7 +116,7 @@ class Judging {
         continue;
       }
       run.warnings.push_back(
-          {.message = std::format(
+          {.message = formatted(
                "the test `{}` is left out, since it would leave a mutant's rows in its `scratch` source", test->name),
            .where = test->where});
     }
@@ -166,7 +166,7 @@ class Judging {
       auto& model = judged[place];
       for (auto& [identity, trial] : subjects_[index_of(session_.project, *models[place])].trials) {
         if (!trial.is_checked)
-          trial.mutant.advice = std::format("the column `{}`, which no test compares", trial.mutant.column);
+          trial.mutant.advice = formatted("the column `{}`, which no test compares", trial.mutant.column);
         if (trial.is_judged) model.mutants.push_back(std::move(trial.mutant));
       }
       if (!model.unscored.empty() || model.score().counted() > 0) continue;

@@ -1,9 +1,9 @@
 #include "mutate/worker.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "compare/compared_rows.hpp"
+#include "suite/format.hpp"
 #include "suite/recipe.hpp"
 
 namespace veritable::mutate {
@@ -120,7 +120,7 @@ TestResult Worker::run(Test test, Hook hook) {
 
 const Rendering& Worker::rendering(const Sql& sql, const std::string& dialect) {
   // Two branches of a macro may give the same text from different places.
-  auto key = std::format("{}\n{}\n{}", sql.file, dialect, sql.text);
+  auto key = formatted("{}\n{}\n{}", sql.file, dialect, sql.text);
   for (const auto& mark : sql.marks)
     key.append(" ").append(std::to_string(mark.line)).append(":").append(std::to_string(mark.column));
   if (renderings_.size() >= renderings_remembered && !renderings_.contains(key)) renderings_.clear();

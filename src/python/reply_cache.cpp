@@ -2,9 +2,8 @@
 
 #include <xxhash.h>
 
-#include <format>
-
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -12,7 +11,7 @@ namespace {
 
 std::string digest(std::string_view bytes) {
   const auto hash = XXH3_128bits(bytes.data(), bytes.size());
-  return std::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 fs::path cache_folder() {

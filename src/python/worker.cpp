@@ -13,10 +13,10 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <format>
 #include <system_error>
 
 #include "files/json.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -75,7 +75,7 @@ void PythonWorker::start() {
   posix_spawn_file_actions_destroy(&files);
   if (failure == 0) return;
   process_ = 0;
-  throw Error(std::format("cannot start Python ({}): {}", command_[0], std::generic_category().message(failure)), {},
+  throw Error(formatted("cannot start Python ({}): {}", command_[0], std::generic_category().message(failure)), {},
               "set VERITABLE_PYTHON to the interpreter that has the project's packages");
 }
 
@@ -85,13 +85,13 @@ std::string PythonWorker::stop() {
   int status = 0;
   waitpid(std::exchange(process_, 0), &status, 0);
   socket_.reset(-1);
-  if (WIFEXITED(status)) return std::format("exited with status {}", WEXITSTATUS(status));
-  return std::format("was killed by signal {}", WTERMSIG(status));
+  if (WIFEXITED(status)) return formatted("exited with status {}", WEXITSTATUS(status));
+  return formatted("was killed by signal {}", WTERMSIG(status));
 }
 
 void PythonWorker::died() {
   const auto how = stop();
-  throw Error({.message = std::format("Python {} before it gave a result", how), .detail = take_output()});
+  throw Error({.message = formatted("Python {} before it gave a result", how), .detail = take_output()});
 }
 
 void PythonWorker::wait_until(short event) {

@@ -1,10 +1,10 @@
 #include "report/diff_report.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/json.hpp"
 #include "report/json_report.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -16,7 +16,7 @@ std::string by_column(const DiffResult& result, const Style& style) {
   std::size_t width = std::string_view("column").size();
   for (const auto& [name, rows] : result.columns) width = std::max(width, display_width(printable(name)));
   const auto line = [&](const std::string& name, const std::string& rows) {
-    return std::format("  {}{}  {:>12}", name, std::string(width - display_width(name), ' '), rows);
+    return formatted("  {}{}  {:>12}", name, std::string(width - display_width(name), ' '), rows);
   };
   auto text = "\n" + style.paint(line("column", "changed rows"), Ink::bold) + "\n";
   for (const auto& [name, rows] : result.columns)
@@ -39,12 +39,11 @@ std::string diff_text(const DiffResult& result, Style style) {
   }
   text += by_column(result, style);
   std::string sizes = result.is_pushed_down ? "compared on their source" : "no rows compared";
-  if (result.rows)
-    sizes = std::format("{} and {} rows", with_commas((*result.rows)[0]), with_commas((*result.rows)[1]));
+  if (result.rows) sizes = formatted("{} and {} rows", with_commas((*result.rows)[0]), with_commas((*result.rows)[1]));
   const bool same = result.failures.empty();
-  return std::format("{}{}{} ({}, {})\n", text, same ? "" : "\n",
-                     style.paint(same ? "The sets are the same" : "The sets differ", same ? Ink::green : Ink::red),
-                     sizes, count_of(result.columns.size(), "column"));
+  return formatted("{}{}{} ({}, {})\n", text, same ? "" : "\n",
+                   style.paint(same ? "The sets are the same" : "The sets differ", same ? Ink::green : Ink::red), sizes,
+                   count_of(result.columns.size(), "column"));
 }
 
 std::string diff_json(const DiffResult& result) {

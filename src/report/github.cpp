@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <set>
 
 #include "files/file.hpp"
 #include "report/rendering.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -41,11 +41,11 @@ std::string annotation(std::string_view level, const Location& where, const std:
   const auto file = fs::absolute(where.file, failure).lexically_normal().lexically_relative(repository());
   if (!file.empty() && *file.begin() != "..") {
     properties.push_back("file=" + as_property(file.native()));
-    if (where.line > 0) properties.push_back(std::format("line={}", where.line));
-    if (where.line > 0 && where.column > 0) properties.push_back(std::format("col={}", where.column));
+    if (where.line > 0) properties.push_back(formatted("line={}", where.line));
+    if (where.line > 0 && where.column > 0) properties.push_back(formatted("col={}", where.column));
   }
   properties.push_back("title=" + as_property(printable(title)));
-  return std::format("::{} {}::{}\n", level, join(properties, ","), as_data(truncated(trim(message), longest_message)));
+  return formatted("::{} {}::{}\n", level, join(properties, ","), as_data(truncated(trim(message), longest_message)));
 }
 
 std::string annotation(std::string_view level, const Diagnostic& diagnostic) {
@@ -72,7 +72,7 @@ std::string without_workflow_commands(std::string_view text) {
     const auto rest = text.substr(index);
     const auto byte = static_cast<unsigned char>(rest[0]);
     if (rest.starts_with("##[") || (may_be_start && rest.starts_with("::"))) {
-      safe += std::format("\\u{:04x}", byte);
+      safe += formatted("\\u{:04x}", byte);
     } else {
       safe += rest[0];
     }

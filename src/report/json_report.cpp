@@ -1,10 +1,9 @@
 #include "report/json_report.hpp"
 
-#include <format>
-
 #include "files/json.hpp"
 #include "files/secrets.hpp"
 #include "report/terminal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -13,7 +12,7 @@ using veritable::describe;
 
 using Entries = std::vector<Node::Entry>;
 
-Node milliseconds(double duration) { return {Node::Kind::number, std::format("{:.1f}", duration)}; }
+Node milliseconds(double duration) { return {Node::Kind::number, formatted("{:.1f}", duration)}; }
 
 void add_place(Entries& entries, const Location& where) {
   entries.emplace_back("file", where.file.empty() ? Node() : Node(where.file));
@@ -172,7 +171,7 @@ Node describe_for_site(const RunResult& run) {
   return describe(run, list_of(run.tests, [](const TestResult& test) { return describe_for_site(test); }))
       .merged_with(
           Node::map({{"project", run.project},
-                     {"started", std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(run.started))},
+                     {"started", formatted("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(run.started))},
                      {"coverage", list_of(run.coverage, covered)}}));
 }
 

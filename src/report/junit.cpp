@@ -1,12 +1,12 @@
 #include "report/junit.hpp"
 
-#include <format>
 #include <map>
 #include <pugixml.hpp>
 #include <sstream>
 
 #include "files/secrets.hpp"
 #include "report/rendering.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -17,7 +17,7 @@ void set(pugi::xml_node node, const char* name, std::string_view value) {
   node.append_attribute(name) = printable(value).c_str();
 }
 
-std::string seconds(double milliseconds) { return std::format("{:.3f}", milliseconds / 1000); }
+std::string seconds(double milliseconds) { return formatted("{:.3f}", milliseconds / 1000); }
 
 void set_totals(pugi::xml_node node, const Tests& tests) {
   std::map<Status, int> counts;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
 
 #include "files/secrets.hpp"
 #include "report/json_report.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -16,12 +16,12 @@ using veritable::describe;
 constexpr std::size_t most_names = 8;
 
 /// Rounded down, so that only a perfect score is 100.
-std::string percent_text(double percent) { return std::format("{:g}", std::floor((percent * 10) + 1e-9) / 10); }
+std::string percent_text(double percent) { return formatted("{:g}", std::floor((percent * 10) + 1e-9) / 10); }
 
 std::string change_in(const Mutant& mutant) {
   const auto original = abridged(mutant.original);
-  if (mutant.replacement.empty()) return std::format("without `{}`", original);
-  return std::format("`{}` as `{}`", original, abridged(mutant.replacement));
+  if (mutant.replacement.empty()) return formatted("without `{}`", original);
+  return formatted("`{}` as `{}`", original, abridged(mutant.replacement));
 }
 
 std::string render_others(const MutatedModel& model, const Style& style) {
@@ -29,7 +29,7 @@ std::string render_others(const MutatedModel& model, const Style& style) {
   for (const auto& mutant : model.mutants) {
     if (mutant.status == Mutant::Status::survived) continue;
     const auto& [file, line, column] = mutant.where;
-    const auto told = std::format("{:<7} {}:{}:{} {}", name_of(mutant.status), file, line, column, change_in(mutant));
+    const auto told = formatted("{:<7} {}:{}:{} {}", name_of(mutant.status), file, line, column, change_in(mutant));
     text.append(style.paint(printable(without_credentials(told)), Ink::dim)).append("\n");
   }
   return text;
@@ -48,31 +48,31 @@ std::string render_scores(const MutationResult& result, const Style& style) {
       unscored[model.unscored].push_back(name);
       continue;
     }
-    const auto percent = std::format("{:>5}%", percent_text(score.percent().value_or(0)));
-    text += std::format("{}{} {}  {} of {} caught by {}\n", name, std::string(width - display_width(name), ' '),
-                        style.paint(percent, score.survived == 0 ? Ink::green : Ink::yellow), score.caught,
-                        score.counted(), count_of(model.tests, "test"));
+    const auto percent = formatted("{:>5}%", percent_text(score.percent().value_or(0)));
+    text += formatted("{}{} {}  {} of {} caught by {}\n", name, std::string(width - display_width(name), ' '),
+                      style.paint(percent, score.survived == 0 ? Ink::green : Ink::yellow), score.caught,
+                      score.counted(), count_of(model.tests, "test"));
   }
   for (auto& [reason, names] : unscored) {
     const auto more = style.verbose ? 0 : names.size() - std::min(names.size(), most_names);
     names.resize(names.size() - more);
-    text += std::format("{} {}{}\n", style.paint(std::format("not scored, as {}:", printable(reason)), Ink::dim),
-                        join(names, ", "), more > 0 ? std::format(" and {} more", more) : "");
+    text += formatted("{} {}{}\n", style.paint(formatted("not scored, as {}:", printable(reason)), Ink::dim),
+                      join(names, ", "), more > 0 ? formatted(" and {} more", more) : "");
   }
   return text;
 }
 
 std::string render_totals(const MutationResult& result, const Style& style) {
   const auto score = result.score();
-  Strings parts{std::format("{} caught", score.caught)};
-  if (score.survived > 0) parts.push_back(style.paint(std::format("{} survived", score.survived), Ink::yellow));
-  if (score.invalid > 0) parts.push_back(std::format("{} invalid", score.invalid));
-  auto text = std::format("{}{} in {:.2f} s", result.run.interrupted ? "Interrupted: " : "", join(parts, ", "),
-                          result.run.duration_ms / 1000);
+  Strings parts{formatted("{} caught", score.caught)};
+  if (score.survived > 0) parts.push_back(style.paint(formatted("{} survived", score.survived), Ink::yellow));
+  if (score.invalid > 0) parts.push_back(formatted("{} invalid", score.invalid));
+  auto text = formatted("{}{} in {:.2f} s", result.run.interrupted ? "Interrupted: " : "", join(parts, ", "),
+                        result.run.duration_ms / 1000);
   if (const auto percent = score.percent())
-    text += style.paint(std::format(". Score: {}%", percent_text(*percent)), Ink::bold);
+    text += style.paint(formatted(". Score: {}%", percent_text(*percent)), Ink::bold);
   if (result.is_under_minimum())
-    text += style.paint(std::format(", under the minimum of {:g}%", result.min_score.value_or(0)), Ink::red);
+    text += style.paint(formatted(", under the minimum of {:g}%", result.min_score.value_or(0)), Ink::red);
   return text + "\n";
 }
 
@@ -105,7 +105,7 @@ Node describe(const Mutant& mutant, const MutatedModel& model) {
 }
 
 Node minimum_of(const MutationResult& result) {
-  return result.min_score ? Node(Node::Kind::number, std::format("{:g}", *result.min_score)) : Node();
+  return result.min_score ? Node(Node::Kind::number, formatted("{:g}", *result.min_score)) : Node();
 }
 
 }  // namespace
@@ -133,9 +133,8 @@ std::string render(const MutationResult& result, const TerminalReport::Options& 
     sections.push_back(render(warning, "warning", style));
   for (const auto& test : run.tests) {
     if (test.status != Status::failed && test.status != Status::error) continue;
-    sections.push_back(std::format("{} {}\n{}",
-                                   style.paint(test.status == Status::failed ? "FAIL " : "ERROR", Ink::red),
-                                   style.paint(printable(test.id), Ink::bold), render_details(test, style)));
+    sections.push_back(formatted("{} {}\n{}", style.paint(test.status == Status::failed ? "FAIL " : "ERROR", Ink::red),
+                                 style.paint(printable(test.id), Ink::bold), render_details(test, style)));
   }
   for (const auto& model : result.models) {
     if (options.verbose) sections.push_back(render_others(model, style));

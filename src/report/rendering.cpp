@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "report/table.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -22,8 +22,8 @@ std::size_t width_of(char32_t character) {
 
 std::string place_of(const Location& where) {
   auto place = printable(where.file);
-  if (where.line > 0) place += std::format(":{}", where.line);
-  if (where.line > 0 && where.column > 0) place += std::format(":{}", where.column);
+  if (where.line > 0) place += formatted(":{}", where.line);
+  if (where.line > 0 && where.column > 0) place += formatted(":{}", where.column);
   return place;
 }
 
@@ -36,7 +36,7 @@ std::string indented(std::string_view text, std::string_view indent) {
 }
 
 std::string excerpt(const Location& where, const Style& style) {
-  auto text = std::format("  {} {}\n", style.paint("-->", Ink::cyan), place_of(where));
+  auto text = formatted("  {} {}\n", style.paint("-->", Ink::cyan), place_of(where));
   auto line = source_line(where);
   if (!line) return text;
   auto start = byte_offset(*line, static_cast<std::size_t>(std::max(where.column, 1) - 1));
@@ -46,29 +46,29 @@ std::string excerpt(const Location& where, const Style& style) {
     line->replace(0, dropped, "...");
     start = start - dropped + 3;
   }
-  text += std::format("{} {}\n", style.paint(std::format("{:>5} |", where.line), Ink::cyan), truncated(*line, room));
+  text += formatted("{} {}\n", style.paint(formatted("{:>5} |", where.line), Ink::cyan), truncated(*line, room));
   if (where.column == 0 || start >= line->size()) return text;
   auto end = start + 1;
   while (end < line->size() && (is_word_character((*line)[end]) || (*line)[end] == '.' || (*line)[end] == '-')) ++end;
-  return text + std::format("{} {}{}\n", style.paint("      |", Ink::cyan),
-                            std::string(display_width(line->substr(0, start)), ' '),
-                            style.paint(std::string(display_width(line->substr(start, end - start)), '^'), Ink::red));
+  return text + formatted("{} {}{}\n", style.paint("      |", Ink::cyan),
+                          std::string(display_width(line->substr(0, start)), ' '),
+                          style.paint(std::string(display_width(line->substr(start, end - start)), '^'), Ink::red));
 }
 
 std::string render_load(const LoadSummary& load, const Style& style) {
-  auto text = style.paint(std::format("{} read: {} accepted, {} rejected, {} filtered", count_of(load.read, "record"),
-                                      load.accepted, load.rejected, load.filtered),
+  auto text = style.paint(formatted("{} read: {} accepted, {} rejected, {} filtered", count_of(load.read, "record"),
+                                    load.accepted, load.rejected, load.filtered),
                           Ink::dim) +
               "\n";
   const auto shown = std::span(load.rejections)
                          .first(std::min<std::size_t>(load.rejections.size(), style.verbose ? load.rejected : 10));
   for (const auto& rejection : shown) {
-    text += std::format("  {} {}:{}: {}\n", style.paint("rejected", Ink::yellow),
-                        printable(split(rejection.where.file, '/').back()), rejection.where.line,
-                        printable(rejection.describe()));
+    text += formatted("  {} {}:{}: {}\n", style.paint("rejected", Ink::yellow),
+                      printable(split(rejection.where.file, '/').back()), rejection.where.line,
+                      printable(rejection.describe()));
   }
   return shown.size() < load.rejected
-             ? text + style.paint(std::format("  ... and {} more", load.rejected - shown.size()), Ink::dim) + "\n"
+             ? text + style.paint(formatted("  ... and {} more", load.rejected - shown.size()), Ink::dim) + "\n"
              : text;
 }
 
@@ -93,7 +93,7 @@ std::string group_of(const TestResult& test) {
 
 std::string Style::paint(std::string_view text, Ink ink) const {
   constexpr std::array codes{"1", "2", "31", "32", "33", "36", "1;4;31", "1;4;32"};
-  return colour ? std::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(ink)), text) : std::string(text);
+  return colour ? formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(ink)), text) : std::string(text);
 }
 
 std::string printable(std::string_view text) {
@@ -108,7 +108,7 @@ std::string printable(std::string_view text) {
         (character < 0x20 && character != '\n' && character != '\t') || (character >= 0x7F && character <= 0x9F);
     if (is_stray || is_control || (character >= 0x80 && position - start == 1) || character == 0xFFFE ||
         character == 0xFFFF) {
-      result += std::format("\\u{:04x}", static_cast<unsigned>(character));
+      result += formatted("\\u{:04x}", static_cast<unsigned>(character));
     } else {
       result += text.substr(start, position - start);
     }
@@ -133,24 +133,24 @@ std::string truncated(std::string_view text, std::size_t width) {
 }
 
 std::string render(const Diagnostic& diagnostic, std::string_view label, const Style& style) {
-  auto text = std::format("{} {}\n", style.paint(std::string(label) + ":", label == "error" ? Ink::red : Ink::yellow),
-                          printable(without_credentials(diagnostic.message)));
+  auto text = formatted("{} {}\n", style.paint(std::string(label) + ":", label == "error" ? Ink::red : Ink::yellow),
+                        printable(without_credentials(diagnostic.message)));
   if (!diagnostic.where.file.empty()) text += excerpt(diagnostic.where, style);
   if (!trim(diagnostic.detail).empty()) text += indented(without_secrets(diagnostic.detail), "    ");
   if (!diagnostic.hint.empty())
-    text += std::format("  {} {}\n", style.paint("hint:", Ink::cyan), printable(diagnostic.hint));
+    text += formatted("  {} {}\n", style.paint("hint:", Ink::cyan), printable(diagnostic.hint));
   return text;
 }
 
 std::string render(const Failure& failure, const Style& style) {
   auto text =
-      std::format("{} {}\n", style.paint(printable(failure.subject) + ":", Ink::bold), printable(failure.summary));
+      formatted("{} {}\n", style.paint(printable(failure.subject) + ":", Ink::bold), printable(failure.summary));
   if (!failure.where.file.empty())
-    text += std::format("  {} {}\n", style.paint("-->", Ink::cyan), place_of(failure.where));
+    text += formatted("  {} {}\n", style.paint("-->", Ink::cyan), place_of(failure.where));
   if (!failure.differences.empty()) text += "\n" + render_table(failure, style);
   if (!failure.notes.empty()) text += "\n";
   for (const auto& note : failure.notes)
-    text += std::format("  {} {}\n", style.paint("note:", Ink::cyan), replace_all(printable(note), "\n", "\n    "));
+    text += formatted("  {} {}\n", style.paint("note:", Ink::cyan), replace_all(printable(note), "\n", "\n    "));
   return text;
 }
 

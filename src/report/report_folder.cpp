@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <set>
 
 #include "files/file.hpp"
@@ -12,6 +11,7 @@
 #include "report/json_report.hpp"
 #include "report/junit.hpp"
 #include "site_files.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -57,8 +57,8 @@ Files own_files(const fs::path& folder) {
 }
 
 [[noreturn]] void refuse(const fs::path& path) {
-  throw Error(std::format("{} was not written by Veritable, and is left as it is",
-                          path.lexically_proximate(fs::current_path()).string()),
+  throw Error(formatted("{} was not written by Veritable, and is left as it is",
+                        path.lexically_proximate(fs::current_path()).string()),
               {}, "remove it, or choose another folder with --report");
 }
 
@@ -80,7 +80,7 @@ void write_list(const fs::path& folder, const Files& files) {
 ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
   std::error_code failure;
   const auto fail = [&](std::error_code reason) {
-    return Error(std::format("cannot write {}: {}", folder_.string(), reason.message()));
+    return Error(formatted("cannot write {}: {}", folder_.string(), reason.message()));
   };
   fs::create_directories(folder_, failure);
   if (failure) throw fail(failure);
@@ -97,7 +97,7 @@ ReportFolder::ReportFolder(fs::path folder) : folder_(std::move(folder)) {
         FolderLock(entry.path(), FolderLock::IfFree()).is_held())
       fs::remove_all(entry.path(), failure);
   }
-  std::string draft = folder_ / std::format("{}XXXXXX", draft_prefix);
+  std::string draft = folder_ / formatted("{}XXXXXX", draft_prefix);
   if (mkdtemp(draft.data()) == nullptr) throw fail({errno, std::generic_category()});
   draft_ = draft;
   in_use_.emplace(draft_);
@@ -130,7 +130,7 @@ void ReportFolder::publish(const RunResult& run, const Node& more) {
     std::error_code failure;
     fs::create_directories((folder_ / file).parent_path(), failure);
     if (!failure) fs::rename(draft_ / file, folder_ / file, failure);
-    if (failure) throw Error(std::format("cannot write {}: {}", (folder_ / file).string(), failure.message()));
+    if (failure) throw Error(formatted("cannot write {}: {}", (folder_ / file).string(), failure.message()));
   }
   if (!stale.empty()) write_list(folder_, fresh);
 }

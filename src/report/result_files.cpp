@@ -1,7 +1,6 @@
 #include "report/result_files.hpp"
 
 #include <algorithm>
-#include <format>
 #include <pugixml.hpp>
 #include <random>
 #include <sstream>
@@ -11,13 +10,14 @@
 #include "files/secrets.hpp"
 #include "report/junit.hpp"
 #include "report/rendering.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
 using Time = std::chrono::system_clock::time_point;
 
-std::string iso(Time time) { return std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(time)); }
+std::string iso(Time time) { return formatted("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(time)); }
 Time after(Time start, double milliseconds) {
   return start + std::chrono::microseconds(static_cast<std::int64_t>(milliseconds * 1000));
 }
@@ -75,8 +75,8 @@ std::string yaml_of(const Node& map, const std::string& first_indent = "", const
 
 std::string new_guid() {
   std::random_device chance;
-  return std::format("{:08x}-{:04x}-4{:03x}-8{:03x}-{:04x}{:08x}", chance(), chance() >> 16U, chance() >> 20U,
-                     chance() >> 20U, chance() >> 16U, chance());
+  return formatted("{:08x}-{:04x}-4{:03x}-8{:03x}-{:04x}{:08x}", chance(), chance() >> 16U, chance() >> 20U,
+                   chance() >> 20U, chance() >> 16U, chance());
 }
 
 pugi::xml_node add(pugi::xml_node parent, const char* name,
@@ -104,19 +104,18 @@ std::string trx_of(const RunResult& run, const ResultFile& file) {
   for (const auto& test : run.tests) {
     const auto id = new_guid();
     const auto execution = new_guid();
-    const auto result =
-        add(results, "UnitTestResult",
-            {{"executionId", execution},
-             {"testId", id},
-             {"testName", test.full_name},
-             {"computerName", "localhost"},
-             {"duration", std::format("{:%T}", std::chrono::floor<std::chrono::microseconds>(
-                                                   after(Time(), test.duration_ms).time_since_epoch()))},
-             {"startTime", iso(test.started)},
-             {"endTime", iso(after(test.started, test.duration_ms))},
-             {"testType", unit_test_type},
-             {"outcome", result_name(test.status)},
-             {"testListId", default_list}});
+    const auto result = add(results, "UnitTestResult",
+                            {{"executionId", execution},
+                             {"testId", id},
+                             {"testName", test.full_name},
+                             {"computerName", "localhost"},
+                             {"duration", formatted("{:%T}", std::chrono::floor<std::chrono::microseconds>(
+                                                                 after(Time(), test.duration_ms).time_since_epoch()))},
+                             {"startTime", iso(test.started)},
+                             {"endTime", iso(after(test.started, test.duration_ms))},
+                             {"testType", unit_test_type},
+                             {"outcome", result_name(test.status)},
+                             {"testListId", default_list}});
     if (test.status != Status::passed)
       add(add(add(result, "Output"), "ErrorInfo"), "Message").text() = render_details(test, {.verbose = true}).c_str();
     const auto definition =
@@ -150,7 +149,7 @@ void write_result_file(const ResultFile& file, RunResult run, const MakeWorkbook
   if (run.tests.empty() && run.errors.empty()) return;
   using Ticks = std::chrono::duration<std::int64_t, std::ratio<1, 10'000'000>>;
   const auto path =
-      replace_all(file.path, "{timestamp}", std::format("{:%FT%H-%M-%S}", std::chrono::floor<Ticks>(run.started)));
+      replace_all(file.path, "{timestamp}", formatted("{:%FT%H-%M-%S}", std::chrono::floor<Ticks>(run.started)));
   switch (file.format) {
     case ResultFile::Format::junit: write_atomically(path, junit_xml(run)); break;
     case ResultFile::Format::json: write_atomically(path, to_json(document_of(run, file)) + "\n"); break;

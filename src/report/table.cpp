@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <ranges>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -99,7 +100,7 @@ std::vector<std::size_t> widths_of(const std::vector<Line>& lines, std::size_t r
 }
 
 std::string draw(const Line& line, const std::vector<std::size_t>& widths, const Style& style) {
-  auto text = "  " + style.paint(std::format("{:<12}", line.label), line.ink);
+  auto text = "  " + style.paint(formatted("{:<12}", line.label), line.ink);
   std::string carets(label_width, ' ');
   for (std::size_t column = 0; column < widths.size(); ++column) {
     if (widths[column] == 0) continue;
@@ -135,8 +136,8 @@ std::string render_table(const Failure& failure, const Style& style) {
   if (hidden_columns > 0) left_out.push_back(count_of(hidden_columns, "more column"));
   if (left_out.empty()) return text;
   return text +
-         style.paint(std::format("  ... and {}{}", join(left_out, " and "),
-                                 hidden_rows + hidden_columns > 0 ? "; -v shows more" : ""),
+         style.paint(formatted("  ... and {}{}", join(left_out, " and "),
+                               hidden_rows + hidden_columns > 0 ? "; -v shows more" : ""),
                      Ink::dim) +
          "\n";
 }

@@ -5,11 +5,11 @@
 
 #include <array>
 #include <cstdio>
-#include <format>
 #include <set>
 
 #include "files/file.hpp"
 #include "report/github.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 constexpr auto patience = std::chrono::milliseconds(300);
 
 std::string duration_text(double milliseconds) {
-  return milliseconds < 1000 ? std::format("{:.0f} ms", milliseconds) : std::format("{:.2f} s", milliseconds / 1000);
+  return milliseconds < 1000 ? formatted("{:.0f} ms", milliseconds) : formatted("{:.2f} s", milliseconds / 1000);
 }
 
 }  // namespace
@@ -50,14 +50,14 @@ std::string TerminalReport::badge(Status status) const {
 }
 
 void TerminalReport::progress(std::size_t done, std::size_t total, const std::string& waiting_for) {
-  if (is_terminal_) show_activity(std::format("{}/{} tests, {}", done, total, waiting_for));
+  if (is_terminal_) show_activity(formatted("{}/{} tests, {}", done, total, waiting_for));
 }
 
 void TerminalReport::show_activity(const std::string& text) {
   const auto elapsed = std::chrono::steady_clock::now() - start_;
   if (!is_terminal_ || elapsed < patience) return;
-  const auto line = std::format("{:.1f} s  {}", std::chrono::duration<double>(elapsed).count(),
-                                replace_all(printable(text), "\n", " "));
+  const auto line = formatted("{:.1f} s  {}", std::chrono::duration<double>(elapsed).count(),
+                              replace_all(printable(text), "\n", " "));
   print(style_.paint(truncated(line, style_.width - 1), Ink::dim));
   shows_progress_ = true;
 }
@@ -67,7 +67,7 @@ void TerminalReport::test_finished(const TestResult& test) {
   std::string text;
   if (const auto group = group_of(test); std::exchange(file_, group) != group)
     text += style_.paint(printable(file_), Ink::bold) + "\n";
-  text += std::format("  {} {}", badge(test.status), printable(test.name));
+  text += formatted("  {} {}", badge(test.status), printable(test.name));
   const bool is_explained_later = test.status == Status::failed || test.status == Status::error;
   if (!is_explained_later && !test.message.empty())
     text += style_.paint(" (" + printable(test.message) + ")", Ink::dim);
@@ -84,14 +84,14 @@ std::string TerminalReport::totals(const RunResult& run) const {
   const auto add = [&](std::size_t count, const std::string& text, Ink ink) {
     if (count > 0) parts.push_back(style_.paint(text, ink));
   };
-  add(1, std::format("{} passed", run.count(Status::passed)), run.count(Status::passed) > 0 ? Ink::green : Ink::bold);
-  add(run.count(Status::failed), std::format("{} failed", run.count(Status::failed)), Ink::red);
+  add(1, formatted("{} passed", run.count(Status::passed)), run.count(Status::passed) > 0 ? Ink::green : Ink::bold);
+  add(run.count(Status::failed), formatted("{} failed", run.count(Status::failed)), Ink::red);
   add(run.count(Status::error), count_of(run.count(Status::error), "error"), Ink::red);
-  add(run.count(Status::skipped), std::format("{} skipped", run.count(Status::skipped)), Ink::yellow);
-  add(run.not_run, std::format("{} not run", run.not_run), Ink::yellow);
+  add(run.count(Status::skipped), formatted("{} skipped", run.count(Status::skipped)), Ink::yellow);
+  add(run.not_run, formatted("{} not run", run.not_run), Ink::yellow);
   add(run.tests.empty() ? 0 : run.errors.size(), count_of(run.errors.size(), "project error"), Ink::red);
-  return std::format("{}{} in {}\n", run.interrupted ? "Interrupted: " : "", join(parts, ", "),
-                     duration_text(run.duration_ms));
+  return formatted("{}{} in {}\n", run.interrupted ? "Interrupted: " : "", join(parts, ", "),
+                   duration_text(run.duration_ms));
 }
 
 void TerminalReport::run_finished(const RunResult& run) {
@@ -106,7 +106,7 @@ void TerminalReport::run_finished(const RunResult& run) {
   }
   for (const auto& test : run.tests) {
     if (test.status != Status::failed && test.status != Status::error) continue;
-    auto text = std::format("{} {}\n", badge(test.status), style_.paint(printable(test.id), Ink::bold));
+    auto text = formatted("{} {}\n", badge(test.status), style_.paint(printable(test.id), Ink::bold));
     if (!test.description.empty()) text += style_.paint(printable(test.description), Ink::dim) + "\n";
     sections.push_back(text + render_details(test, style_));
   }

@@ -1,7 +1,8 @@
 #include "runner/audit_tables.hpp"
 
 #include <chrono>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -34,7 +35,7 @@ AuditTables::AuditTables(const TableTest& test, const std::string& job, const Lo
 }
 
 void AuditTables::insert(std::string_view table, const Strings& rows) {
-  if (!rows.empty()) site_.execute(std::format("INSERT INTO audit.{} VALUES ({})", table, join(rows, "), (")), {});
+  if (!rows.empty()) site_.execute(formatted("INSERT INTO audit.{} VALUES ({})", table, join(rows, "), (")), {});
 }
 
 void AuditTables::log_action(const std::optional<LoadSummary>& load, bool succeeded, double duration_ms) {
@@ -43,26 +44,26 @@ void AuditTables::log_action(const std::optional<LoadSummary>& load, bool succee
   if (const auto* action = std::get_if<Load>(&test_.action)) {
     for (const auto& file : action->files) paths.push_back(file.path);
   }
-  const auto counts = load ? std::format("{}, {}, {}", load->read, load->accepted, load->rejected) : "-1, -1, -1";
-  insert("audit", {std::format("{}, {}, {}, {}, {}, {}, {:.0f}, '{}', '{}', NULL, NULL, {}", job_,
-                               quote_string(join(paths, ",")), table, succeeded, counts, now(), duration_ms,
-                               succeeded ? "success" : "rejected", load ? "LOAD" : "TRANSFORM", now())});
+  const auto counts = load ? formatted("{}, {}, {}", load->read, load->accepted, load->rejected) : "-1, -1, -1";
+  insert("audit", {formatted("{}, {}, {}, {}, {}, {}, {:.0f}, '{}', '{}', NULL, NULL, {}", job_,
+                             quote_string(join(paths, ",")), table, succeeded, counts, now(), duration_ms,
+                             succeeded ? "success" : "rejected", load ? "LOAD" : "TRANSFORM", now())});
   Strings rejected;
   for (const auto& rejection : load ? load->rejections : std::vector<Rejection>()) {
-    rejected.push_back(std::format("{}, {}, {}, {}, {}", job_, now(), table,
-                                   quote_string(std::format("line {}: {}", rejection.where.line, rejection.describe())),
-                                   quote_string(rejection.where.file)));
+    rejected.push_back(formatted("{}, {}, {}, {}, {}", job_, now(), table,
+                                 quote_string(formatted("line {}: {}", rejection.where.line, rejection.describe())),
+                                 quote_string(rejection.where.file)));
   }
   insert("rejected", rejected);
 }
 
 void AuditTables::log_expectation(const TableTest::Expectation& expectation, const std::optional<std::string>& count,
                                   const std::string& error, bool succeeded) {
-  insert("expectations", {std::format("{}, NULL, {}, {}, {}, {}, {}, {}, coalesce(TRY_CAST({} AS BIGINT), -1), {}, {}",
-                                      job_, quote_string(test_.target.parts[0]), quote_string(test_.target.parts[1]),
-                                      now(), quote_string("{{" + expectation.label + "}}"),
-                                      quote_string(expectation.label), quote_string(expectation.query.text),
-                                      count ? quote_string(*count) : "NULL", quote_string(error), succeeded)});
+  insert("expectations", {formatted("{}, NULL, {}, {}, {}, {}, {}, {}, coalesce(TRY_CAST({} AS BIGINT), -1), {}, {}",
+                                    job_, quote_string(test_.target.parts[0]), quote_string(test_.target.parts[1]),
+                                    now(), quote_string("{{" + expectation.label + "}}"),
+                                    quote_string(expectation.label), quote_string(expectation.query.text),
+                                    count ? quote_string(*count) : "NULL", quote_string(error), succeeded)});
 }
 
 }  // namespace veritable

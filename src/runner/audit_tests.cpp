@@ -1,7 +1,6 @@
 #include "runner/audit_tests.hpp"
 
-#include <format>
-
+#include "suite/format.hpp"
 #include "suite/recipe.hpp"
 #include "suite/step_test.hpp"
 
@@ -38,7 +37,7 @@ std::vector<Test> audit_tests(const std::vector<DeclaredRule>& rules, const std:
   for (const auto& [audit, model] : rules) {
     const auto subject = model != nullptr ? model->name.to_string() : "";
     auto& test =
-        tests.emplace_back(Test{.name = model != nullptr ? std::format("{}/{}", subject, audit->label) : audit->label,
+        tests.emplace_back(Test{.name = model != nullptr ? formatted("{}/{}", subject, audit->label) : audit->label,
                                 .where = audit->where,
                                 .tags = audit->tags,
                                 .project_file = audit->defined_in,

@@ -1,10 +1,10 @@
 #include "runner/fixture.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/json.hpp"
 #include "runner/inference.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -56,13 +56,13 @@ std::string literal(const Value& value, const Type& type) {
     return string_literal(number != nullptr ? number->value.reduced().to_string() : to_text(value));
   } else if (type.kind == Kind::map) {
     nested =
-        std::format("MAP({}, {})", list_of(record->keys, type.children[0]), list_of(record->values, type.children[1]));
+        formatted("MAP({}, {})", list_of(record->keys, type.children[0]), list_of(record->values, type.children[1]));
   } else {
     Strings fields;
     for (const auto& item : record->values) fields.push_back(literal(item, type.children[fields.size()]));
     nested = "ROW(" + join(fields, ", ") + ")";
   }
-  return std::format("CAST({} AS {})", nested, type.sql);
+  return formatted("CAST({} AS {})", nested, type.sql);
 }
 
 std::string cell_literal(const Node& cell, const Schema::Column& column, const Type& type, const FixtureTyping& typing,
@@ -70,7 +70,7 @@ std::string cell_literal(const Node& cell, const Schema::Column& column, const T
   const auto value = read_as(cell, type, cast);
   if (!fits(value, type)) {
     const Error error(
-        std::format("`{}` of {} is {}, which cannot hold {}", column.name, typing.table, type.sql, cell.describe()),
+        formatted("`{}` of {} is {}, which cannot hold {}", column.name, typing.table, type.sql, cell.describe()),
         cell.where(), "correct the value, or declare another type for the column in the test");
     throw error.at(typing.where);
   }
@@ -94,7 +94,7 @@ void check_names(const WrittenRows& rows, const FixtureTyping& typing) {
     if (find_ignoring_case(known, name.text())) continue;
     // A likely slip for a column that would then be NULL throughout is refused even where the schema is not sure.
     if (typing.known.is_fully_typed() || (typing.known.complete && closest(name.text(), left_out))) {
-      throw Error(std::format("{} has no column `{}`", typing.table, name.text()), name.where(),
+      throw Error(formatted("{} has no column `{}`", typing.table, name.text()), name.where(),
                   did_you_mean(name.text(), known, "its columns are"))
           .at(typing.where);
     }
@@ -133,14 +133,14 @@ Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, Type
   const auto given = rows.names();
   Relation relation{.columns = columns_for(given, typing)};
   if (relation.columns.empty()) {
-    throw Error(std::format("the columns of {} are not known, and its rows name none", typing.table), typing.where,
+    throw Error(formatted("the columns of {} are not known, and its rows name none", typing.table), typing.where,
                 "declare them under `columns`");
   }
   const auto is_empty = [](const WrittenRows::Row& row) { return std::ranges::all_of(row.cells, &Node::is_null); };
   if (const auto empty = std::ranges::find_if(rows.rows, is_empty);
       rows.csv && given.size() > 1 && empty != rows.rows.end())
     relation.remarks.push_back(
-        std::format("{}:{} has only separators, and is a row of NULLs", empty->where.file, empty->where.line));
+        formatted("{}:{} has only separators, and is a row of NULLs", empty->where.file, empty->where.line));
   const auto cast = workspace.caster();
   Strings selected;
   std::vector<Strings> literals(rows.rows.size(), Strings(std::max<std::size_t>(given.size(), 1), "NULL"));
@@ -150,13 +150,13 @@ Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, Type
       const auto types = source ? infer_types(rows, *source, typing.inference) : infer_types({}, 0, {});
       column.type = workspace.type_named(choices.choose(typing.table, column.name, types));
       if (const auto* odd = source && types[0] == "VARCHAR" ? odd_cell(rows, *source) : nullptr) {
-        relation.remarks.push_back(std::format("`{}` of {} is text because of {} at {}:{}", column.name, typing.table,
-                                               odd->describe(), odd->where().file, odd->where().line));
+        relation.remarks.push_back(formatted("`{}` of {} is text because of {} at {}:{}", column.name, typing.table,
+                                             odd->describe(), odd->where().file, odd->where().line));
       }
     }
     const auto& type = *column.type;
     const bool has_values = source && !rows.rows.empty() && type.kind != Kind::null;
-    auto value = has_values ? std::format("col{}", *source) : "NULL";
+    auto value = has_values ? formatted("col{}", *source) : "NULL";
     try {
       for (std::size_t row = 0; source && row < rows.rows.size(); ++row) {
         literals[row][*source] = cell_literal(rows.rows[row].cells[*source], column, type, typing, cast);
@@ -165,9 +165,9 @@ Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, Type
       error.rethrow_if_stopped();
       if (column_named(typing.declared, column.name) != nullptr) throw;
       relation.unreadable.emplace_back(column.name, error.diagnostic);
-      value = std::format("error({})", string_literal(error.diagnostic.message));
+      value = formatted("error({})", string_literal(error.diagnostic.message));
     }
-    if (type.kind != Kind::null) value = std::format("CAST({} AS {})", value, type.sql);
+    if (type.kind != Kind::null) value = formatted("CAST({} AS {})", value, type.sql);
     selected.push_back(value + " AS " + quote_name(column.name));
   }
   Strings tuples;

@@ -1,10 +1,10 @@
 #include "runner/inference.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "sql/syntax.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -43,7 +43,7 @@ std::string numeric_type(const Cells& cells, const Inference& inference) {
   if (whole && largest <= Decimal::of(INT64_MAX)) return "BIGINT";
   if (whole) return largest.whole_digits() <= most_decimal_digits ? "HUGEINT" : "VARCHAR";
   const int width = largest.whole_digits() + scale;
-  return doubles_suffice || width > most_decimal_digits ? "DOUBLE" : std::format("DECIMAL({},{})", width, scale);
+  return doubles_suffice || width > most_decimal_digits ? "DOUBLE" : formatted("DECIMAL({},{})", width, scale);
 }
 
 /// Nothing unless every cell is a date or a timestamp.
@@ -99,7 +99,7 @@ Strings record_types(const Cells& cells, const Inference& inference, Inferred& i
       parts.push_back(quote_name(names[field]) + " " + inner(fields[field], last));
     return "STRUCT(" + join(parts, ", ") + ")";
   };
-  Strings types{std::format("MAP({}, {})", inner(keys, false), inner(values, false)), "JSON"};
+  Strings types{formatted("MAP({}, {})", inner(keys, false), inner(values, false)), "JSON"};
   if (!names.empty() && !all_are(keys, Kind::number)) {
     if (struct_of(true) != struct_of(false)) types.insert(types.begin(), struct_of(true));
     types.insert(types.begin(), struct_of(false));

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <format>
 #include <map>
 #include <thread>
 
@@ -11,6 +10,7 @@
 #include "runner/step_test.hpp"
 #include "runner/table_test.hpp"
 #include "runner/unit_test.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -158,7 +158,7 @@ TestResult run_test(const Test& test, const RunOptions& options, Workspace& work
   } catch (const Error& error) {
     set_error(result, error.diagnostic);
   } catch (const std::exception& error) {
-    set_error(result, {.message = std::format("internal error: {}", error.what())});
+    set_error(result, {.message = formatted("internal error: {}", error.what())});
   }
   if (result.status == Status::passed && !result.failures.empty()) {
     Strings summaries;

@@ -1,9 +1,8 @@
 #include "runner/set_test.hpp"
 
-#include <format>
-
 #include "compare/explanation.hpp"
 #include "runner/sets.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -21,8 +20,8 @@ class Check {
     if (empty.counts && has_more) workspace_.connections.tidy_up();
     const auto total = empty.counts && has_more ? source().count(source().plan(test_.first.text)) : found.rows.size();
     found.rows.resize(std::min(found.rows.size(), test_.samples));
-    Failure failure{.summary = std::format("expected no row, and found {}{}",
-                                           has_more && !empty.counts ? "at least " : "", with_commas(total)),
+    Failure failure{.summary = formatted("expected no row, and found {}{}",
+                                         has_more && !empty.counts ? "at least " : "", with_commas(total)),
                     .columns = found.names,
                     .omitted = empty.counts && test_.samples > 0 ? total - found.rows.size() : 0};
     for (const auto& row : found.rows)
@@ -38,7 +37,7 @@ class Check {
   void operator()(const SetTest::RowCount& wanted) {
     const auto found = source().count(source().plan(test_.first.text));
     if (found == wanted.rows) return;
-    fail({.summary = std::format("expected {}, and found {}", count_of(wanted.rows, "row"), found)});
+    fail({.summary = formatted("expected {}, and found {}", count_of(wanted.rows, "row"), found)});
     if (found == 1 && lower(test_.first.text).contains("count("))
       result_.failures.back().notes.emplace_back("the query's rows are counted, not read: select the rows themselves");
   }
@@ -47,7 +46,7 @@ class Check {
     const std::array queries{test_.first, compared.second};
     const auto verdict = compare_sets(queries, compared.rules, workspace_);
     if (verdict.pushed_down) {
-      result_.notes.push_back(std::format("compared on {}, which sent only the differences", test_.first.source->name));
+      result_.notes.push_back(formatted("compared on {}, which sent only the differences", test_.first.source->name));
       result_.sql.push_back({.label = "comparison", .text = *verdict.pushed_down});
     }
     for (auto& failure : verdict.failures(test_.samples, workspace_.deadline)) {
@@ -60,7 +59,7 @@ class Check {
     const auto side = contained.value_or(0);
     if (verdict.pushed_down ? !is_empty(queries.at(side)) : verdict.findings->rows.at(side) > 0) return;
     result_.message = contained
-                          ? std::format("the {} set is empty, so any set contains it", side == 0 ? "first" : "second")
+                          ? formatted("the {} set is empty, so any set contains it", side == 0 ? "first" : "second")
                           : "both sets are empty";
   }
 

@@ -1,10 +1,10 @@
 #include "runner/sets.hpp"
 
 #include <algorithm>
-#include <format>
 #include <future>
 
 #include "live/push_down.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -159,11 +159,11 @@ std::vector<Failure> SetVerdict::failures(std::size_t samples, const Deadline& d
   const auto& [paired, unpaired] = columns;
   if (!unpaired[0].empty() || !unpaired[1].empty()) {
     Strings parts;
-    if (!unpaired[0].empty()) parts.push_back(std::format("only the first has `{}`", join(unpaired[0], "`, `")));
-    if (!unpaired[1].empty()) parts.push_back(std::format("only the second has `{}`", join(unpaired[1], "`, `")));
-    found.push_back({.summary = std::format("the first set has {} and the second {}: {}",
-                                            count_of(paired.size() + unpaired[0].size(), "column"),
-                                            paired.size() + unpaired[1].size(), join(parts, "; "))});
+    if (!unpaired[0].empty()) parts.push_back(formatted("only the first has `{}`", join(unpaired[0], "`, `")));
+    if (!unpaired[1].empty()) parts.push_back(formatted("only the second has `{}`", join(unpaired[1], "`, `")));
+    found.push_back({.summary = formatted("the first set has {} and the second {}: {}",
+                                          count_of(paired.size() + unpaired[0].size(), "column"),
+                                          paired.size() + unpaired[1].size(), join(parts, "; "))});
   }
   if (findings && findings->differ()) found.push_back(findings->explain(samples, deadline));
   return found;

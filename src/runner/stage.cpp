@@ -3,9 +3,9 @@
 #include "runner/stage.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "runner/schemas.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -27,7 +27,7 @@ Stage::Stage(Workspace& workspace, const UnitTest& test, TypeChoices& choices)
       scope_(sandbox_) {}
 
 void Stage::place(const TableName& name, const Relation& rows) {
-  sandbox_.execute({.text = std::format("CREATE OR REPLACE VIEW {} AS {}", scope_.make_room_for(name), rows.select)});
+  sandbox_.execute({.text = formatted("CREATE OR REPLACE VIEW {} AS {}", scope_.make_room_for(name), rows.select)});
   placed_[name.key()] = {.name = name, .rows = rows};
 }
 
@@ -42,15 +42,15 @@ const UnitTest::Input* Stage::input_for(const TableName& name, const Location& w
   for (const auto& input : test_.inputs) {
     if (!project_.naming.same(input.table, name)) continue;
     if (found != nullptr) {
-      throw Error(std::format("the inputs `{}` and `{}` could both be `{}`", found->table.to_string(),
-                              input.table.to_string(), name.to_string()),
+      throw Error(formatted("the inputs `{}` and `{}` could both be `{}`", found->table.to_string(),
+                            input.table.to_string(), name.to_string()),
                   input.where, "give each table once, with its catalog if that tells them apart");
     }
     found = &input;
   }
   if (const auto used = inputs_.find(found); used != inputs_.end() && !project_.naming.same(used->second.name, name)) {
-    throw Error(std::format("the input `{}` could be `{}` or `{}`", found->table.to_string(),
-                            used->second.name.to_string(), name.to_string()),
+    throw Error(formatted("the input `{}` could be `{}` or `{}`", found->table.to_string(),
+                          used->second.name.to_string(), name.to_string()),
                 where, "give an input for each, with its catalog");
   }
   return found;
@@ -58,7 +58,7 @@ const UnitTest::Input* Stage::input_for(const TableName& name, const Location& w
 
 void Stage::no_input(const TableName& name, const Model& reader, const Location& where) const {
   if (read_table_) {
-    throw Error(std::format("there is no table `{}`, which {} reads", name.to_string(), reader.name.to_string()), where,
+    throw Error(formatted("there is no table `{}`, which {} reads", name.to_string(), reader.name.to_string()), where,
                 "make it in an earlier step, with `given`, `sql` or `build`");
   }
   Strings given;
@@ -68,12 +68,12 @@ void Stage::no_input(const TableName& name, const Model& reader, const Location&
   const auto* upstream = project_.find(name);
   std::string hint = "give its rows under `inputs`; for an empty table, `rows: []` with its `columns`";
   if (const auto nearest = closest(name.to_string(), given)) {
-    hint = std::format("is the input `{}` meant to be it?", *nearest);
+    hint = formatted("is the input `{}` meant to be it?", *nearest);
   } else if (upstream != nullptr && !std::holds_alternative<Model::External>(upstream->body) && !test_.chain &&
              !test_.chain_hint.empty()) {
-    hint = std::format("give its rows under `inputs`, or let it run with `{}`", test_.chain_hint);
+    hint = formatted("give its rows under `inputs`, or let it run with `{}`", test_.chain_hint);
   }
-  throw Error(std::format("the test has no input for `{}`, which {} reads", name.to_string(), reader.name.to_string()),
+  throw Error(formatted("the test has no input for `{}`, which {} reads", name.to_string(), reader.name.to_string()),
               where, hint);
 }
 
@@ -103,16 +103,15 @@ const Relation* Stage::own_table(const TableName& name, const Location& where) {
     if (find({{schema, name.parts[0]}})) homes.push_back(schema);
   }
   if (homes.size() > 1 && homes[0] != schemas_->front()) {
-    throw Error(std::format("`{}` could be in {}", name.to_string(), join(homes, " or ")), where,
-                "write its domain too");
+    throw Error(formatted("`{}` could be in {}", name.to_string(), join(homes, " or ")), where, "write its domain too");
   }
   // A warehouse's project or database has no meaning here.
   const TableName table{{name.parts.begin() + (name.parts.size() == 3 ? 1 : 0), name.parts.end()}};
   const auto rows = find(table);
   if (!rows) {
-    throw Error(std::format("the test has no rows for `{}`", name.to_string()), where,
-                std::format("put them in a file {}{}.csv or .json", table.parts.size() == 1 ? "DOMAIN." : "",
-                            table.to_string()));
+    throw Error(
+        formatted("the test has no rows for `{}`", name.to_string()), where,
+        formatted("put them in a file {}{}.csv or .json", table.parts.size() == 1 ? "DOMAIN." : "", table.to_string()));
   }
   if (name.parts.size() == 3) place(name, *rows);
   return &(placed_[name.key()] = {.name = name, .rows = *rows}).rows;
@@ -166,7 +165,7 @@ const Relation& Stage::build(const Model& model) {
           },
           [&](const Model::Written&) -> Relation {
             throw Error(
-                std::format("{} is written by a load or a task, which a unit test cannot run", model.name.to_string()),
+                formatted("{} is written by a load or a task, which a unit test cannot run", model.name.to_string()),
                 test_.model_where);
           },
           [](const Model::Broken& broken) -> Relation { throw Error(broken.fault); },
@@ -191,8 +190,8 @@ Relation Stage::described(std::string select) {
 
 Relation Stage::keep(const Prepared& query) {
   if (query.is_for_engine) return keep(run_on_engine(query));
-  const auto table = std::format("vt_rows_{}", ++kept_);
-  auto tokens = generated(std::format("CREATE TABLE {} AS", table), {}, query.tokens.at(0));
+  const auto table = formatted("vt_rows_{}", ++kept_);
+  auto tokens = generated(formatted("CREATE TABLE {} AS", table), {}, query.tokens.at(0));
   tokens.append_range(query.tokens);
   tokens[4].before = ' ';
   sandbox_.execute(to_sql(tokens, query.file));
@@ -200,7 +199,7 @@ Relation Stage::keep(const Prepared& query) {
 }
 
 Relation Stage::keep(const PackedArrow& rows) {
-  const auto table = std::format("vt_rows_{}", ++kept_);
+  const auto table = formatted("vt_rows_{}", ++kept_);
   scope_.create_table(table, rows);
   return described("SELECT * FROM " + table);
 }
@@ -305,11 +304,11 @@ void Stage::enter(const Model& model) {
   if (const auto start = std::ranges::find(preparing_, &model); start != preparing_.end()) {
     Strings cycle;
     for (const auto* member : std::span(start, preparing_.end())) cycle.push_back(member->name.to_string());
-    throw Error(std::format("models depend on each other in a cycle: {} -> {}", join(cycle, " -> "), cycle.front()),
+    throw Error(formatted("models depend on each other in a cycle: {} -> {}", join(cycle, " -> "), cycle.front()),
                 model.where);
   }
   if (constexpr std::size_t longest_chain = 500; preparing_.size() == longest_chain)
-    throw Error(std::format("the chain is more than {} models deep", longest_chain), model.where,
+    throw Error(formatted("the chain is more than {} models deep", longest_chain), model.where,
                 "give the rows of a model in between under `inputs`");
   preparing_.push_back(&model);
 }

@@ -1,10 +1,10 @@
 // How a stage runs a model on a real engine. The fixtures go into the query as subqueries, so nothing is created there.
 
 #include <algorithm>
-#include <format>
 
 #include "runner/engine_rows.hpp"
 #include "runner/stage.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -42,7 +42,7 @@ std::string nested_literal(const Value& value, const Type& type) {
     parts.push_back((is_map ? literal(key, type.children.at(0)) : quote_string(to_text(key))) + ": " +
                     literal(record.values[index], type.children.at(is_map ? 1 : index)));
   }
-  return std::format("{}{{{}}}", is_map ? "MAP " : "", join(parts, ", "));
+  return formatted("{}{{{}}}", is_map ? "MAP " : "", join(parts, ", "));
 }
 
 /// In DuckDB's SQL.
@@ -54,7 +54,7 @@ std::string literal(const Value& value, const Type& type) {
   } else if (!value.is_null()) {
     inner = type.children.empty() ? quote_string(to_text(value)) : nested_literal(value, type);
   }
-  return std::format("CAST({} AS {})", inner, type.sql);
+  return formatted("CAST({} AS {})", inner, type.sql);
 }
 
 /// A DuckDB type that holds all of a column of an engine's result.
@@ -73,8 +73,8 @@ Type holding(const RowSet& rows, std::size_t column) {
   }
   if (whole + scale > most_digits)
     throw Error(
-        std::format("the column `{}` has more than {} digits, too many to pass on", rows.names[column], most_digits));
-  type.sql = std::format("DECIMAL({},{})", most_digits, scale);
+        formatted("the column `{}` has more than {} digits, too many to pass on", rows.names[column], most_digits));
+  type.sql = formatted("DECIMAL({},{})", most_digits, scale);
   return type;
 }
 
@@ -119,7 +119,7 @@ void freeze_clock_in(Tokens& tokens, const Moment& now, std::string_view dialect
     const auto text = now.as(is_zoned ? Moment::Form::zoned : Moment::Form::timestamp).to_string();
     const auto value = quote_string(is_date ? text.substr(0, text.find(' ')) : text);
     const auto time_type = is_zoned ? syntax.zoned_type : syntax.timestamp_type;
-    token.text = dialect == "sqlite" ? value : std::format("CAST({} AS {})", value, is_date ? "DATE" : time_type);
+    token.text = dialect == "sqlite" ? value : formatted("CAST({} AS {})", value, is_date ? "DATE" : time_type);
     const auto after = tokens.begin() + static_cast<std::ptrdiff_t>(index) + 1;
     if (is_call) tokens.erase(after, tokens.begin() + static_cast<std::ptrdiff_t>(step_over(tokens, index + 1)));
   }
@@ -153,7 +153,7 @@ std::string rows_as_query(Workspace& workspace, const Relation& rows, const Toke
 Prepared Stage::prepare_for_engine(const Rendered& rendered, const Model& model) {
   const std::string dialect(workspace_.connections.to(test_.engine).flavor().dialect);
   if (dialect.empty())
-    throw Error(std::format("the SQL of {} is not known, so fixtures cannot be written for it", test_.engine->name));
+    throw Error(formatted("the SQL of {} is not known, so fixtures cannot be written for it", test_.engine->name));
   // A format that has no dialects of its own writes the engine's.
   const auto own = model.dialect == "duckdb" ? dialect : model.dialect;
   const auto whole = tokenize(rendered.sql, syntax_of(own));
@@ -180,7 +180,7 @@ Prepared Stage::prepare_for_engine(const Rendered& rendered, const Model& model)
     const bool has_alias = last + 1 < tokens.size() && starts_alias(tokens[last + 1]);
     const auto alias = tokens[last].value() == table.name.parts.back() ? tokens[last].text : table.name.parts.back();
     tokens.at(first).text =
-        std::format("({}){}", rows_as_query(workspace_, *rows, whole, dialect), has_alias ? "" : " " + alias);
+        formatted("({}){}", rows_as_query(workspace_, *rows, whole, dialect), has_alias ? "" : " " + alias);
     tokens[first].kind = Token::Kind::word;
     tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(first) + 1,
                  tokens.begin() + static_cast<std::ptrdiff_t>(last) + 1);
@@ -204,7 +204,7 @@ RowSet Stage::run_on_engine(const Prepared& query) {
 }
 
 Relation Stage::keep(const RowSet& rows) {
-  const auto table = std::format("vt_rows_{}", ++kept_);
+  const auto table = formatted("vt_rows_{}", ++kept_);
   std::vector<Type> types;
   Strings columns;
   for (const auto& name : rows.names) {
@@ -217,8 +217,8 @@ Relation Stage::keep(const RowSet& rows) {
     for (const auto& value : row) cells.push_back(literal(value, types[cells.size()]));
     tuples.push_back("(" + join(cells, ", ") + ")");
   }
-  sandbox_.execute({.text = std::format("CREATE TABLE {} ({})", table, join(columns, ", "))});
-  if (!tuples.empty()) sandbox_.execute({.text = std::format("INSERT INTO {} VALUES {}", table, join(tuples, ", "))});
+  sandbox_.execute({.text = formatted("CREATE TABLE {} ({})", table, join(columns, ", "))});
+  if (!tuples.empty()) sandbox_.execute({.text = formatted("INSERT INTO {} VALUES {}", table, join(tuples, ", "))});
   return described("SELECT * FROM " + table);
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <unordered_map>
 
 #include "runner/stage.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -189,29 +189,29 @@ void Stage::define(const StandIn& function) {
   Sandbox::localize(body, names);
   Strings parameters;
   for (const auto& parameter : function.parameters) parameters.push_back(quote_name(parameter));
-  const auto statement = std::format("CREATE OR REPLACE MACRO {}({}) AS ({})", scope_.make_room_for(function.name),
-                                     join(parameters, ", "), to_text(body));
+  const auto statement = formatted("CREATE OR REPLACE MACRO {}({}) AS ({})", scope_.make_room_for(function.name),
+                                   join(parameters, ", "), to_text(body));
   sandbox_.execute({.text = statement, .file = function.where.file, .marks = {{.line = function.where.line}}});
 }
 
 void Stage::freeze_clock(const std::string& sql) {
   if (!test_.now) return;
   const auto text = lower(sql);
-  const auto now = std::format("TIMESTAMPTZ '{}'", test_.now->as(Moment::Form::zoned).to_string());
+  const auto now = formatted("TIMESTAMPTZ '{}'", test_.now->as(Moment::Form::zoned).to_string());
   for (const auto& [name, spelling, type] : clock_functions) {
     if (!text.contains(spelling) || !defined_.emplace(name).second) continue;
-    const auto value = type == "TIME" ? std::format("CAST({} AS TIMESTAMP)", now) : now;
-    sandbox_.execute({.text = std::format("CREATE MACRO {}() AS CAST({} AS {})", quote_name(name), value, type)});
+    const auto value = type == "TIME" ? formatted("CAST({} AS TIMESTAMP)", now) : now;
+    sandbox_.execute({.text = formatted("CREATE MACRO {}() AS CAST({} AS {})", quote_name(name), value, type)});
   }
   if (text.contains("ago") && defined_.emplace("ago").second) {
-    sandbox_.execute({.text = std::format("CREATE MACRO ago(span) AS {} - CAST(span AS INTERVAL)", now)});
+    sandbox_.execute({.text = formatted("CREATE MACRO ago(span) AS {} - CAST(span AS INTERVAL)", now)});
   }
   // With one argument, age() counts from today's midnight.
   if ((text.contains("age(") || text.contains("age (")) && defined_.emplace("age").second) {
     sandbox_.execute(
-        {.text = std::format("CREATE MACRO age(since) AS system.main.age(CAST(CAST({} AS DATE) AS TIMESTAMP), since), "
-                             "(till, since) AS system.main.age(till, since)",
-                             now)});
+        {.text = formatted("CREATE MACRO age(since) AS system.main.age(CAST(CAST({} AS DATE) AS TIMESTAMP), since), "
+                           "(till, since) AS system.main.age(till, since)",
+                           now)});
   }
 }
 

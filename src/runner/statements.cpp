@@ -1,9 +1,9 @@
 #include "runner/statements.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/secrets.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -92,7 +92,7 @@ Tokens StatementRunner::translate_change(TokenSpan statement, const std::string&
       table_start + find_outside_brackets(statement.subspan(table_start), is_update ? "FROM" : "USING"), where);
   const auto table = statement.subspan(table_start, std::min(set, others) - table_start);
   if (table.empty() || (is_update && set >= others))
-    throw Error(std::format("cannot translate this form of {}", upper(verb.text)), verb.in(file));
+    throw Error(formatted("cannot translate this form of {}", upper(verb.text)), verb.in(file));
 
   Strings columns;
   auto select = words("SELECT 1 AS vt_0", verb);
@@ -102,8 +102,8 @@ Tokens StatementRunner::translate_change(TokenSpan statement, const std::string&
     if (equals == 0 || equals + 1 >= assignment.size())
       throw Error("cannot translate this form of SET", assignment[0].in(file));
     columns.push_back(quote_name(assignment[equals - 1].value()));
-    select = joined({select, words(",", verb), assignment.subspan(equals + 1),
-                     words(std::format("AS vt_{}", columns.size()), verb)});
+    select = joined(
+        {select, words(",", verb), assignment.subspan(equals + 1), words(formatted("AS vt_{}", columns.size()), verb)});
   }
   select = joined({select, words("FROM", verb), table});
   if (others < where)
@@ -119,7 +119,7 @@ Tokens StatementRunner::translate_change(TokenSpan statement, const std::string&
   const auto values = split_outside_brackets(all.first(from));
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const auto value = values.at(index + 1);
-    change = joined({change, words(std::format("{} {} =", index == 0 ? "SET" : ",", columns[index]), verb),
+    change = joined({change, words(formatted("{} {} =", index == 0 ? "SET" : ",", columns[index]), verb),
                      value.first(value.size() - 2)});
   }
   if (cross < condition)

@@ -1,11 +1,11 @@
 #include "runner/step_test.hpp"
 
 #include <algorithm>
-#include <format>
 #include <list>
 
 #include "runner/steps/dimension_job.hpp"
 #include "runner/steps/dimension_tables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -73,8 +73,8 @@ void attempt(const StepTest& test, Workspace& workspace, TypeChoices& choices, T
     result.applies = true;
     auto& fault = error.diagnostic;
     for (const auto& failure : result.failures)
-      fault.detail += std::format("{}before this, line {} failed: {}: {}", fault.detail.empty() ? "" : "\n",
-                                  failure.where.line, failure.subject, failure.summary);
+      fault.detail += formatted("{}before this, line {} failed: {}: {}", fault.detail.empty() ? "" : "\n",
+                                failure.where.line, failure.subject, failure.summary);
     // Only what happens in the sandbox alone can be tried again, with other types for the given rows.
     const bool is_about_types = error.cause == Error::Cause::query || fault.message.contains("Binder Error") ||
                                 fault.message.contains("Conversion Error");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <format>
 
 #include "compare/compared_rows.hpp"
 #include "files/csv.hpp"
@@ -11,6 +10,7 @@
 #include "load/writing.hpp"
 #include "runner/audit_tables.hpp"
 #include "runner/statements.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -36,9 +36,9 @@ WrittenRows bound_to(WrittenRows rows, const TableTest::Mock& mock) {
   for (std::size_t place = 0; agrees && place < names.size(); ++place)
     agrees = find_ignoring_case(declared, names[place]).value_or(place) == place;
   if (!agrees) {
-    throw Error(std::format("the table has no column `{}`, and the header does not fit its columns by position either",
-                            *unknown),
-                where, did_you_mean(*unknown, declared, "its columns are"));
+    throw Error(
+        formatted("the table has no column `{}`, and the header does not fit its columns by position either", *unknown),
+        where, did_you_mean(*unknown, declared, "its columns are"));
   }
   for (std::size_t place = 0; place < names.size(); ++place) rows.columns[place] = declared[place];
   return rows;
@@ -50,13 +50,13 @@ std::optional<Failure> compare_names(const Strings& expected, const RowSet& actu
   for (const auto& name : expected) {
     if (find_ignoring_case(actual.names, name)) continue;
     failure.differences.push_back({.kind = Difference::Kind::missing, .expected = {name, ""}});
-    faults.push_back(std::format("there is no column `{}`", name));
+    faults.push_back(formatted("there is no column `{}`", name));
   }
   for (std::size_t column = 0; column < actual.names.size(); ++column) {
     if (find_ignoring_case(expected, actual.names[column])) continue;
     failure.differences.push_back(
         {.kind = Difference::Kind::unexpected, .actual = {actual.names[column], actual.types[column].sql}});
-    faults.push_back(std::format("the expected rows leave out `{}`", actual.names[column]));
+    faults.push_back(formatted("the expected rows leave out `{}`", actual.names[column]));
   }
   failure.summary = "the columns differ: " + join(faults, "; ");
   return faults.empty() ? std::nullopt : std::optional(failure);
@@ -134,8 +134,8 @@ class Attempt {
         if (!is_declared && mock.table.key() == test_.target.key()) guessed_.push_back(column.name);
       }
     }
-    site_.execute(std::format("CREATE OR REPLACE TABLE {} AS SELECT {} FROM ({})",
-                              stage_.scope().make_room_for(mock.table), join(columns, ", "), rows.select),
+    site_.execute(formatted("CREATE OR REPLACE TABLE {} AS SELECT {} FROM ({})",
+                            stage_.scope().make_room_for(mock.table), join(columns, ", "), rows.select),
                   data.where);
   }
 
@@ -147,10 +147,10 @@ class Attempt {
   }
 
   std::string with_value(const std::string& select, const Script& expression) {
-    const auto view = std::format("vt_step_{}", ++steps_);
-    site_.execute(std::format("CREATE VIEW main.{} AS {}", view, select), expression.where);
+    const auto view = formatted("vt_step_{}", ++steps_);
+    site_.execute(formatted("CREATE VIEW main.{} AS {}", view, select), expression.where);
     // The line break ends any comment that the expression ends in.
-    const auto sql = std::format("SELECT ({}\n) AS vt_value FROM main.{}", expression.text, view);
+    const auto sql = formatted("SELECT ({}\n) AS vt_value FROM main.{}", expression.text, view);
     const Rendered rendered{
         .sql = to_sql(generated(sql, syntax_of("spark"), {.line = expression.where.line}), expression.where.file),
         .cacheable = !holds_a_secret(sql)};
@@ -204,8 +204,7 @@ class Attempt {
         write(rows.select);
         return true;
       }
-      site_.execute(std::format("DROP TABLE IF EXISTS {0}; CREATE VIEW {0} AS {1}", table_, rows.select),
-                    task.sql.where);
+      site_.execute(formatted("DROP TABLE IF EXISTS {0}; CREATE VIEW {0} AS {1}", table_, rows.select), task.sql.where);
     }
     run_all(test_.after, "postsql");
     return true;
@@ -275,7 +274,7 @@ class Attempt {
         data.columns.push_back({.name = actual.names[column], .type = actual.types[column].sql});
       try {
         site_.execute(
-            std::format("CREATE OR REPLACE TABLE main.{} AS {}", name, stage_.load(data, name, "duckdb").select), {});
+            formatted("CREATE OR REPLACE TABLE main.{} AS {}", name, stage_.load(data, name, "duckdb").select), {});
         return;
       } catch (const Error& error) {
         error.rethrow_if_stopped();
@@ -304,8 +303,8 @@ class Attempt {
     if (holds) return;
     result_.failures.push_back(
         {.subject = subject,
-         .summary = value ? std::format("its query gives {}, not 0", *value)
-                          : std::format("its query gives {}, not one row with 0", count_of(found.rows.size(), "row")),
+         .summary = value ? formatted("its query gives {}, not 0", *value)
+                          : formatted("its query gives {}, not one row with 0", count_of(found.rows.size(), "row")),
          .where = where});
   }
 

@@ -1,10 +1,10 @@
 #include "runner/type_choices.hpp"
 
 #include <deque>
-#include <format>
 #include <optional>
 
 #include "suite/diagnostic.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -50,7 +50,7 @@ void TypeChoices::search(const std::function<void(TypeChoices&)>& attempt) {
       if (!first) first = error;
       // A change that leads to another error may have cured one, so the search goes on from it.
       const auto& where = error.diagnostic.where;
-      if (errors.insert(std::format("{}:{}:{}:{}", where.file, where.line, where.column, error.what())).second) {
+      if (errors.insert(formatted("{}:{}:{}:{}", where.file, where.line, where.column, error.what())).second) {
         queue.append_range(choices.neighbours());
       }
     }

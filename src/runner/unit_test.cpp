@@ -1,12 +1,12 @@
 #include "runner/unit_test.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "checks/assertions.hpp"
 #include "compare/compared_rows.hpp"
 #include "runner/stage.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -66,12 +66,12 @@ class Judge {
   void note_unread(const UnitTest::Input& input) {
     const auto name = input.table.to_string();
     if (workspace_.session.project.find(input.table) != nullptr) {
-      result_.notes.push_back(std::format("the input `{}` is not read", name));
+      result_.notes.push_back(formatted("the input `{}` is not read", name));
       return;
     }
     Strings ran;
     for (const auto* model : stage_.built()) ran.push_back(model->name.to_string());
-    result_.warnings.push_back({.message = std::format("the input `{}` is not read", name),
+    result_.warnings.push_back({.message = formatted("the input `{}` is not read", name),
                                 .where = input.where,
                                 .hint = did_you_mean(name, ran)});
   }
@@ -86,7 +86,7 @@ class Judge {
 
   void check(const Output& output, const Model& model) {
     const auto subject =
-        output.cte.empty() ? model.name.to_string() : std::format("CTE {} of {}", output.cte, model.name.to_string());
+        output.cte.empty() ? model.name.to_string() : formatted("CTE {} of {}", output.cte, model.name.to_string());
     std::optional<Failure> failure;
     switch (output.check) {
       case Output::Check::rows: failure = check_rows(output, model, subject); break;
@@ -105,7 +105,7 @@ class Judge {
     if (output.cte.empty()) return whole;
     if (auto cte = whole ? whole->cte(output.cte) : std::nullopt) return cte;
     const auto names = whole ? whole->cte_names() : Strings();
-    throw Error(std::format("{} has no CTE `{}`", model.name.to_string(), output.cte), output.where,
+    throw Error(formatted("{} has no CTE `{}`", model.name.to_string(), output.cte), output.where,
                 names.empty() ? "it has no outermost WITH" : did_you_mean(output.cte, names, "its CTEs are"));
   }
 
@@ -138,7 +138,7 @@ class Judge {
                                                                                    .holds = !verdict.failure}));
     }
     if (!verdict.unchecked_columns.empty()) {
-      result_.notes.push_back(std::format("not checked in {}: {}", subject, join(verdict.unchecked_columns, ", ")));
+      result_.notes.push_back(formatted("not checked in {}: {}", subject, join(verdict.unchecked_columns, ", ")));
     }
     return std::move(verdict.failure);
   }
@@ -146,13 +146,13 @@ class Judge {
   std::optional<TieProbe> probe_ties(const Selection& selection, const std::vector<std::size_t>& places) {
     const auto sorted = [&](std::string_view direction) {
       Strings keys;
-      for (const auto place : places) keys.push_back(std::format("{} {}", place + 1, direction));
+      for (const auto place : places) keys.push_back(formatted("{} {}", place + 1, direction));
       return stage_.run(
           {.tokens = selection.with_more_keys(join(keys, ", ")), .is_for_engine = test_.engine != nullptr});
     };
     try {
       const auto offset = workspace_.sandbox().query(
-          {.text = std::format("SELECT coalesce(CAST({} AS UBIGINT), 0)", selection.offset())});
+          {.text = formatted("SELECT coalesce(CAST({} AS UBIGINT), 0)", selection.offset())});
       return TieProbe{.ascending = sorted(test_.engine ? "ASC" : "ASC NULLS LAST"),
                       .descending = sorted(test_.engine ? "DESC" : "DESC NULLS FIRST"),
                       .offset = std::stoull(to_text(offset.rows.at(0).at(0)))};
@@ -184,7 +184,7 @@ class Judge {
     const auto reply =
         stage_.call_python(Node::map({{"op", "rivet_check"}, {"function", function}}), tables, model).body;
     if (reply["passed"].to_boolean() == true) return std::nullopt;
-    return reply["message"].text().empty() ? std::format("{} refuses the rows", function) : reply["message"].text();
+    return reply["message"].text().empty() ? formatted("{} refuses the rows", function) : reply["message"].text();
   }
 
   std::optional<Failure> check_by_function(const Output& output, const Model& model) {
@@ -202,8 +202,8 @@ class Judge {
       if (reference != nullptr && !stage_.can_provide(reference->table)) {
         std::ignore = workspace_.session.project.get(reference->table, assertion.where);
         result_.warnings.push_back(
-            {.message = std::format("the assertion {} was not checked: the test has no rows for `{}`", assertion.label,
-                                    reference->table.to_string()),
+            {.message = formatted("the assertion {} was not checked: the test has no rows for `{}`", assertion.label,
+                                  reference->table.to_string()),
              .where = assertion.where});
         continue;
       }
@@ -225,7 +225,7 @@ class Judge {
         result_.failures.push_back(std::move(*failure));
       } else if (failure) {
         result_.warnings.push_back(
-            {.message = std::format("{} {}", failure->subject, failure->summary), .where = assertion.where});
+            {.message = formatted("{} {}", failure->subject, failure->summary), .where = assertion.where});
       }
     } catch (const Error& error) {
       error.rethrow_if_stopped();
@@ -247,13 +247,13 @@ void run_unit_test(const UnitTest& test, Workspace& workspace, TestResult& resul
   result.subject = model.name.to_string();
   if (!model.enabled) {
     result.status = Status::skipped;
-    result.message = std::format("the model {} is disabled", model.name.to_string());
+    result.message = formatted("the model {} is disabled", model.name.to_string());
     return;
   }
   const bool has_no_logic =
       std::holds_alternative<Model::External>(model.body) || std::holds_alternative<Data>(model.body);
   if (has_no_logic && !test.chain) {
-    throw Error(std::format("{} is a seed or a source, and has no query to test", model.name.to_string()),
+    throw Error(formatted("{} is a seed or a source, and has no query to test", model.name.to_string()),
                 test.model_where);
   }
   const auto blank = result;

@@ -1,10 +1,10 @@
 #include "runner/workspace.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/json.hpp"
 #include "runner/schemas.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -44,7 +44,7 @@ void reject_deep_type(const DeclaredColumn& column) {
     brackets += (character == '(' || character == '<' ? 1 : 0) - (character == ')' || character == '>' ? 1 : 0);
     lists = character == ',' ? 0 : lists + static_cast<int>(character == '[');
     if (brackets + lists > deepest_nesting) {
-      throw Error(std::format("the type of `{}` is nested more than {} levels deep", column.name, deepest_nesting),
+      throw Error(formatted("the type of `{}` is nested more than {} levels deep", column.name, deepest_nesting),
                   column.where);
     }
   }
@@ -204,7 +204,7 @@ std::vector<Schema::Column> Workspace::resolve(const std::vector<DeclaredColumn>
     } catch (const Error& error) {
       error.rethrow_if_stopped();
       if (strict)
-        throw Error(std::format("`{}` is not a type, for the column `{}`", column.type, column.name), column.where,
+        throw Error(formatted("`{}` is not a type, for the column `{}`", column.type, column.name), column.where,
                     error.diagnostic.hint);
       resolved.back().declared.clear();
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 
+#include "suite/format.hpp"
 #include "suite/value.hpp"
 
 namespace veritable {
@@ -46,13 +46,13 @@ class Evaluator {
 
   Constant whole() {
     auto result = disjunction();
-    if (next_ < tokens_.size()) fail(std::format("`{}` is not supported here", tokens_[next_].text));
+    if (next_ < tokens_.size()) fail(formatted("`{}` is not supported here", tokens_[next_].text));
     return result;
   }
 
  private:
   [[noreturn]] void fail(const std::string& reason) const {
-    throw Error(std::format("cannot evaluate `{}` while rendering: {}", to_text(tokens_), reason), where_);
+    throw Error(formatted("cannot evaluate `{}` while rendering: {}", to_text(tokens_), reason), where_);
   }
 
   bool take(std::string_view wanted) {
@@ -61,7 +61,7 @@ class Evaluator {
   }
 
   void expect(std::string_view wanted) {
-    if (!take(wanted)) fail(std::format("expected `{}`", wanted));
+    if (!take(wanted)) fail(formatted("expected `{}`", wanted));
   }
 
   const Token& take_any() {
@@ -119,7 +119,7 @@ class Evaluator {
   [[nodiscard]] std::partial_ordering ordered(const Constant& left, const Constant& right) const {
     const auto order = order_of(left, right);
     if (order == std::partial_ordering::unordered || std::holds_alternative<Constant::Name>(left.value)) {
-      fail(std::format("{} and {} have no order", left.to_sql({}), right.to_sql({})));
+      fail(formatted("{} and {} have no order", left.to_sql({}), right.to_sql({})));
     }
     return order;
   }
@@ -180,7 +180,7 @@ class Evaluator {
     if (symbol == '|' || (symbol == '+' && texts)) return {text_of(left) + text_of(right)};
     const auto first = number_of(left);
     const auto second = number_of(right);
-    if (!first || !second) fail(std::format("{} is not a number", (first ? right : left).to_sql({})));
+    if (!first || !second) fail(formatted("{} is not a number", (first ? right : left).to_sql({})));
     if (*second == 0 && std::string_view("/%d").contains(symbol)) fail("division by zero");
     if (const auto whole = integer_of(left), other = integer_of(right); whole && other && symbol != '/') {
       return {whole_arithmetic(symbol, *whole, *other)};
@@ -210,7 +210,7 @@ class Evaluator {
 
   [[nodiscard]] Constant number(const std::string& text) const {
     const auto parsed = Decimal::parse(trim(text));
-    if (!parsed) fail(std::format("{} is not a number", text));
+    if (!parsed) fail(formatted("{} is not a number", text));
     constexpr int digits_in_64_bits = 18;
     if (text.find_first_of(".eE") != std::string::npos || parsed->whole_digits() > digits_in_64_bits)
       return {parsed->to_double()};
@@ -226,7 +226,7 @@ class Evaluator {
     const bool whole = type.is_any({"INT", "INTEGER", "BIGINT", "SMALLINT", "INT64"});
     if (!whole && !type.is_any({"FLOAT", "DOUBLE", "REAL", "FLOAT64", "DECIMAL", "NUMERIC"})) return {text_of(operand)};
     const double value = number_of(number_of(operand) ? operand : number(text_of(operand))).value_or(0);
-    return whole ? number(std::format("{:.0f}", std::trunc(value))) : Constant{value};
+    return whole ? number(formatted("{:.0f}", std::trunc(value))) : Constant{value};
   }
 
   Constants items_until(std::string_view closing) {
@@ -250,7 +250,7 @@ class Evaluator {
       auto items = items_until(")");
       return items.size() == 1 ? items[0] : Constant{std::move(items)};
     }
-    if (!token.is_name()) fail(std::format("`{}` is not supported here", token.text));
+    if (!token.is_name()) fail(formatted("`{}` is not supported here", token.text));
     if (take("(")) return call(token);
     auto name = token.value();
     while (take(".")) name += "." + take_any().value();
@@ -296,13 +296,13 @@ class Evaluator {
     if (arguments.size() == 2 && function.is_any({"POW", "POWER"})) {
       const auto base = number_of(arguments[0]);
       const auto exponent = number_of(arguments[1]);
-      if (base && exponent) return number(std::format("{}", std::pow(*base, *exponent)));
+      if (base && exponent) return number(formatted("{}", std::pow(*base, *exponent)));
     }
     if (auto result = arguments.empty() ? std::nullopt : call_with_counts(function, arguments)) return *result;
     if (arguments.size() == 1) {
       if (auto result = call_with_one(function, arguments[0])) return *result;
     }
-    fail(std::format("the function {} is not supported here", function.text));
+    fail(formatted("the function {} is not supported here", function.text));
   }
 
   /// The functions whose later arguments are whole numbers.
@@ -312,7 +312,7 @@ class Evaluator {
           std::max<std::int64_t>(index < arguments.size() ? integer_of(arguments[index]).value_or(0) : otherwise, 0));
     };
     if (function.is("ROUND") && number_of(arguments[0]))
-      return number(std::format("{:.{}f}", *number_of(arguments[0]), std::min<std::size_t>(count(1, 0), 20)));
+      return number(formatted("{:.{}f}", *number_of(arguments[0]), std::min<std::size_t>(count(1, 0), 20)));
     const auto text = text_of(arguments[0]);
     const auto length = character_count(text);
     const auto part = [&](std::size_t first, std::size_t characters) {

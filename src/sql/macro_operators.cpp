@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -23,19 +23,19 @@ class Arguments {
     }
     for (const auto& [name, value] : call.named) {
       if (!find_ignoring_case(names, name))
-        fail(std::format("has no argument `{}`", name), did_you_mean(name, names, "it takes"));
+        fail(formatted("has no argument `{}`", name), did_you_mean(name, names, "it takes"));
       given_[lower(name)] = value;
     }
   }
 
   [[noreturn]] void fail(const std::string& reason, const std::string& hint = "") const {
-    throw Error(std::format("@{} {}", call_.name, reason), call_.where, hint);
+    throw Error(formatted("@{} {}", call_.name, reason), call_.where, hint);
   }
 
   [[nodiscard]] const std::vector<Tokens>& all() const { return call_.arguments; }
   [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
   [[nodiscard]] TokenSpan tokens(const std::string& name) const {
-    if (!has(name)) fail(std::format("needs the argument `{}`", name));
+    if (!has(name)) fail(formatted("needs the argument `{}`", name));
     return given_.at(name);
   }
   [[nodiscard]] std::string sql(const std::string& name) const { return to_text(tokens(name)); }
@@ -62,7 +62,7 @@ class Arguments {
   [[nodiscard]] std::vector<DeclaredColumn> columns_of(const TableName& name) const {
     auto columns = scope.columns_of ? scope.columns_of(name) : std::nullopt;
     if (!columns) {
-      fail(std::format("needs the columns of `{}`, which are not known", name.to_string()),
+      fail(formatted("needs the columns of `{}`, which are not known", name.to_string()),
            "declare them in that model's header, or in external_models.yaml");
     }
     return *columns;
@@ -114,7 +114,7 @@ Strings star(const Arguments& given) {
   Strings items;
   for (const auto& column : given.columns_of(table)) {
     if (find_ignoring_case(excluded, column.name)) continue;
-    items.push_back(std::format(
+    items.push_back(formatted(
         "{} AS {}", quote_name(TableName{{alias.empty() ? table.parts.back() : alias, column.name}}, given.syntax),
         quote_name(given.text_or("prefix", "") + column.name + given.text_or("suffix", ""), given.syntax)));
   }
@@ -124,24 +124,24 @@ Strings star(const Arguments& given) {
 Strings surrogate_key(const Arguments& given) {
   Strings fields;
   for (const auto& field : given.all()) {
-    fields.push_back(std::format("COALESCE(CAST({} AS {}), '_sqlmesh_surrogate_key_null_')", to_text(field),
-                                 given.syntax.text_type));
+    fields.push_back(
+        formatted("COALESCE(CAST({} AS {}), '_sqlmesh_surrogate_key_null_')", to_text(field), given.syntax.text_type));
   }
   if (fields.empty()) given.fail("needs at least one field");
   const auto function = upper(given.text_or("hash_function", "MD5"));
   const auto text = "CONCAT(" + join(fields, ", '|', ") + ")";
   const auto& dialect = given.scope.dialect;
   // A key is hexadecimal text, also where the hash function gives bytes or has another name.
-  if (dialect == "bigquery" && function != "FARM_FINGERPRINT") return {std::format("TO_HEX({}({}))", function, text)};
+  if (dialect == "bigquery" && function != "FARM_FINGERPRINT") return {formatted("TO_HEX({}({}))", function, text)};
   if (find_ignoring_case({"trino", "presto", "athena"}, dialect))
-    return {std::format("LOWER(TO_HEX({}(TO_UTF8({}))))", function, text)};
-  if (dialect == "clickhouse") return {std::format("LOWER(HEX({}({})))", function, text)};
+    return {formatted("LOWER(TO_HEX({}(TO_UTF8({}))))", function, text)};
+  if (dialect == "clickhouse") return {formatted("LOWER(HEX({}({})))", function, text)};
   if (dialect == "postgres" && function.starts_with("SHA")) {
-    return {std::format("ENCODE({}(CONVERT_TO({}, 'UTF8')), 'hex')", function, text)};
+    return {formatted("ENCODE({}(CONVERT_TO({}, 'UTF8')), 'hex')", function, text)};
   }
   if (dialect != "duckdb" && (function == "SHA256" || function == "SHA512"))
-    return {std::format("SHA2({}, {})", text, function.substr(3))};
-  return {std::format("{}({})", function, text)};
+    return {formatted("SHA2({}, {})", text, function.substr(3))};
+  return {formatted("{}({})", function, text)};
 }
 
 Strings safe_arithmetic(const Arguments& given, std::string_view symbol) {
@@ -149,10 +149,10 @@ Strings safe_arithmetic(const Arguments& given, std::string_view symbol) {
   Strings terms;
   for (const auto& field : given.all()) {
     nulls.push_back(operand(field) + " IS NULL");
-    terms.push_back(std::format("COALESCE({}, 0)", to_text(field)));
+    terms.push_back(formatted("COALESCE({}, 0)", to_text(field)));
   }
   if (terms.empty()) given.fail("needs at least one field");
-  return {std::format("CASE WHEN {} THEN NULL ELSE {} END", join(nulls, " AND "), join(terms, symbol))};
+  return {formatted("CASE WHEN {} THEN NULL ELSE {} END", join(nulls, " AND "), join(terms, symbol))};
 }
 
 Strings union_of(const Arguments& given) {
@@ -190,7 +190,7 @@ Strings union_of(const Arguments& given) {
   for (const auto& column : shared) names.push_back(quote_name(column.name, given.syntax));
   Strings selects;
   for (const auto& table : wanted ? rest : rest.first(1))
-    selects.push_back(std::format("SELECT {} FROM {}", join(names, ", "), to_text(table)));
+    selects.push_back(formatted("SELECT {} FROM {}", join(names, ", "), to_text(table)));
   return {join(selects, " UNION " + kind + " ")};
 }
 
@@ -198,9 +198,9 @@ Strings pivot(const Arguments& given) {
   Strings items;
   for (const auto value : list_items(given.tokens("values"))) {
     auto item =
-        std::format("{}({}CASE WHEN {} {} {} THEN {} ELSE {} END)", given.text_or("agg", "SUM"),
-                    given.flag("distinct", false) ? "DISTINCT " : "", given.sql("column"), given.text_or("cmp", "="),
-                    to_text(value), given.sql_or("then_value", "1"), given.sql_or("else_value", "0"));
+        formatted("{}({}CASE WHEN {} {} {} THEN {} ELSE {} END)", given.text_or("agg", "SUM"),
+                  given.flag("distinct", false) ? "DISTINCT " : "", given.sql("column"), given.text_or("cmp", "="),
+                  to_text(value), given.sql_or("then_value", "1"), given.sql_or("else_value", "0"));
     if (given.flag("alias", true)) {
       item += " AS " +
               quote_name(given.text_or("prefix", "") + given.bare(value) + given.text_or("suffix", ""), given.syntax);
@@ -226,20 +226,20 @@ Strings deduplicate(const Arguments& given) {
     for (const auto& column : columns.value_or(std::vector<DeclaredColumn>()))
       names.push_back(quote_name(column.name, given.syntax));
     return {
-        std::format("SELECT {} FROM (SELECT {}.*, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {}) AS _w FROM {}) AS _t "
-                    "WHERE _w = 1",
-                    names.empty() ? "*" : join(names, ", "), relation.back().text, join(keys, ", "), join(order, ", "),
-                    to_text(relation))};
+        formatted("SELECT {} FROM (SELECT {}.*, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {}) AS _w FROM {}) AS _t "
+                  "WHERE _w = 1",
+                  names.empty() ? "*" : join(names, ", "), relation.back().text, join(keys, ", "), join(order, ", "),
+                  to_text(relation))};
   }
-  return {std::format("SELECT * FROM {} QUALIFY ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {}) = 1",
-                      given.sql("relation"), join(keys, ", "), join(order, ", "))};
+  return {formatted("SELECT * FROM {} QUALIFY ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {}) = 1",
+                    given.sql("relation"), join(keys, ", "), join(order, ", "))};
 }
 
 Strings date_spine(const Arguments& given) {
   const auto part = lower(given.text("datepart"));
   const Strings parts{"day", "week", "month", "quarter", "year"};
   if (!std::ranges::contains(parts, part))
-    given.fail(std::format("has no date part `{}`", part), did_you_mean(part, parts, "it takes"));
+    given.fail(formatted("has no date part `{}`", part), did_you_mean(part, parts, "it takes"));
   const auto first = Moment::parse(given.text("start_date"));
   const auto last = Moment::parse(given.text("end_date"));
   if (first && last && first->seconds > last->seconds) given.fail("starts after its end");
@@ -248,20 +248,20 @@ Strings date_spine(const Arguments& given) {
   given.functions.push_back(
       {.name = {{function}},
        .parameters = {"first_day", "last_day"},
-       .body = std::format(
+       .body = formatted(
            "CAST(UNNEST(GENERATE_SERIES(CAST(first_day AS DATE), CAST(last_day AS DATE), INTERVAL 1 {})) AS DATE)",
            part)});
-  return {std::format("SELECT {}({}, {}) AS date_{}", function, given.sql("start_date"), given.sql("end_date"), part)};
+  return {formatted("SELECT {}({}, {}) AS date_{}", function, given.sql("start_date"), given.sql("end_date"), part)};
 }
 
 Strings haversine_distance(const Arguments& given) {
   const auto unit = given.text_or("unit", "mi");
   if (unit != "mi" && unit != "km") given.fail("takes the unit 'mi' or 'km', not " + unit);
   return {
-      std::format("7922 * ASIN(SQRT(POWER(SIN(RADIANS(({2} - {0}) / 2)), 2) + COS(RADIANS({0})) * COS(RADIANS({2})) * "
-                  "POWER(SIN(RADIANS(({3} - {1}) / 2)), 2))) * {4}",
-                  operand(given.tokens("lat1")), operand(given.tokens("lon1")), operand(given.tokens("lat2")),
-                  operand(given.tokens("lon2")), unit == "km" ? "1.60934" : "1.0")};
+      formatted("7922 * ASIN(SQRT(POWER(SIN(RADIANS(({2} - {0}) / 2)), 2) + COS(RADIANS({0})) * COS(RADIANS({2})) * "
+                "POWER(SIN(RADIANS(({3} - {1}) / 2)), 2))) * {4}",
+                operand(given.tokens("lat1")), operand(given.tokens("lon1")), operand(given.tokens("lat2")),
+                operand(given.tokens("lon2")), unit == "km" ? "1.60934" : "1.0")};
 }
 
 Strings resolve_template(const Arguments& given) {
@@ -292,7 +292,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"SAFE_SUB", "*", [](const Arguments& given) { return safe_arithmetic(given, " - "); }},
     {"SAFE_DIV", "numerator denominator",
      [](const Arguments& given) -> Strings {
-       return {std::format("{} / NULLIF({}, 0)", operand(given.tokens("numerator")), given.sql("denominator"))};
+       return {formatted("{} / NULLIF({}, 0)", operand(given.tokens("numerator")), given.sql("denominator"))};
      }},
     {"UNION", "*", union_of},
     {"PIVOT", "column values alias agg cmp prefix suffix then_value else_value quote distinct", pivot},

@@ -1,6 +1,6 @@
 #include "sql/macro_variables.hpp"
 
-#include <format>
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -12,7 +12,7 @@ std::optional<Moment> moment_in(const Node& vars, std::string_view name) {
   if (written.is_null()) return std::nullopt;
   const auto moment = Moment::parse(replace_all(trim(written.text()), "/", "-"));
   if (!moment) {
-    throw Error(std::format("`{}` must be a date or a timestamp, not {}", name, written.describe()), written.where(),
+    throw Error(formatted("`{}` must be a date or a timestamp, not {}", name, written.describe()), written.where(),
                 "write 2024-03-01 or 2024-03-01 06:00:00");
   }
   return moment;
@@ -23,15 +23,15 @@ std::int64_t micros_of(const Moment& moment) { return (moment.seconds * micros_p
 /// With all six decimals or none, as Python's isoformat() has it.
 std::string timestamp_text(const Moment& moment) {
   const auto whole = Moment{.seconds = moment.seconds}.to_string();
-  return moment.nanos == 0 ? whole : std::format("{}.{:06}", whole, moment.nanos / 1000);
+  return moment.nanos == 0 ? whole : formatted("{}.{:06}", whole, moment.nanos / 1000);
 }
 
 std::string moment_sql(const Moment& moment, const Syntax& syntax) {
-  if (moment.form == Moment::Form::date) return std::format("CAST('{}' AS DATE)", moment.to_string());
+  if (moment.form == Moment::Form::date) return formatted("CAST('{}' AS DATE)", moment.to_string());
   if (moment.form == Moment::Form::zoned && !syntax.zoned_type.empty()) {
-    return std::format("CAST('{}+00:00' AS {})", timestamp_text(moment), syntax.zoned_type);
+    return formatted("CAST('{}+00:00' AS {})", timestamp_text(moment), syntax.zoned_type);
   }
-  return std::format("CAST('{}' AS {})", timestamp_text(moment), syntax.timestamp_type);
+  return formatted("CAST('{}' AS {})", timestamp_text(moment), syntax.timestamp_type);
 }
 
 void add_spellings(SqlValues& values, const std::string& prefix, const Moment& moment, const Syntax& syntax) {
@@ -86,11 +86,11 @@ std::string variable_sql(const Node& value, const Syntax& syntax) {
     case Node::Kind::null: return "NULL";
     case Node::Kind::boolean: return value.to_boolean() == true ? "TRUE" : "FALSE";
     case Node::Kind::list: return "(" + join(items, ", ") + ")";
-    case Node::Kind::map: return std::format("MAP([{}], [{}])", join(keys, ", "), join(items, ", "));
+    case Node::Kind::map: return formatted("MAP([{}], [{}])", join(keys, ", "), join(items, ", "));
     case Node::Kind::moment: return moment_sql(Moment::parse(value.text()).value_or(Moment()), syntax);
     case Node::Kind::number:
       if (const auto number = value.to_decimal()) return number->to_string();
-      return std::format("CAST('{}' AS DOUBLE)", value.to_special_float().value_or(0));
+      return formatted("CAST('{}' AS DOUBLE)", value.to_special_float().value_or(0));
     case Node::Kind::text:
     case Node::Kind::blank: break;
   }

@@ -1,11 +1,11 @@
 #include "sql/macros.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "sql/macro_evaluator.hpp"
 #include "sql/macro_operators.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -59,7 +59,7 @@ void MacroExpander::count(std::size_t tokens, const Location& where) {
   tokens_made_ += tokens;
   if (depth_ > deepest_expansion || tokens_made_ > most_tokens) {
     throw Error(
-        std::format("macros nest more than {} deep, or expand to more than {} tokens", deepest_expansion, most_tokens),
+        formatted("macros nest more than {} deep, or expand to more than {} tokens", deepest_expansion, most_tokens),
         where, "does a macro call itself?");
   }
 }
@@ -166,7 +166,7 @@ void MacroExpander::undefined(const std::string& name, const Token& token) const
   } else if (hint.empty()) {
     hint = "define it under `variables` in the configuration, or under `vars` in the test";
   }
-  throw Error(std::format("the variable @{} is not defined", name), at(token), hint);
+  throw Error(formatted("the variable @{} is not defined", name), at(token), hint);
 }
 
 std::string MacroExpander::interpolate(std::string_view text) {
@@ -284,9 +284,8 @@ Strings MacroExpander::call_by_name(const MacroCall& call, const Token& macro) {
   auto known = operator_names();
   known.append_range(std::views::keys(lambdas_));
   const auto nearest = closest(call.name, known);
-  throw Error(
-      std::format("there is no macro {}", macro.text), at(macro),
-      nearest ? std::format("did you mean `@{}`?", *nearest) : "define it with @DEF, or in Python under macros/");
+  throw Error(formatted("there is no macro {}", macro.text), at(macro),
+              nearest ? formatted("did you mean `@{}`?", *nearest) : "define it with @DEF, or in Python under macros/");
 }
 
 /// A call that gives a list gives that many arguments to the call around it.
@@ -334,7 +333,7 @@ void MacroExpander::define(const Token& macro, const std::vector<TokenSpan>& arg
 MacroExpander::Expansion MacroExpander::iterate(const Token& macro, std::vector<TokenSpan> arguments) {
   const auto lambda = arguments.empty() ? std::nullopt : lambda_in(arguments.back());
   if (!lambda)
-    throw Error(std::format("the last argument of {} must be a function, such as x -> x + 1", macro.text), at(macro));
+    throw Error(formatted("the last argument of {} must be a function, such as x -> x + 1", macro.text), at(macro));
   arguments.pop_back();
   std::vector<Tokens> items;
   for (const auto argument : arguments) items.append_range(expand_argument(argument));
@@ -378,8 +377,8 @@ Tokens MacroExpander::apply(const Lambda& lambda, std::vector<Tokens> arguments,
     arguments = list_items(tuple) | std::views::transform(copy_of) | std::ranges::to<std::vector>();
   }
   if (arguments.size() != lambda.parameters.size()) {
-    throw Error(std::format("the function of {} takes {}, not {}", macro.text,
-                            count_of(lambda.parameters.size(), "argument"), arguments.size()),
+    throw Error(formatted("the function of {} takes {}, not {}", macro.text,
+                          count_of(lambda.parameters.size(), "argument"), arguments.size()),
                 at(macro));
   }
   Tokens body;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -39,7 +40,7 @@ class Lexer {
     previous_word_ = kind == Token::Kind::word ? rest().substr(0, length) : "";
     depth_ = std::max(depth_ + (token.opens() ? 1 : 0) - (token.closes() ? 1 : 0), 0);
     if (depth_ > deepest_nesting)
-      throw Error(std::format("brackets are nested more than {} levels deep", deepest_nesting), token.in(file_));
+      throw Error(formatted("brackets are nested more than {} levels deep", deepest_nesting), token.in(file_));
     advance(length);
     return token;
   }

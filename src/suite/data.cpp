@@ -1,7 +1,8 @@
 #include "suite/data.hpp"
 
-#include <format>
 #include <unordered_map>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -17,13 +18,13 @@ WrittenRows WrittenRows::from_maps(std::span<const Node> maps) {
       if (added) written.columns.push_back(key);
       // Each row has a cell for every key of any row.
       if (constexpr std::size_t most_cells = 20'000'000; maps.size() * written.columns.size() > most_cells) {
-        throw Error(std::format("{} with {} or more are over the limit of {} cells", count_of(maps.size(), "row"),
-                                count_of(written.columns.size(), "column"), most_cells),
+        throw Error(formatted("{} with {} or more are over the limit of {} cells", count_of(maps.size(), "row"),
+                              count_of(written.columns.size(), "column"), most_cells),
                     key.where());
       }
       row.cells.resize(written.columns.size());
       given.resize(written.columns.size());
-      if (given[found->second]) throw Error(std::format("the row has the column `{}` twice", key.text()), key.where());
+      if (given[found->second]) throw Error(formatted("the row has the column `{}` twice", key.text()), key.where());
       given[found->second] = true;
       row.cells[found->second] = value;
     }
@@ -37,7 +38,7 @@ WrittenRows WrittenRows::from_lists(std::span<const Node> names, std::span<const
   Strings seen;
   for (const auto& name : names) {
     if (find_ignoring_case(seen, name.expect_text("a column's name"))) {
-      throw Error(std::format("the column `{}` is named twice", name.text()), name.where());
+      throw Error(formatted("the column `{}` is named twice", name.text()), name.where());
     }
     seen.push_back(name.text());
     written.columns.push_back(name);
@@ -46,7 +47,7 @@ WrittenRows WrittenRows::from_lists(std::span<const Node> names, std::span<const
     const auto cells = list.expect_list("a row");
     if (cells.size() != names.size()) {
       throw Error(
-          std::format("the row has {}, for {}", count_of(cells.size(), "value"), count_of(names.size(), "column")),
+          formatted("the row has {}, for {}", count_of(cells.size(), "value"), count_of(names.size(), "column")),
           list.where(), "the columns are " + join(seen, ", "));
     }
     written.rows.push_back({.cells = {cells.begin(), cells.end()}, .where = list.where()});

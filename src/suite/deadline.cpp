@@ -1,9 +1,9 @@
 #include "suite/deadline.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "suite/diagnostic.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -20,7 +20,7 @@ double Deadline::seconds_left() const {
 void Deadline::check() const {
   if (run_.stop_requested()) throw Error({.message = "interrupted"}, Error::Cause::stopped);
   if (!passed()) return;
-  throw Error({.message = std::format("timeout: stopped after {} s", seconds_), .hint = "--timeout allows more time"},
+  throw Error({.message = formatted("timeout: stopped after {} s", seconds_), .hint = "--timeout allows more time"},
               Error::Cause::stopped);
 }
 

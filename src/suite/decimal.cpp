@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <format>
 #include <vector>
 
+#include "suite/format.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -71,7 +71,7 @@ Decimal Decimal::of(std::int64_t integer) {
 }
 
 Decimal Decimal::shortest(double value, bool single) {
-  const auto text = single ? std::format("{}", static_cast<float>(value)) : std::format("{}", value);
+  const auto text = single ? formatted("{}", static_cast<float>(value)) : formatted("{}", value);
   return parse(text).value_or(Decimal());
 }
 
@@ -92,7 +92,7 @@ Decimal Decimal::reduced() const {
 
 double Decimal::to_double(bool single) const {
   // No decimal point, so the locale plays no part.
-  const auto text = std::format("{}0{}e-{}", negative_ ? "-" : "", digits_, scale_);
+  const auto text = formatted("{}0{}e-{}", negative_ ? "-" : "", digits_, scale_);
   return single ? std::strtof(text.c_str(), nullptr) : std::strtod(text.c_str(), nullptr);
 }
 

@@ -1,9 +1,9 @@
 #include "suite/moment.hpp"
 
 #include <chrono>
-#include <format>
 #include <limits>
 
+#include "suite/format.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -58,9 +58,9 @@ std::optional<int> offset_seconds(std::string_view text) {
 
 std::string clock_text(std::int64_t nanos) {
   const auto seconds = nanos / nanos_per_second;
-  auto text = std::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  auto text = formatted("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   if (nanos % nanos_per_second != 0) {
-    text += std::format(".{:09}", nanos % nanos_per_second);
+    text += formatted(".{:09}", nanos % nanos_per_second);
     text.erase(text.find_last_not_of('0') + 1);
   }
   return text;
@@ -113,8 +113,8 @@ std::string Moment::to_string() const {
   // The calendar repeats every 400 years, and std::chrono's stops at the year 32767.
   constexpr std::int64_t days_per_era = 146'097;
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days % days_per_era))};
-  auto text = std::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()) + (days / days_per_era * 400),
-                          static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  auto text = formatted("{:04}-{:02}-{:02}", static_cast<int>(date.year()) + (days / days_per_era * 400),
+                        static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   if (form == Form::date) return text;
   text += " " + clock_text(((seconds - (days * seconds_per_day)) * nanos_per_second) + nanos);
   return form == Form::zoned ? text + "+00" : text;
@@ -129,8 +129,8 @@ std::string TimeOfDay::to_string() const { return clock_text(nanos); }
 
 std::string Interval::to_string() const {
   Strings parts;
-  if (months != 0) parts.push_back(std::format("{} month{}", months, months == 1 ? "" : "s"));
-  if (days != 0) parts.push_back(std::format("{} day{}", days, days == 1 ? "" : "s"));
+  if (months != 0) parts.push_back(formatted("{} month{}", months, months == 1 ? "" : "s"));
+  if (days != 0) parts.push_back(formatted("{} day{}", days, days == 1 ? "" : "s"));
   if (nanos != 0 || parts.empty()) parts.push_back((nanos < 0 ? "-" : "") + clock_text(std::abs(nanos)));
   return join(parts, " ");
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 #include <limits>
 #include <set>
 
+#include "suite/format.hpp"
 #include "suite/value.hpp"
 
 namespace veritable {
@@ -124,9 +124,9 @@ std::optional<double> Node::to_special_float() const {
 }
 
 void Node::reject(std::string_view what, std::string_view wanted) const {
-  if (is_null()) throw Error(std::format("{} is missing: it must be {}", what, wanted), where());
+  if (is_null()) throw Error(formatted("{} is missing: it must be {}", what, wanted), where());
   const auto found = is_scalar() ? quote_visibly(text_) : std::string(is_list() ? "a list" : "a map");
-  throw Error(std::format("{} must be {}, not {}", what, wanted, found), where());
+  throw Error(formatted("{} must be {}, not {}", what, wanted, found), where());
 }
 
 const std::string& Node::expect_text(std::string_view what) const {
@@ -159,7 +159,7 @@ std::span<const Node::Entry> Node::expect_map(std::string_view what) const {
 Strings Node::expect_texts(std::string_view what) const {
   if (is_scalar()) return {text_};
   Strings texts;
-  for (const auto& item : expect_list(what)) texts.push_back(item.expect_text(std::format("each item of {}", what)));
+  for (const auto& item : expect_list(what)) texts.push_back(item.expect_text(formatted("each item of {}", what)));
   return texts;
 }
 

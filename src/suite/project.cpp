@@ -1,7 +1,8 @@
 #include "suite/project.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -21,7 +22,7 @@ void Project::add(Model model) {
         (!other.enabled && !std::holds_alternative<Model::External>(model.body))) {
       other = std::move(model);
     } else if (!std::holds_alternative<Model::External>(model.body) && model.enabled) {
-      other.body = Model::Broken{{.message = std::format("two models are named `{}`", model.name.to_string()),
+      other.body = Model::Broken{{.message = formatted("two models are named `{}`", model.name.to_string()),
                                   .where = model.where,
                                   .hint = "the other is in " + other.where.file}};
     }
@@ -43,8 +44,7 @@ const Model* Project::find(const TableName& name, const Location& where) const {
   }
   if (fitting.size() > 1) {
     std::ranges::sort(fitting);
-    throw Error(std::format("`{}` could be {}", name.to_string(), join(fitting, " or ")), where,
-                "write its catalog too");
+    throw Error(formatted("`{}` could be {}", name.to_string(), join(fitting, " or ")), where, "write its catalog too");
   }
   return found;
 }
@@ -53,16 +53,16 @@ const Model& Project::get(const TableName& name, const Location& where) const {
   if (const auto* model = find(name, where)) return *model;
   Strings names;
   for (const auto& model : models_) names.push_back(model.name.to_string());
-  Diagnostic fault{.message = std::format("there is no model `{}`", name.to_string()),
+  Diagnostic fault{.message = formatted("there is no model `{}`", name.to_string()),
                    .where = where,
                    .hint = did_you_mean(name.to_string(), names)};
   if (const auto namesake = by_last_part_.find(lower(name.parts.back()));
       fault.hint.empty() && namesake != by_last_part_.end()) {
-    fault.hint = std::format("did you mean `{}`?", names[namesake->second]);
+    fault.hint = formatted("did you mean `{}`?", names[namesake->second]);
   }
   for (const auto& unnamed : unnamed_models) {
-    fault.detail += std::format("it may be in {}:{}, which could not be read: {}\n{}", unnamed.where.file,
-                                unnamed.where.line, unnamed.message, unnamed.detail);
+    fault.detail += formatted("it may be in {}:{}, which could not be read: {}\n{}", unnamed.where.file,
+                              unnamed.where.line, unnamed.message, unnamed.detail);
   }
   throw Error(fault);
 }

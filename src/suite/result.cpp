@@ -1,7 +1,6 @@
 #include "suite/result.hpp"
 
-#include <format>
-
+#include "suite/format.hpp"
 #include "suite/value.hpp"
 
 namespace veritable {
@@ -9,7 +8,7 @@ namespace veritable {
 std::string Rejection::describe() const {
   Strings parts;
   for (const auto& [column, reason, text] : faults) {
-    auto& part = parts.emplace_back(column.empty() ? "" : std::format("`{}` ", column));
+    auto& part = parts.emplace_back(column.empty() ? "" : formatted("`{}` ", column));
     if (text) part += quote_visibly(*text) + " ";
     part += reason;
   }

@@ -1,9 +1,9 @@
 #include "suite/row_stream.hpp"
 
-#include <format>
 #include <utility>
 
 #include "suite/diagnostic.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -51,7 +51,7 @@ RowSet RowStream::take(std::size_t most) {
       for (std::size_t column = 0; column < types.size(); ++column) row.push_back(at(index, column));
       bytes += bytes_in(row);
       if (bytes > most_bytes)
-        throw Error(std::format("the result takes more than the limit of {} GB of memory", most_bytes >> 30U));
+        throw Error(formatted("the result takes more than the limit of {} GB of memory", most_bytes >> 30U));
     }
   }
   return taken;
@@ -60,7 +60,7 @@ RowSet RowStream::take(std::size_t most) {
 RowSet RowStream::take_all() {
   auto taken = take(most_rows + 1);
   if (taken.rows.size() > most_rows)
-    throw Error(std::format("the result has more than {} rows, which is the limit in a unit test", most_rows));
+    throw Error(formatted("the result has more than {} rows, which is the limit in a unit test", most_rows));
   return taken;
 }
 

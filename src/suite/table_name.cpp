@@ -1,7 +1,8 @@
 #include "suite/table_name.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -24,7 +25,7 @@ TableName TableName::parse(std::string_view text, const Location& where) {
     }
   }
   if (closing != 0 || name.parts.size() > 3 || std::ranges::contains(name.parts, "")) {
-    throw Error(std::format("`{}` is not a table's name", text), where, "write [[catalog.]schema.]table");
+    throw Error(formatted("`{}` is not a table's name", text), where, "write [[catalog.]schema.]table");
   }
   return name;
 }

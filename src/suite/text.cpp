@@ -6,7 +6,8 @@
 #include <bit>
 #include <clocale>
 #include <cwctype>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -110,7 +111,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {
-  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 bool matches_glob(const std::string& pattern, const std::string& text) {
@@ -153,7 +154,7 @@ std::optional<std::string> closest(std::string_view name, const Strings& candida
 }
 
 std::string did_you_mean(std::string_view name, const Strings& candidates, std::string_view heading) {
-  if (const auto best = closest(name, candidates)) return std::format("did you mean `{}`?", *best);
+  if (const auto best = closest(name, candidates)) return formatted("did you mean `{}`?", *best);
   if (heading.empty() || candidates.empty()) return "";
   constexpr std::size_t most = 20;
   Strings shown = candidates;
@@ -161,7 +162,7 @@ std::string did_you_mean(std::string_view name, const Strings& candidates, std::
     shown.resize(most);
     shown.emplace_back("...");
   }
-  return std::format("{}: {}", heading, join(shown, ", "));
+  return formatted("{}: {}", heading, join(shown, ", "));
 }
 
 void append_character(std::string& text, char32_t character) {

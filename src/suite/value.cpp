@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
+
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -23,7 +24,7 @@ std::string nested_text(const Value& value) {
 std::string float_text(const Float& number) {
   if (std::isnan(number.value)) return "NaN";
   if (std::isinf(number.value)) return number.value < 0 ? "-Infinity" : "Infinity";
-  auto text = number.single ? std::format("{}", static_cast<float>(number.value)) : std::format("{}", number.value);
+  auto text = number.single ? formatted("{}", static_cast<float>(number.value)) : formatted("{}", number.value);
   // std::format takes the shorter spelling, and 1e+05 is harder to set beside 100001 than it need be.
   if (text.contains('e') && std::abs(number.value) >= 1e-6 && std::abs(number.value) < 1e16) {
     text = Decimal::shortest(number.value, number.single).to_string();
@@ -35,7 +36,7 @@ std::string bytes_text(const Bytes& bytes) {
   std::string text;
   for (const char byte : bytes.value) {
     const bool plain = byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"';
-    text += plain ? std::string(1, byte) : std::format("\\x{:02X}", static_cast<unsigned char>(byte));
+    text += plain ? std::string(1, byte) : formatted("\\x{:02X}", static_cast<unsigned char>(byte));
   }
   return text;
 }
@@ -79,7 +80,7 @@ std::string quote_visibly(std::string_view text) {
     if (const auto which = escaped.find(character); which != std::u32string_view::npos) {
       result += {'\\', std::string_view("\"\\nrt")[which]};
     } else if (is_invisible(character)) {
-      result += std::format("\\u{:04x}", static_cast<unsigned>(character));
+      result += formatted("\\u{:04x}", static_cast<unsigned>(character));
     } else {
       result += text.substr(start, position - start);
     }

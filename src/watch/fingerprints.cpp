@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -40,7 +40,7 @@ std::vector<Script> scripts_of(const TableTest& test) {
 
 }  // namespace
 
-void Fingerprint::add(std::string_view text) { digest = std::hash<std::string>()(std::format("{} {}", digest, text)); }
+void Fingerprint::add(std::string_view text) { digest = std::hash<std::string>()(formatted("{} {}", digest, text)); }
 
 void Fingerprint::add(const Fingerprint& part) {
   add(std::to_string(part.digest));
@@ -93,7 +93,7 @@ Fingerprint Fingerprints::of_python(const std::string& request) {
 Fingerprint Fingerprints::of_declaration(const Model& model) {
   const auto& file = model.where.file;
   Fingerprint print{.changed = std::max(history_.of_file(file), history_.of_macros_in(file))};
-  print.add(std::format("{} {} {} {} {}", model.name.key(), file, model.dialect, model.body.index(), model.enabled));
+  print.add(formatted("{} {} {} {} {}", model.name.key(), file, model.dialect, model.body.index(), model.enabled));
   for (const auto& column : model.columns) print.add(column.name + " " + column.type);
   for (const auto& column : model.added_columns) print.add(column.name + " " + column.type);
   if (extension_of(file) == ".py") print.add(of_python(file));

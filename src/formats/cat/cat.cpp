@@ -1,12 +1,12 @@
 #include "formats/cat/cat.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/cat/tests.hpp"
 #include "formats/reading.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::cat {
 namespace fs = std::filesystem;
@@ -76,7 +76,7 @@ class Reader {
       for (const auto& item : list.items()) collect_error(project_.errors, [&] { found.emplace_back(item, known); });
     };
     add_all(list_under(key));
-    const auto elsewhere = list_under(std::format("Get list of {} from", what));
+    const auto elsewhere = list_under(formatted("Get list of {} from", what));
     for (const auto& entry : elsewhere.items())
       collect_error(project_.errors, [&] { add_all(kept_elsewhere({entry, source_keys()})); });
     return found;
@@ -84,7 +84,7 @@ class Reader {
 
   [[nodiscard]] Node list_under(const std::string& key) const {
     if (root_.has(key) && !root_[key].is_list())
-      throw Error(std::format("`{}` must be a list", key), root_[key].where(), "start each item with `- `");
+      throw Error(formatted("`{}` must be a list", key), root_[key].where(), "start each item with `- `");
     return root_[key];
   }
 
@@ -118,10 +118,10 @@ class Reader {
     for (const auto& query : queries_) names.push_back(query.text("Name"));
     const auto place = find_ignoring_case(names, trim(name.text()));
     if (!place)
-      throw Error(std::format("there is no query `{}`", name.text()), name.where(),
+      throw Error(formatted("there is no query `{}`", name.text()), name.where(),
                   did_you_mean(name.text(), names, "the queries are"));
     if (std::ranges::count(names, lower(names[*place]), lower) > 1)
-      throw Error(std::format("two queries are named `{}`", name.text()), name.where());
+      throw Error(formatted("two queries are named `{}`", name.text()), name.where());
     if (const auto found = rows_.find(*place); found != rows_.end()) return found->second;
     const auto& query = queries_[*place];
     query.check_keys("a query", project_.warnings);
@@ -136,7 +136,7 @@ class Reader {
     try {
       const auto& rows = rows_of(test["Metadata"], sources);
       if (rows.rows.empty())
-        throw Error(std::format("the query `{}` gives no row, so the template checks nothing", test.text("Metadata")),
+        throw Error(formatted("the query `{}` gives no row, so the template checks nothing", test.text("Metadata")),
                     test["Metadata"].where());
       for (const auto& row : rows.rows) {
         const auto cell_named = [&](const std::string& name) -> std::optional<std::string> {
@@ -160,7 +160,7 @@ class Reader {
       filled_in(value, [&](const std::string& name) {
         if (const auto column = find_ignoring_case(columns, name); column && !std::ranges::contains(columns, name))
           test.warnings.push_back(
-              {.message = std::format("%{}% is left as it is, because the column is `{}`", name, columns[*column]),
+              {.message = formatted("%{}% is left as it is, because the column is `{}`", name, columns[*column]),
                .where = value.where()});
         return std::nullopt;
       });
@@ -170,8 +170,8 @@ class Reader {
   void add_output(const Node& format, const std::string& path) {
     const Strings names{"junit", "json", "yaml", "trx", "xlsx"};
     const auto name = one_of(format, "an output's format", names);
-    const auto usual = std::format("TestResults/{}_{{timestamp}}.{}", file_.substr(0, lower(file_).rfind(".cat.")),
-                                   name == "junit" ? "xml" : name);
+    const auto usual = formatted("TestResults/{}_{{timestamp}}.{}", file_.substr(0, lower(file_).rfind(".cat.")),
+                                 name == "junit" ? "xml" : name);
     project_.result_files.push_back(
         {.format = static_cast<ResultFile::Format>(find_ignoring_case(names, name).value_or(0)),
          .path = path.empty() ? usual : path_in(Node(path), "a path"),
@@ -191,8 +191,8 @@ class Reader {
       output.check_keys("an output", project_.warnings);
       if (output.has("Database")) {
         project_.warnings.push_back(
-            {.message = std::format("the results are not written to `{}`: Veritable writes to no database",
-                                    output.text("Database")),
+            {.message = formatted("the results are not written to `{}`: Veritable writes to no database",
+                                  output.text("Database")),
              .where = output.where});
       } else {
         std::ignore = output.required("Format");

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable::cat {
 namespace {
@@ -68,23 +69,23 @@ Definition::Definition(const Node& map, const Strings& known) : where(map.where(
 
 void Definition::check_keys(std::string_view what, std::vector<Diagnostic>& warnings) const {
   if (!repeated_.empty())
-    throw Error(std::format("`{}` is given twice in {}", repeated_[0].text(), what), repeated_[0].where());
+    throw Error(formatted("`{}` is given twice in {}", repeated_[0].text(), what), repeated_[0].where());
   for (const auto& key : unknown_) {
-    const auto message = std::format("unknown key `{}` in {}", key.text(), what);
+    const auto message = formatted("unknown key `{}` in {}", key.text(), what);
     if (const auto meant = mistaken(key.text(), spellings_))
-      throw Error(message, key.where(), std::format("did you mean `{}`?", *meant));
+      throw Error(message, key.where(), formatted("did you mean `{}`?", *meant));
     warnings.push_back({.message = message, .where = key.where()});
   }
 }
 
 std::string Definition::text(std::string_view key) const {
   if (has(key) && !known_[key].is_scalar())
-    throw Error(std::format("`{}` must be text", key), known_[key].where(), "put it in quotes");
+    throw Error(formatted("`{}` must be text", key), known_[key].where(), "put it in quotes");
   return std::string(trim(known_[key].text()));
 }
 
 std::string Definition::required(std::string_view key) const {
-  if (!has(key)) throw Error(std::format("`{}` is missing", key), where);
+  if (!has(key)) throw Error(formatted("`{}` is missing", key), where);
   return text(key);
 }
 
@@ -93,17 +94,17 @@ std::optional<std::uint64_t> Definition::count(std::string_view key) const {
   const auto number = Node(text(key)).to_decimal().transform(&Decimal::reduced);
   const auto whole = number && number->scale() == 0 ? number->unscaled() : std::nullopt;
   if (!whole || *whole < 0)
-    throw Error(std::format("`{}` must be a whole number, not `{}`", key, text(key)), known_[key].where());
+    throw Error(formatted("`{}` must be a whole number, not `{}`", key, text(key)), known_[key].where());
   return *whole;
 }
 
 bool Definition::flag(std::string_view key) const {
-  return has(key) && known_[key].expect_boolean(std::format("`{}`", key));
+  return has(key) && known_[key].expect_boolean(formatted("`{}`", key));
 }
 
 Strings Definition::list(std::string_view key) const {
   Strings items;
-  for (const auto& written : has(key) ? known_[key].expect_texts(std::format("`{}`", key)) : Strings()) {
+  for (const auto& written : has(key) ? known_[key].expect_texts(formatted("`{}`", key)) : Strings()) {
     for (const auto& item : split(replace_all(written, ";", ","), ',')) {
       if (!trim(item).empty()) items.emplace_back(trim(item));
     }

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
 #include "files/file.hpp"
 #include "formats/cat/servers.hpp"
 #include "formats/reading.hpp"
 #include "formats/sources.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::cat {
 namespace fs = std::filesystem;
@@ -19,7 +19,7 @@ std::string existing(const std::string& written, bool is_folder = false) {
   const auto path = path_in(Node(std::string(trim(written))), "a path");
   if (std::error_code absent; is_folder ? fs::is_directory(path, absent) : is_file(path)) return path;
   const auto parent = fs::path(path).parent_path();
-  throw Error(std::format("there is no {} {}", is_folder ? "folder" : "file", path), {},
+  throw Error(formatted("there is no {} {}", is_folder ? "folder" : "file", path), {},
               did_you_mean(path, files_in(parent.empty() ? "." : parent)));
 }
 
@@ -47,14 +47,14 @@ Source csv_files(const Definition& definition, const std::string& name, const st
                                        : Strings{existing(written)};
     const auto glob = replace_all(lower(pattern.filename().native()), "[", "[[]");
     std::erase_if(paths, [&](const fs::path& path) { return !matches_glob(glob, lower(path.filename().native())); });
-    if (paths.empty()) throw Error(std::format("no file matches {}", pattern.string()));
+    if (paths.empty()) throw Error(formatted("no file matches {}", pattern.string()));
     for (const auto& path : paths) {
       const std::string table = fs::path(path).stem();
       const auto twin =
           std::ranges::find(source.files, lower(table), [](const File& file) { return lower(file.table); });
       if (twin != source.files.end() && twin->path == path) continue;
       if (twin != source.files.end())
-        throw Error(std::format("{} and {} would both be the table `{}`", twin->path, path, table));
+        throw Error(formatted("{} and {} would both be the table `{}`", twin->path, path, table));
       source.files.push_back({.schema = name,
                               .table = table,
                               .path = path,
@@ -84,7 +84,7 @@ Source by_provider(const Definition& definition, const std::string& name) {
                          "CsvOleDB",  "ExcelOleDB", "OleDB"};
   const auto family = recognized(written.substr(0, mark), families);
   if (!family) {
-    throw Error(std::format("there is no provider `{}`", written), definition["Provider"].where(),
+    throw Error(formatted("there is no provider `{}`", written), definition["Provider"].where(),
                 did_you_mean(written,
                              {"Csv@1", "Csv@2", "Excel@1", "Excel@2", "Yaml@1", "Postgres@1", "MySql@1", "SqlServer@2",
                               "Oracle@1", "Snowflake@1", "Odbc@1", "Url@1"},
@@ -94,9 +94,9 @@ Source by_provider(const Definition& definition, const std::string& name) {
     const auto other = family->substr(0, family->size() - std::string_view("OleDB").size());
     const auto way_round =
         family->ends_with("OleDB")
-            ? std::format("use the provider {}", other.empty() ? "Odbc@1" : other + "@2")
+            ? formatted("use the provider {}", other.empty() ? "Odbc@1" : other + "@2")
             : "export the query's result and read it with Csv@2, or test the tables that the model is loaded from";
-    throw Error(std::format("the provider {} runs only on Windows: {}", written, way_round),
+    throw Error(formatted("the provider {} runs only on Windows: {}", written, way_round),
                 definition["Provider"].where());
   }
   const auto connection = definition.required("Connection string");
@@ -164,11 +164,11 @@ std::shared_ptr<const Source> Sources::named(const Node& name) const {
   const auto wanted = trim(name.expect_text("a data source"));
   const auto place = find_ignoring_case(names, wanted);
   if (!place)
-    throw Error(std::format("there is no data source `{}`", wanted), name.where(),
+    throw Error(formatted("there is no data source `{}`", wanted), name.where(),
                 did_you_mean(wanted, names, "the data sources are"));
   for (const auto& later : std::span(sources_).subspan(*place + 1)) {
     if (equal_ignoring_case(later->name, wanted))
-      throw Error(std::format("two data sources are named `{}`", wanted), later->where);
+      throw Error(formatted("two data sources are named `{}`", wanted), later->where);
   }
   return sources_[*place];
 }

@@ -1,12 +1,12 @@
 #include "formats/cat/servers.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "files/secrets.hpp"
 #include "formats/cat/definition.hpp"
 #include "formats/sources.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::cat {
 namespace {
@@ -18,12 +18,12 @@ Settings translated(const std::string& connection, const Strings& keys, bool kee
   for (const auto& [key, value] : parse_connection_string(connection)) {
     const auto name = recognized(key, keys);
     if (const auto meant = name || keeps_others ? std::nullopt : mistaken(key, keys))
-      throw Error(std::format("unknown key `{}` in the connection string", key), {},
-                  std::format("did you mean `{}`?",
-                              split(*std::ranges::find_if(
-                                        keys, [&](const std::string& entry) { return entry.starts_with(*meant); }),
-                                    '|')
-                                  .back()));
+      throw Error(formatted("unknown key `{}` in the connection string", key), {},
+                  formatted("did you mean `{}`?",
+                            split(*std::ranges::find_if(
+                                      keys, [&](const std::string& entry) { return entry.starts_with(*meant); }),
+                                  '|')
+                                .back()));
     if (name || keeps_others) settings.emplace_back(name.value_or(key), value);
   }
   return settings;
@@ -41,7 +41,7 @@ Source through_odbc(const Settings& settings, Strings driver_words, std::string 
   std::string connection;
   for (const auto& [key, value] : settings) {
     const bool is_plain = value.find_first_of(";{}'\"") == std::string::npos && trim(value) == value;
-    connection += std::format("{}={};", key, is_plain ? value : "{" + replace_all(value, "}", "}}") + "}");
+    connection += formatted("{}={};", key, is_plain ? value : "{" + replace_all(value, "}", "}}") + "}");
   }
   return odbc_source(
       {.connection = connection, .driver_words = std::move(driver_words), .install = std::move(install)});
@@ -57,8 +57,7 @@ Source postgres(const std::string& connection) {
   auto options = take(settings, "options").value_or("");
   for (const std::string key : {"search_path", "timezone", "statement_timeout"}) {
     if (const auto value = take(settings, key))
-      options +=
-          std::format(" -c {}={}{}", key, replace_all(*value, " ", "\\ "), key == "statement_timeout" ? "s" : "");
+      options += formatted(" -c {}={}{}", key, replace_all(*value, " ", "\\ "), key == "statement_timeout" ? "s" : "");
   }
   if (!options.empty()) settings.emplace_back("options", options);
   if (const auto mode = take(settings, "sslmode"))
@@ -137,11 +136,10 @@ Source read_server(const std::string& provider, const std::string& connection) {
   const auto settings =
       translated(connection, {"Driver", place + "|Host|Data Source", "UID|Username|User ID", "PWD|Password"},
                  provider != "Oracle");
-  return through_odbc(
-      settings, {lower(provider)},
-      provider == "Oracle"
-          ? "sudo dnf install oracle-instantclient-odbc, from Oracle's package repository"
-          : std::format("install the ODBC driver of {}, and register it with odbcinst -i -d", provider));
+  return through_odbc(settings, {lower(provider)},
+                      provider == "Oracle"
+                          ? "sudo dnf install oracle-instantclient-odbc, from Oracle's package repository"
+                          : formatted("install the ODBC driver of {}, and register it with odbcinst -i -d", provider));
 }
 
 }  // namespace veritable::cat

@@ -1,10 +1,10 @@
 #include "formats/cat/tests.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "formats/reading.hpp"
 #include "suite/deadline.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::cat {
 namespace {
@@ -56,8 +56,8 @@ SetTest read_check(const Definition& definition, const Sources& sources, Test& t
   const auto expectation = recognized(written, known);
   if (!expectation) {
     const auto meant = mistaken(written, known);
-    throw Error(std::format("there is no expectation `{}`", written), definition["Expectation"].where(),
-                meant ? std::format("did you mean `{}`?", *meant)
+    throw Error(formatted("there is no expectation `{}`", written), definition["Expectation"].where(),
+                meant ? formatted("did you mean `{}`?", *meant)
                       : "it may be set is empty, set is not empty, set row count, sets match or contains");
   }
   SetTest check{.first = query_of(definition, "First", sources),
@@ -67,7 +67,7 @@ SetTest read_check(const Definition& definition, const Sources& sources, Test& t
   if (check.samples > most_samples) {
     check.samples = most_samples;
     test.warnings.push_back(
-        {.message = std::format("`Maximum errors logged` counts as {}, which is the most", most_samples),
+        {.message = formatted("`Maximum errors logged` counts as {}, which is the most", most_samples),
          .where = definition["Maximum errors logged"].where()});
   }
   if (*expectation == "sets match" || expectation->contains("contains")) {
@@ -78,7 +78,7 @@ SetTest read_check(const Definition& definition, const Sources& sources, Test& t
   const bool holds_a_count = *expectation == "set row count" && Node(definition.text("Second query")).to_decimal();
   for (const std::string key : {"Second query", "Second data source"}) {
     if (definition.has(key) && !holds_a_count)
-      throw Error(std::format("`{}` takes one query, and the test has a `{}`", *expectation, key),
+      throw Error(formatted("`{}` takes one query, and the test has a `{}`", *expectation, key),
                   definition[key].where());
   }
   if (*expectation == "set row count") check.expectation = SetTest::RowCount{row_count_of(definition)};

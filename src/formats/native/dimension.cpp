@@ -1,8 +1,7 @@
 #include "formats/native/dimension.hpp"
 
-#include <format>
-
 #include "formats/reading.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::native {
 namespace {
@@ -10,15 +9,15 @@ namespace {
 using Case = Dimension::Case;
 
 std::string column_at(const Node& map, const std::string& key) {
-  return map.has(key) ? map[key].expect_text(std::format("`{}`", key)) : "";
+  return map.has(key) ? map[key].expect_text(formatted("`{}`", key)) : "";
 }
 
 Dimension::Mark read_mark(const Node& map, const std::string& key) {
   if (!map.has(key)) return {};
   const auto mark = map[key];
   if (mark.entries().empty()) {
-    throw Error(std::format("`{}` is a map from a column to its value{}", key, key == "deleted" ? ", or `never`" : ""),
-                mark.where(), std::format("write {0}: {{is_{0}: true}}", key));
+    throw Error(formatted("`{}` is a map from a column to its value{}", key, key == "deleted" ? ", or `never`" : ""),
+                mark.where(), formatted("write {0}: {{is_{0}: true}}", key));
   }
   return {std::from_range, mark.entries()};
 }
@@ -26,9 +25,9 @@ Dimension::Mark read_mark(const Node& map, const std::string& key) {
 void read_history(const Node& map, Dimension& dimension) {
   for (const std::string key : {"valid_from", "valid_to", "open_end", "ends"}) {
     if (const auto* entry = map.find(key); entry != nullptr && !dimension.keeps_history)
-      throw Error(std::format("`{}` is for type 2", key), entry->first.where());
+      throw Error(formatted("`{}` is for type 2", key), entry->first.where());
     if (dimension.keeps_history && key.starts_with("valid") && !map.has(key))
-      throw Error(std::format("a dimension of type 2 needs `{}`", key), dimension.where);
+      throw Error(formatted("a dimension of type 2 needs `{}`", key), dimension.where);
   }
   dimension.valid_from = column_at(map, "valid_from");
   dimension.valid_to = column_at(map, "valid_to");
@@ -63,9 +62,9 @@ Dimension read_dimension(const Node::Entry& entry, StepReader& reader) {
   read_history(map, dimension);
   for (const auto& name : dimension.tracked) {
     if (find_ignoring_case(dimension.key, name))
-      throw Error(std::format("`{}` is in the key, and cannot be tracked too", name), map["tracked"].where());
+      throw Error(formatted("`{}` is in the key, and cannot be tracked too", name), map["tracked"].where());
     if (find_ignoring_case(dimension.ignore, name))
-      throw Error(std::format("`{}` is tracked, and cannot be ignored too", name), map["ignore"].where());
+      throw Error(formatted("`{}` is tracked, and cannot be ignored too", name), map["ignore"].where());
   }
   if (!map.has("job")) return dimension;
   dimension.job = reader.step(map["job"]);

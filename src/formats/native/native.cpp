@@ -1,13 +1,12 @@
 #include "formats/native/native.hpp"
 
-#include <format>
-
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/native/tests.hpp"
 #include "formats/reading.hpp"
 #include "formats/sources.hpp"
 #include "sql/macros.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::native {
 namespace fs = std::filesystem;
@@ -21,7 +20,7 @@ StandIn read_function(const Node& signature, const Node& body) {
   const auto tokens = tokenize(signature.text(), {}, signature.where());
   const auto open = find_outside_brackets(tokens, "(");
   const auto parameters = TokenSpan(tokens).subspan(open);
-  const Error malformed(std::format("`{}` is not a function's name with its parameters", signature.text()),
+  const Error malformed(formatted("`{}` is not a function's name with its parameters", signature.text()),
                         signature.where(), "write name(a, b): SQL");
   if (open == 0 || !is_bracketed(parameters)) throw Error(malformed);
   StandIn function{.name = TableName::parse(to_text(TokenSpan(tokens).first(open)), signature.where()),
@@ -50,7 +49,7 @@ void add_models(const Node& settings, Project& project) {
   const auto dialect = dialect_name(settings.has("dialect") ? settings["dialect"].expect_text("`dialect`") : "");
   const auto folder = settings.has("models") ? path_in(settings["models"], "`models`") : "models";
   if (settings.has("models") && !fs::is_directory(folder))
-    throw Error(std::format("there is no folder `{}`", folder), settings["models"].where());
+    throw Error(formatted("there is no folder `{}`", folder), settings["models"].where());
   // Beside another tool's project, that tool has read its own files.
   std::set<std::string> taken;
   for (const auto& model : project.models()) taken.insert(model.where.file);

@@ -1,12 +1,12 @@
 #include "formats/native/steps.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/java_regex.hpp"
 #include "formats/reading.hpp"
 #include "formats/vulcan/tests.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::native {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 Tolerance read_tolerance(const Node& written) {
   const auto tolerance = Tolerance::parse(written.text());
   if (!tolerance)
-    throw Error(std::format("a tolerance is a number or a percentage, not {}", written.describe()), written.where(),
+    throw Error(formatted("a tolerance is a number or a percentage, not {}", written.describe()), written.where(),
                 "write 0.01 or \"1%\"");
   return *tolerance;
 }
 
 const std::string& some_text(const Node& written, std::string_view what) {
-  if (trim(written.expect_text(what)).empty()) throw Error(std::format("{} is empty", what), written.where());
+  if (trim(written.expect_text(what)).empty()) throw Error(formatted("{} is empty", what), written.where());
   return written.text();
 }
 
@@ -28,7 +28,7 @@ std::uint64_t whole_number(const Node& written, std::string_view what) {
   const auto number = written.expect_number(what).reduced();
   const auto count = number.unscaled();
   if (number.scale() > 0 || !count || *count < 0)
-    throw Error(std::format("{} must be a whole number, not {}", what, written.describe()), written.where());
+    throw Error(formatted("{} must be a whole number, not {}", what, written.describe()), written.where());
   return static_cast<std::uint64_t>(*count);
 }
 
@@ -68,7 +68,7 @@ Step::Command read_command(const Node& value) {
   const auto variables = value["env"];
   for (const auto& [name, text] : variables.expect_map("`env`")) {
     if (name.text().empty() || name.text().contains('='))
-      throw Error(std::format("`{}` cannot be a variable's name", name.text()), name.where());
+      throw Error(formatted("`{}` cannot be a variable's name", name.text()), name.where());
     command.environment.emplace_back(name.text(), text.is_null() ? "" : text.expect_text("a variable's value"));
   }
   const auto fails = value["fails"];
@@ -94,20 +94,20 @@ void check_map(const Node& map, std::string_view what, const Strings& needed, co
   auto known = needed;
   known.append_range(optional);
   if (!map.is_map())
-    throw Error(std::format("{} must be a map with `{}`", what, join(needed.empty() ? optional : needed, "`, `")),
+    throw Error(formatted("{} must be a map with `{}`", what, join(needed.empty() ? optional : needed, "`, `")),
                 map.where());
   check_keys(map, what, known);
   for (const auto& key : needed) {
-    if (map[key].is_null()) throw Error(std::format("{} needs `{}`", what, key), map.where());
+    if (map[key].is_null()) throw Error(formatted("{} needs `{}`", what, key), map.where());
   }
 }
 
 Strings column_names(const Node& written, std::string_view what) {
   auto names = written.expect_texts(what);
-  if (names.empty()) throw Error(std::format("{} names no column", what), written.where());
+  if (names.empty()) throw Error(formatted("{} names no column", what), written.where());
   for (std::size_t place = 0; place < names.size(); ++place) {
     if (find_ignoring_case(names, names[place]) != place)
-      throw Error(std::format("{} names `{}` twice", what, names[place]), written.where());
+      throw Error(formatted("{} names `{}` twice", what, names[place]), written.where());
   }
   return names;
 }
@@ -139,7 +139,7 @@ std::shared_ptr<const Source> StepReader::source(const Node& name) {
   if (!place) {
     // An address here may hold a password.
     const bool is_address = name.text().contains(':');
-    throw Error(is_address ? "`source` is a name, not an address" : std::format("there is no source `{}`", name.text()),
+    throw Error(is_address ? "`source` is a name, not an address" : formatted("there is no source `{}`", name.text()),
                 name.where(),
                 names.empty() || is_address ? "name it under `sources` in veritable.yaml"
                                             : did_you_mean(name.text(), names, "the sources are"));
@@ -150,12 +150,12 @@ std::shared_ptr<const Source> StepReader::source(const Node& name) {
 Set StepReader::set(const Node& written, std::string_view what) {
   Set set{.where = written.where()};
   if (written.is_list())
-    throw Error(std::format("{} is a table's name or a map", what), set.where, "put a list of rows under `rows`");
+    throw Error(formatted("{} is a table's name or a map", what), set.where, "put a list of rows under `rows`");
   if (written.is_map()) check_keys(written, what, {"table", "query", "file", "rows", "where", "columns", "source"});
   const auto origins = std::ranges::count_if(Strings{"table", "query", "file", "rows"},
                                              [&](const auto& key) { return written.has(key); });
   if (written.is_map() && origins != 1)
-    throw Error(std::format("{} needs just one of `table`, `query`, `file` and `rows`", what), set.where);
+    throw Error(formatted("{} needs just one of `table`, `query`, `file` and `rows`", what), set.where);
   if (written.has("query")) {
     set.origin = Set::Query{some_text(written["query"], "`query`")};
   } else if (written.has("file")) {
@@ -166,7 +166,7 @@ Set StepReader::set(const Node& written, std::string_view what) {
   } else {
     const auto name = some_text(written.is_map() ? written["table"] : written, what);
     if (lower(name).starts_with("select ") || lower(name).starts_with("with "))
-      throw Error(std::format("{} is a table's name, not a query", what), set.where, "put the query under `query`");
+      throw Error(formatted("{} is a table's name, not a query", what), set.where, "put the query under `query`");
     std::ignore = TableName::parse(name, set.where);
     set.origin = Set::Table{name};
   }
@@ -235,7 +235,7 @@ Step::Unchanged StepReader::unchanged(const Node& value) {
 }
 
 decltype(Step::body) StepReader::body(const std::string& name, const Node& value) {
-  const auto what = std::format("`{}`", name);
+  const auto what = formatted("`{}`", name);
   if (name == "sql") return read_sql(value);
   if (name == "given") return read_given(value);
   if (name == "build") return read_build(value);
@@ -271,14 +271,14 @@ Step StepReader::step(const Node& written) {
     throw Error("a step is a map with one key, such as `sql` or `matches`", written.where());
   const auto& [key, value] = written.entries()[0];
   if (!std::ranges::contains(names, key.text()))
-    throw Error(std::format("unknown step `{}`", key.text()), key.where(),
+    throw Error(formatted("unknown step `{}`", key.text()), key.where(),
                 did_you_mean(key.text(), names, "the steps are"));
   if (written.entries().size() > 1) {
     const auto& second = written.entries()[1].first;
-    throw Error(std::format("a step has one key, and this has `{}` beside `{}`", second.text(), key.text()),
+    throw Error(formatted("a step has one key, and this has `{}` beside `{}`", second.text(), key.text()),
                 second.where(),
                 std::ranges::contains(names, second.text()) ? "start each step with `-`"
-                                                            : std::format("indent it below `{}`", key.text()));
+                                                            : formatted("indent it below `{}`", key.text()));
   }
   try {
     return {.body = body(key.text(), value), .name = key.text(), .where = key.where()};

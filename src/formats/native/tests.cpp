@@ -1,10 +1,10 @@
 #include "formats/native/tests.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "formats/native/dimension.hpp"
 #include "formats/vulcan/tests.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::native {
 namespace {
@@ -78,7 +78,7 @@ void read_test(Node body, const Project& project, Test& test) {
   }
   for (const auto& key : of_units) {
     if (const auto* entry = body.find(key))
-      throw Error(std::format("`{}` is for a unit test, and this one has steps or a dimension", key),
+      throw Error(formatted("`{}` is for a unit test, and this one has steps or a dimension", key),
                   entry->first.where());
   }
   read_step_test(body, project, test);

@@ -1,12 +1,12 @@
 #include "formats/rivet/assertions.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace {
@@ -44,20 +44,19 @@ std::string unquoted(std::string_view text) {
 
 Strings columns_of(const Node& entry) {
   auto columns = (entry.has("columns") ? entry["columns"] : entry["column"]).expect_texts("`columns`");
-  if (columns.empty())
-    throw Error(std::format("the assertion {} names no column", entry["type"].text()), entry.where());
+  if (columns.empty()) throw Error(formatted("the assertion {} names no column", entry["type"].text()), entry.where());
   return columns;
 }
 
 std::string column_of(const Node& entry) {
   const auto columns = columns_of(entry);
   if (columns.size() > 1)
-    throw Error(std::format("the assertion {} takes one column", entry["type"].text()), entry.where());
+    throw Error(formatted("the assertion {} takes one column", entry["type"].text()), entry.where());
   return columns[0];
 }
 
 std::optional<Decimal> bound(const Node& entry, const char* key) {
-  return entry[key].is_null() ? std::nullopt : std::optional(entry[key].expect_number(std::format("`{}`", key)));
+  return entry[key].is_null() ? std::nullopt : std::optional(entry[key].expect_number(formatted("`{}`", key)));
 }
 
 Assertion::References references(const Node& entry) {
@@ -162,7 +161,7 @@ Assertion read_assertion(const Node& entry) {
   }
   return {
       .rule = rule_of(entry, type),
-      .label = std::format("{}({})", type, join(arguments, ", ")),
+      .label = formatted("{}({})", type, join(arguments, ", ")),
       .where = entry.where(),
       .blocking = !entry.has("severity") || one_of(entry["severity"], "`severity`", {"error", "warning"}) == "error"};
 }
@@ -198,7 +197,7 @@ std::string duckdb_type(const Node& arrow_type) {
   const auto name = lower(replace_all(arrow_type.expect_text("a type"), " ", ""));
   if (const auto found = types.find(name); found != types.end()) return found->second;
   if (name.starts_with("decimal128(") && name.ends_with(')')) return "DECIMAL" + name.substr(name.find('('));
-  throw Error(std::format("`{}` is not a type that Rivet knows", arrow_type.text()), arrow_type.where(),
+  throw Error(formatted("`{}` is not a type that Rivet knows", arrow_type.text()), arrow_type.where(),
               name.starts_with("decimal")
                   ? "write \"decimal128(P, S)\", in quotes"
                   : did_you_mean(name, std::ranges::to<Strings>(std::views::keys(types)), "the types are"));
@@ -213,7 +212,7 @@ Decimal seconds_in(const Node& duration) {
   const auto number = Decimal::parse(text.substr(0, unit_start));
   const auto unit = units.find(lower(trim(text.substr(unit_start))));
   if (!number || number->negative() || unit == units.end()) {
-    throw Error(std::format("`{}` is not a duration", text), duration.where(),
+    throw Error(formatted("`{}` is not a duration", text), duration.where(),
                 "write a number with us, ms, s, m, h or d");
   }
   return *number * unit->second;

@@ -1,9 +1,9 @@
 #include "formats/rivet/engines.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "formats/sources.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace {
@@ -36,7 +36,7 @@ Source read_engine(const std::string& type, const Node& options) {
       spark.settings.emplace_back(name.text(), with_variables(value.text()));
     return {.address = std::move(spark)};
   }
-  throw Error(std::format("an engine of the type {} cannot be reached from its profile", type), {},
+  throw Error(formatted("an engine of the type {} cannot be reached from its profile", type), {},
               "write `engine: duckdb` in the test, or give its address with --engine");
 }
 
@@ -64,7 +64,7 @@ std::shared_ptr<const Source> Engines::named(const Node& name) const {
     names.push_back(source->name);
   }
   if (std::ranges::contains(embedded_, name.text())) return nullptr;
-  throw Error(std::format("the profile has no engine `{}`", name.text()), name.where(),
+  throw Error(formatted("the profile has no engine `{}`", name.text()), name.where(),
               did_you_mean(name.text(), names, "its engines are"));
 }
 
@@ -75,10 +75,10 @@ std::optional<Diagnostic> Engines::objection_to(const Node& name) const {
     return error.diagnostic;
   }
   return Diagnostic{
-      .message = std::format("the joint is for the engine `{}`, and the test names none", name.text()),
+      .message = formatted("the joint is for the engine `{}`, and the test names none", name.text()),
       .where = name.where(),
-      .hint = std::format("write `engine: {}` in the test to connect to it, or `engine: duckdb` to run it here",
-                          name.text())};
+      .hint = formatted("write `engine: {}` in the test to connect to it, or `engine: duckdb` to run it here",
+                        name.text())};
 }
 
 }  // namespace veritable::rivet

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <ranges>
 
 #include "files/file.hpp"
@@ -11,6 +10,7 @@
 #include "formats/rivet/assertions.hpp"
 #include "formats/rivet/recipe.hpp"
 #include "sql/tokens.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace fs = std::filesystem;
@@ -152,7 +152,7 @@ void attach_quality(const std::string& path, const Node& document, std::vector<D
         {.message = "a joint in YAML needs both `name` and `type`", .where = document.where()});
   } else if (joint == joints.end()) {
     project.warnings.push_back(
-        {.message = std::format("these checks are for `{}`, which is no joint", name), .where = document.where()});
+        {.message = formatted("these checks are for `{}`, which is no joint", name), .where = document.where()});
   } else {
     try {
       joint->assertions.append_range(assertions_in(document));

@@ -1,10 +1,9 @@
 #include "formats/rivet/recipe.hpp"
 
-#include <format>
-
 #include "formats/reading.hpp"
 #include "formats/rivet/assertions.hpp"
 #include "sql/tokens.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace {
@@ -13,13 +12,13 @@ using Kind = WriteStrategy::Kind;
 
 Strings first_list(const Node& settings, std::initializer_list<const char*> keys) {
   for (const auto* key : keys) {
-    if (!settings[key].is_null()) return settings[key].expect_texts(std::format("`{}`", key));
+    if (!settings[key].is_null()) return settings[key].expect_texts(formatted("`{}`", key));
   }
   return {};
 }
 
 std::string column_or(const Node& settings, const char* key, const char* otherwise) {
-  return settings[key].is_null() ? otherwise : settings[key].expect_text(std::format("`{}`", key));
+  return settings[key].is_null() ? otherwise : settings[key].expect_text(formatted("`{}`", key));
 }
 
 WriteStrategy read_strategy(const Node& written, const char* usual_mode, const Location& where) {
@@ -43,7 +42,7 @@ WriteStrategy read_strategy(const Node& written, const char* usual_mode, const L
     strategy.kind = strategy.timestamp.empty() ? Kind::append_new : Kind::append_newer;
     strategy.key = key;
   } else if (mode != "append") {
-    if (key.empty()) throw Error(std::format("the write strategy {} needs `key_columns`", mode), strategy.where);
+    if (key.empty()) throw Error(formatted("the write strategy {} needs `key_columns`", mode), strategy.where);
     strategy.kind = mode == "merge" ? Kind::merge : Kind::history;
     strategy.key = key;
     strategy.refuses_repeats = true;
@@ -144,7 +143,7 @@ std::string selection_from(const std::string& table, const Node& fields) {
     for (const auto& [alias, expression] : column.entries())
       columns.push_back(expression.expect_text("a column") + "\n AS " + quote_name(alias.text()));
   }
-  auto sql = std::format("SELECT {}\n FROM {}", columns.empty() ? "*" : join(columns, ", "), table);
+  auto sql = formatted("SELECT {}\n FROM {}", columns.empty() ? "*" : join(columns, ", "), table);
   if (!fields["filter"].is_null()) sql += " WHERE " + fields["filter"].expect_text("`filter`");
   if (!fields["limit"].is_null()) sql += "\n LIMIT " + fields["limit"].expect_number("`limit`").to_string();
   return sql;

@@ -1,13 +1,13 @@
 #include "formats/rivet/rivet.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "formats/rivet/joints.hpp"
 #include "formats/rivet/tests.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace fs = std::filesystem;
@@ -38,7 +38,7 @@ Engines read_engines(const Node& manifest, const ReadOptions& options) {
       profile = profile.merged_with(read_yaml_document(file, {}, YamlVersion::v1_1));
   }
   if (is_chosen && profile.is_null()) {
-    throw Error(std::format("there is no profile `{}`", name), manifest["profiles"].where(),
+    throw Error(formatted("there is no profile `{}`", name), manifest["profiles"].where(),
                 did_you_mean(name, names, "the profiles are"));
   }
   Engines engines;
@@ -108,7 +108,7 @@ void read(Project& project, const ReadOptions& options, Host& host) {
              &project.warnings);
   const auto files_in = [&](const char* key, bool has_default) {
     if (!manifest.has(key) && !has_default) return Strings();
-    return files_below(manifest.has(key) ? path_in(manifest[key], std::format("`{}`", key)) : key, is_read_by_rivet);
+    return files_below(manifest.has(key) ? path_in(manifest[key], formatted("`{}`", key)) : key, is_read_by_rivet);
   };
   project.naming.last_part_only = true;
   const auto engines = read_engines(manifest, options);

@@ -1,11 +1,10 @@
 #include "formats/rivet/tests.hpp"
 
-#include <format>
-
 #include "files/csv.hpp"
 #include "files/file.hpp"
 #include "files/json.hpp"
 #include "formats/rivet/assertions.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::rivet {
 namespace {
@@ -30,7 +29,7 @@ decltype(Data::source) source_of_file(const std::string& path, const Location& n
   if (extension == ".parquet") return Data::TypedFile{.path = path};
   if (extension == ".arrow" || extension == ".ipc")
     return Data::TypedFile{.path = path, .format = Data::TypedFile::Format::arrow};
-  throw Error(std::format("cannot tell the format of {}", path), named_at,
+  throw Error(formatted("cannot tell the format of {}", path), named_at,
               "the extensions are .csv, .tsv, .json, .jsonl, .ndjson, .parquet, .arrow and .ipc");
 }
 
@@ -49,7 +48,7 @@ WrittenRows inline_rows(const Node& columns, const Node& rows) {
   written.rows.erase(written.rows.begin());
   if (written.columns.size() > listed.size()) {
     const auto& extra = written.columns[listed.size()];
-    throw Error(std::format("`{}` is not among the `columns`", extra.text()), extra.where(),
+    throw Error(formatted("`{}` is not among the `columns`", extra.text()), extra.where(),
                 did_you_mean(extra.text(), columns.expect_texts("`columns`")));
   }
   return written;
@@ -57,7 +56,7 @@ WrittenRows inline_rows(const Node& columns, const Node& rows) {
 
 Data read_fixture(const Node::Entry& entry, Warnings& warnings, bool is_schema = false) {
   const auto& [key, fixture] = entry;
-  const auto what = std::format("`{}`", key.text());
+  const auto what = formatted("`{}`", key.text());
   if (!fixture.is_map() && !fixture.is_list()) throw Error(what + " must be a map with `rows` or `file`", key.where());
   if (fixture.is_map()) check_keys(fixture, what, {"rows", "columns", "types", "file"}, &warnings);
   Data data{.where = key.where()};
@@ -79,7 +78,7 @@ Data read_fixture(const Node::Entry& entry, Warnings& warnings, bool is_schema =
   const auto names = inline_rows(fixture["columns"], rows).names();
   if (types.expect_list("`types`").size() != names.size()) {
     throw Error(
-        std::format("there are {} for {}", count_of(types.items().size(), "type"), count_of(names.size(), "column")),
+        formatted("there are {} for {}", count_of(types.items().size(), "type"), count_of(names.size(), "column")),
         types.where(), "a type with a comma in it needs quotes");
   }
   for (const auto& type : types.items())
@@ -98,7 +97,7 @@ CompareOptions read_options(const Node& written, const std::string& mode, Warnin
                          .where = written.where()};
   const auto stated = [&](const char* name, const char* alias) {
     const auto* key = written.has(name) ? name : alias;
-    return written[key].is_null() ? std::nullopt : std::optional(written[key].expect_number(std::format("`{}`", key)));
+    return written[key].is_null() ? std::nullopt : std::optional(written[key].expect_number(formatted("`{}`", key)));
   };
   const auto absolute = stated("float_atol", "tolerance");
   const auto relative = stated("float_rtol", "relative_tolerance");
@@ -129,9 +128,9 @@ void read_outputs(const Node& body, UnitTest& unit, Warnings& warnings) {
   };
   const auto targets = body["targets"];
   for (const auto& [joint, target] : targets.expect_map("`targets`")) {
-    check_keys(target, std::format("the target `{}`", joint.text()), {"expected"});
+    check_keys(target, formatted("the target `{}`", joint.text()), {"expected"});
     if (!target.has("expected"))
-      throw Error(std::format("the target `{}` has no `expected`, so nothing is checked for it", joint.text()),
+      throw Error(formatted("the target `{}` has no `expected`, so nothing is checked for it", joint.text()),
                   joint.where());
     add(joint, *target.find("expected"));
   }
@@ -143,7 +142,7 @@ void read_outputs(const Node& body, UnitTest& unit, Warnings& warnings) {
   if (const auto* expected = body.find("expected")) add(Node(unit.model.to_string()), *expected);
   for (auto& output : unit.outputs) output.options.may_name_absent_columns = unit.outputs.size() > 1;
   if (unit.outputs.empty() && shared.check != Check::rows)
-    throw Error(std::format("`compare: {}` needs `expected`", mode), body["compare"].where());
+    throw Error(formatted("`compare: {}` needs `expected`", mode), body["compare"].where());
 }
 
 void read_test(Node body, const Node& own, const Engines& engines, Test& test) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
 #include "files/file.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace fs = std::filesystem;
@@ -87,7 +87,7 @@ Catalog read_catalog(Host& host) {
   auto chosen = environment("SL_ENV");
   if (chosen.empty()) chosen = variables.get("SL_ENV");
   if (chosen.empty()) chosen = variables.read_yaml("metadata/application.sl.yml", "application", host)["env"].text();
-  variables.add_file(std::format("metadata/env.{}.sl.yml", chosen), host);
+  variables.add_file(formatted("metadata/env.{}.sl.yml", chosen), host);
   add_entries(catalog, "metadata/load", false, host);
   add_entries(catalog, "metadata/transform", true, host);
   return catalog;

@@ -1,11 +1,11 @@
 #include "formats/starlake/recipe.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/secrets.hpp"
 #include "formats/starlake/tasks.hpp"
 #include "sql/tokens.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace {
@@ -27,7 +27,7 @@ class EntryRecipe final : public Recipe {
   [[nodiscard]] BuildPlan plan(const Node& /*vars*/, Host& host) const override {
     const Location start{.file = entry_.file, .line = 1};
     if (!entry_.is_task)
-      throw Error(std::format("{} is loaded from files, and has no query to build it with", entry_.target.to_string()),
+      throw Error(formatted("{} is loaded from files, and has no query to build it with", entry_.target.to_string()),
                   start);
     TableTest test;
     add_statements(read_transform(entry_, application(host), catalog_->variables, host, test), test);

@@ -1,12 +1,12 @@
 #include "formats/starlake/starlake.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "files/file.hpp"
 #include "formats/starlake/recipe.hpp"
 #include "formats/starlake/test_folder.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace fs = std::filesystem;
@@ -29,7 +29,7 @@ void report_strays(const std::string& folder, const std::string& kind, Project& 
     if (!lower(fs::path(file).filename().native()).starts_with("_expected")) continue;
     project.errors.push_back({.message = "these expected rows belong to no test",
                               .where = {.file = file},
-                              .hint = std::format("a test is a folder metadata/tests/{}/DOMAIN/TABLE/TEST", kind)});
+                              .hint = formatted("a test is a folder metadata/tests/{}/DOMAIN/TABLE/TEST", kind)});
   }
 }
 
@@ -39,9 +39,9 @@ std::vector<TestFolder> test_folders(Project& project) {
     const auto root = "metadata/tests/" + kind;
     report_strays(root, kind, project);
     for (const auto& domain : folders_in(root)) {
-      report_strays(std::format("{}/{}", root, domain), kind, project);
-      for (const auto& table : folders_in(std::format("{}/{}", root, domain))) {
-        const auto folder = std::format("{}/{}/{}", root, domain, table);
+      report_strays(formatted("{}/{}", root, domain), kind, project);
+      for (const auto& table : folders_in(formatted("{}/{}", root, domain))) {
+        const auto folder = formatted("{}/{}/{}", root, domain, table);
         for (const auto& name : folders_in(folder))
           found.push_back({.kind = kind, .domain = domain, .table = table, .name = name});
         report_strays(folder, kind, project);
@@ -81,9 +81,8 @@ void read(Project& project, const ReadOptions& options, Host& host) {
          .where = {.file = folder.path()},
          .subject = entry != nullptr ? entry->target.to_string() : folder.domain + "." + folder.table,
          .labels = {{"kind", folder.kind}, {"domain", folder.domain}, {"table", folder.table}, {"test", folder.name}},
-         .evidence_folder =
-             folder.kind + "/" +
-             (is_unique ? folder.name : std::format("{}.{}.{}", folder.domain, folder.table, folder.name)),
+         .evidence_folder = folder.kind + "/" +
+                            (is_unique ? folder.name : formatted("{}.{}.{}", folder.domain, folder.table, folder.name)),
          .body = Test::Planned{[catalog, folder](Host& worker) { return read_test(folder, *catalog, worker); }}});
   }
 }

@@ -1,11 +1,11 @@
 #include "formats/starlake/strategy.hpp"
 
 #include <chrono>
-#include <format>
 #include <ranges>
 
 #include "formats/reading.hpp"
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace {
@@ -56,7 +56,7 @@ bool apply_method(Strings& sql, const std::string& method, const std::string& ar
                                                  {"endsWith", "(RIGHT({0}, LENGTH({1})) = {1})"}};
   const auto form = forms.find(method);
   if (form == forms.end() || sql.empty()) return false;
-  sql.back() = std::vformat(form->second, std::make_format_args(sql.back(), argument));
+  sql.back() = formatted_from(form->second, std::make_format_args(sql.back(), argument));
   return true;
 }
 
@@ -72,7 +72,7 @@ bool holds(const Node& condition, const JavaRegex::Groups& groups) {
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     const auto& token = tokens[index];
     const auto unknown = [&] {
-      return Error(std::format("`{}` is not supported in a write strategy's condition", tokens[index].text),
+      return Error(formatted("`{}` is not supported in a write strategy's condition", tokens[index].text),
                    condition.where());
     };
     const auto take_argument = [&] {
@@ -84,7 +84,7 @@ bool holds(const Node& condition, const JavaRegex::Groups& groups) {
     if (token.text == "group") {
       const auto name = take_argument();
       if (!groups.contains(name))
-        throw Error(std::format("the table's pattern has no group `{}`", name), condition.where());
+        throw Error(formatted("the table's pattern has no group `{}`", name), condition.where());
       sql.push_back(quote_string(groups.at(name)));
     } else if (token.is(".") && index + 1 < tokens.size()) {
       const auto method = tokens[++index].text;
@@ -112,9 +112,9 @@ Kind adaptive_kind(const Node& types, const JavaRegex::Groups& groups) {
     names.push_back(name.text());
   }
   if (chosen.size() != 1) {
-    throw Error(std::format("exactly one write strategy's condition must hold for {}, and {}",
-                            groups.contains("0") ? groups.at("0") : "a task",
-                            chosen.empty() ? "none does" : "these do: " + join(names, ", ")),
+    throw Error(formatted("exactly one write strategy's condition must hold for {}, and {}",
+                          groups.contains("0") ? groups.at("0") : "a task",
+                          chosen.empty() ? "none does" : "these do: " + join(names, ", ")),
                 types.where());
   }
   return kind_named(chosen[0]);

@@ -1,10 +1,10 @@
 #include "formats/starlake/tables.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "formats/reading.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace {
@@ -42,7 +42,7 @@ std::string checked_type(const Node& written) {
   };
   if (!std::ranges::all_of(text, is_allowed) || std::ranges::count(text, '(') != std::ranges::count(text, ')') ||
       text.find(')') < text.find('(')) {
-    throw Error(std::format("`{}` is not a type", text), written.where(), "a type with a comma in it needs quotes");
+    throw Error(formatted("`{}` is not a type", text), written.where(), "a type with a comma in it needs quotes");
   }
   return text;
 }
@@ -60,8 +60,8 @@ ValueType read_type(const Node& written, Warnings& warnings) {
   if (written["pattern"].is_scalar()) type.pattern = written["pattern"].text();
   type.zone = written["zone"].is_scalar() ? written["zone"].text() : "";
   if (const auto size = split(type.zone, ','); type.primitive == Primitive::decimal && size.size() == 2) {
-    type.parsed_sql = type.stored_sql = std::format("DECIMAL({},{})", Node(std::string(trim(size[0]))).to_size(),
-                                                    Node(std::string(trim(size[1]))).to_size());
+    type.parsed_sql = type.stored_sql = formatted("DECIMAL({},{})", Node(std::string(trim(size[0]))).to_size(),
+                                                  Node(std::string(trim(size[1]))).to_size());
   }
   if (written["ddlMapping"].has("duckdb")) type.stored_sql = checked_type(written["ddlMapping"]["duckdb"]);
   if (type.primitive == Primitive::decimal && type.zone.empty()) type.parsed_sql = "DECIMAL(38,9)";
@@ -92,11 +92,11 @@ Types read_types(const Variables& variables, Host& host, Warnings& warnings) {
 }
 
 bool flag(const Node& map, const char* key, bool otherwise) {
-  return map[key].is_null() ? otherwise : map[key].expect_boolean(std::format("`{}`", key));
+  return map[key].is_null() ? otherwise : map[key].expect_boolean(formatted("`{}`", key));
 }
 
 std::optional<Script> script_in(const Node& map, const char* key) {
-  if (map[key].is_null() || trim(map[key].expect_text(std::format("`{}`", key))).empty()) return std::nullopt;
+  if (map[key].is_null() || trim(map[key].expect_text(formatted("`{}`", key))).empty()) return std::nullopt;
   return Script{.text = map[key].text(), .where = map[key].where()};
 }
 
@@ -135,7 +135,7 @@ Attribute read_attribute(const Node& written, const Types& types, Warnings& warn
     attribute.is_array = true;
   }
   if (!types.contains(type)) {
-    throw Error(std::format("there is no type `{}`", type), written["type"].where(),
+    throw Error(formatted("there is no type `{}`", type), written["type"].where(),
                 did_you_mean(type, std::ranges::to<Strings>(std::views::keys(types))));
   }
   attribute.type = types.at(type);
@@ -164,8 +164,7 @@ std::vector<Attribute> attributes_in(const Node& parent, const Types& types, War
   for (const auto& written : listed.expect_list("`attributes`")) {
     attributes.push_back(read_attribute(written, types, warnings));
     const auto& name = attributes.back().stored_name;
-    if (find_ignoring_case(names, name))
-      throw Error(std::format("two attributes are named `{}`", name), written.where());
+    if (find_ignoring_case(names, name)) throw Error(formatted("two attributes are named `{}`", name), written.where());
     names.push_back(name);
   }
   return attributes;
@@ -235,7 +234,7 @@ FileFormat read_format(const Node& metadata, Warnings& warnings) {
   for (const auto& [key, value] : options.entries()) {
     if (!std::ranges::contains(understood, key.text()))
       warnings.push_back(
-          {.message = std::format("the reader's option `{}` is not applied", key.text()), .where = key.where()});
+          {.message = formatted("the reader's option `{}` is not applied", key.text()), .where = key.where()});
   }
   return format;
 }

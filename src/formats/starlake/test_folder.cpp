@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 #include <ranges>
 
 #include "files/csv.hpp"
@@ -14,6 +13,7 @@
 #include "formats/starlake/tasks.hpp"
 #include "sql/tokens.hpp"
 #include "suite/decimal.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace fs = std::filesystem;
@@ -82,11 +82,11 @@ class Reader {
     if (entry == nullptr) {
       // The task may be listed in a file that cannot be read, which is then the error.
       std::ignore =
-          variables_.read_yaml(std::format("metadata/transform/{}/_config.sl.yml", folder_.domain), "transform", host_);
+          variables_.read_yaml(formatted("metadata/transform/{}/_config.sl.yml", folder_.domain), "transform", host_);
       Strings names;
       for (const auto& known : catalog_.entries) names.push_back(known.domain + "." + known.name);
       const auto name = folder_.domain + "." + folder_.table;
-      throw Error(std::format("there is no table or task `{}`", name), {}, did_you_mean(name, names));
+      throw Error(formatted("there is no table or task `{}`", name), {}, did_you_mean(name, names));
     }
     const auto owner =
         entry->is_task ? read_transform(*entry, application_, variables_, host_, test_) : read_loading(*entry);
@@ -131,7 +131,7 @@ class Reader {
       const auto name = whole.substr(is_marked ? prefix.size() : 0);
       const bool matches = pattern.match_whole(name).has_value();
       if (is_marked && !matches)
-        throw Error(std::format("the name {} does not match the table's pattern `{}`", name, written), {.file = path});
+        throw Error(formatted("the name {} does not match the table's pattern `{}`", name, written), {.file = path});
       const auto mocked = mocked_by(path);
       if (!is_marked &&
           (!matches || name.starts_with("_expected") || name == "env.sl.yml" || extension_of(name) == ".sql"))
@@ -144,7 +144,7 @@ class Reader {
     }
     if (files.empty()) files = initial_data;
     if (files.empty())
-      throw Error(std::format("the test has no input: no file's name matches the table's pattern `{}`", written), {});
+      throw Error(formatted("the test has no input: no file's name matches the table's pattern `{}`", written), {});
     std::ranges::sort(files, {}, &Load::File::name);
     return files;
   }
@@ -177,7 +177,7 @@ class Reader {
         if (std::ranges::contains(inputs_, path)) continue;
         if (const auto table = mocked_by(path)) {
           if (const auto [other, added] = at_this_level.try_emplace(table->key(), path); !added) {
-            throw Error(std::format("{} holds the rows of {} too", name_of(other->second), table->to_string()),
+            throw Error(formatted("{} holds the rows of {} too", name_of(other->second), table->to_string()),
                         {.file = path}, "keep one");
           }
           mocks[table->key()] = {*table, path};
@@ -196,7 +196,7 @@ class Reader {
       const auto written = variables_.get(name);
       if (written.empty()) continue;
       test_.now = Moment::parse(written);
-      if (!test_.now) throw Error(std::format("{} is `{}`, which is no date or timestamp", name, written), {});
+      if (!test_.now) throw Error(formatted("{} is `{}`, which is no date or timestamp", name, written), {});
     }
   }
 
@@ -215,7 +215,7 @@ class Reader {
       });
       if (holds_rows(path)) {
         if (!suffix.empty() && tokens.empty())
-          throw Error(std::format("a named check needs {}, with the columns to select", name_of(sql_path)),
+          throw Error(formatted("a named check needs {}, with the columns to select", name_of(sql_path)),
                       {.file = path});
         auto& check =
             test_.expected.emplace_back(TableTest::Expected{.suffix = suffix, .rows = rows_in(path, null_text(false))});
@@ -223,15 +223,15 @@ class Reader {
           check.actual = {.text = with_table(sql.text, test_.target), .where = sql.where};
         if (!is_query && !tokens.empty()) {
           check.actual = {
-              .text = std::format("SELECT {}\nFROM {}", sql.text.substr(0, sql.text.find_last_not_of("; \r\n") + 1),
-                                  quote_name(test_.target)),
+              .text = formatted("SELECT {}\nFROM {}", sql.text.substr(0, sql.text.find_last_not_of("; \r\n") + 1),
+                                quote_name(test_.target)),
               .where = sql.where};
         }
       } else if (path == sql_path && suffix.empty() && is_query) {
         test_.expected.push_back(
             {.suffix = has_rows ? "_sql" : "", .rows = {.source = Data::Query{sql.text}, .where = sql.where}});
       } else if (path != sql_path || !has_rows) {
-        throw Error(std::format("{} checks nothing", name_of(path)), {.file = path},
+        throw Error(formatted("{} checks nothing", name_of(path)), {.file = path},
                     "expected rows are in a .csv or a .json file of that name");
       }
     }

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <format>
 #include <set>
 
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "files/yaml.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::starlake {
 namespace {
@@ -48,15 +48,15 @@ Variables Variables::at_start() {
   const auto second = floor<seconds>(now);
   Variables variables;
   variables.values_ = {{"SL_ROOT", std::filesystem::current_path()},
-                       {"sl_date", std::format("{:%Y%m%d}", second)},
-                       {"sl_datetime", std::format("{:%Y%m%d%H%M%S}", second)},
-                       {"sl_year", std::format("{:%Y}", second)},
-                       {"sl_month", std::format("{:%m}", second)},
-                       {"sl_day", std::format("{:%d}", second)},
-                       {"sl_hour", std::format("{:%H}", second)},
-                       {"sl_minute", std::format("{:%M}", second)},
-                       {"sl_second", std::format("{:%S}", second)},
-                       {"sl_milli", std::format("{:03}", (now - second).count())},
+                       {"sl_date", formatted("{:%Y%m%d}", second)},
+                       {"sl_datetime", formatted("{:%Y%m%d%H%M%S}", second)},
+                       {"sl_year", formatted("{:%Y}", second)},
+                       {"sl_month", formatted("{:%m}", second)},
+                       {"sl_day", formatted("{:%d}", second)},
+                       {"sl_hour", formatted("{:%H}", second)},
+                       {"sl_minute", formatted("{:%M}", second)},
+                       {"sl_second", formatted("{:%S}", second)},
+                       {"sl_milli", formatted("{:03}", (now - second).count())},
                        {"sl_epoch_second", std::to_string(second.time_since_epoch().count())},
                        {"sl_epoch_milli", std::to_string(now.time_since_epoch().count())}};
   std::vector<Node::Entry> macros;
@@ -128,7 +128,7 @@ Node Variables::read_yaml(const std::string& path, const std::string& root_key, 
   if (!is_file(path)) return {};
   const auto document = parse_yaml_document(render(read_text(path), {.file = path}, host), {.file = path});
   if (!document.is_null() && !document.has(root_key) && !document.without("version").entries().empty()) {
-    throw Error(std::format("the file must have the key `{}`", root_key), document.where());
+    throw Error(formatted("the file must have the key `{}`", root_key), document.where());
   }
   return document[root_key];
 }

@@ -1,7 +1,6 @@
 #include "formats/vulcan/audits.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "files/file.hpp"
@@ -9,6 +8,7 @@
 #include "formats/vulcan/builtin_audits.hpp"
 #include "formats/vulcan/kinds.hpp"
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -24,7 +24,7 @@ void check_spelling(const Properties& header, const Location& where) {
   const Strings meaningful{"name", "dialect", "defaults", "blocking", "skip", "standalone"};
   for (const auto& [key, value] : header.entries) {
     if (!find_ignoring_case(meaningful, key->text) && closest(key->text, meaningful)) {
-      throw Error(std::format("unknown key `{}` in the audit's header", key->text), key->in(where.file),
+      throw Error(formatted("unknown key `{}` in the audit's header", key->text), key->in(where.file),
                   did_you_mean(key->text, meaningful));
     }
   }
@@ -64,7 +64,7 @@ class Attacher {
     std::map<std::string, Tokens> arguments;
     for (const auto argument : tokens.size() > 1 ? list_items(tokens.subspan(1)) : std::vector<TokenSpan>()) {
       if (argument.size() < 3 || !argument[1].is_any({":=", "="}))
-        throw Error(std::format("an argument of the audit {} has no name: {}", name, to_text(argument)), call.where,
+        throw Error(formatted("an argument of the audit {} has no name: {}", name, to_text(argument)), call.where,
                     "write name := value");
       arguments[lower(argument[0].value())] = {std::from_range, argument.subspan(2)};
     }
@@ -128,9 +128,9 @@ class Attacher {
       auto known = builtin_audit_names();
       known.append_range(std::views::keys(library.definitions));
       Diagnostic unknown{
-          .message = std::format("there is no audit `{}`", name), .where = where, .hint = did_you_mean(name, known)};
+          .message = formatted("there is no audit `{}`", name), .where = where, .hint = did_you_mean(name, known)};
       for (const auto& fault : library.faults)
-        unknown.detail += std::format("{} cannot be read: {}\n", fault.where.file, fault.message);
+        unknown.detail += formatted("{} cannot be read: {}\n", fault.where.file, fault.message);
       throw Error(unknown);
     }
     const auto render = [=, model = model_, file = file_](const Node& vars, Host& host) {
@@ -156,9 +156,9 @@ std::string call_text(const Node& entry) {
   const auto arguments = is_pair ? entry.items()[1] : entry.without("name");
   Strings written;
   for (const auto& [key, value] : arguments.expect_map("an audit's arguments"))
-    written.push_back(std::format("{} := {}", key.text(), property_sql(value)));
+    written.push_back(formatted("{} := {}", key.text(), property_sql(value)));
   const auto& text = name.expect_text("an audit's `name`");
-  return written.empty() ? text : std::format("{}({})", text, join(written, ", "));
+  return written.empty() ? text : formatted("{}({})", text, join(written, ", "));
 }
 
 }  // namespace
@@ -172,7 +172,7 @@ const AuditLibrary::Contents& AuditLibrary::read(const Config& config) {
         for (const auto& definition : file.audits) {
           const auto [other, is_new] = contents_.definitions.try_emplace(name_of(definition), definition);
           if (!is_new) {
-            throw Error(std::format("the audit `{}` is also defined in {}", other->first, other->second.where.file),
+            throw Error(formatted("the audit `{}` is also defined in {}", other->first, other->second.where.file),
                         definition.where);
           }
         }

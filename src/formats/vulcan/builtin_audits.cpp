@@ -1,11 +1,11 @@
 #include "formats/vulcan/builtin_audits.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -28,8 +28,8 @@ class Call {
     if (const auto found = optional(key)) return operand(*found);
     Strings given = std::ranges::to<Strings>(std::views::keys(arguments_));
     const auto slip = closest(key, given);
-    throw Error(std::format("the audit {} needs the argument `{}`", name_, key), {},
-                slip ? std::format("is `{}` meant to be it?", *slip) : "");
+    throw Error(formatted("the audit {} needs the argument `{}`", name_, key), {},
+                slip ? formatted("is `{}` meant to be it?", *slip) : "");
   }
 
   Strings list(const std::string& key) {
@@ -37,7 +37,7 @@ class Call {
     const auto tokens = tokenize(arguments_.at(key), syntax_);
     Strings items;
     for (const auto item : list_items(tokens)) items.push_back(operand(to_text(item)));
-    if (items.empty()) throw Error(std::format("the argument `{}` of the audit {} is an empty list", key, name_));
+    if (items.empty()) throw Error(formatted("the argument `{}` of the audit {} is an empty list", key, name_));
     return items;
   }
 
@@ -59,49 +59,47 @@ class Call {
     if (const auto condition = optional("condition"); condition && !equal_ignoring_case(*condition, "TRUE"))
       conditions.push_back("(" + *condition + ")");
     if (!test.empty()) conditions.push_back("(" + test + ")");
-    return conditions.empty() ? table_ : std::format("{} WHERE {}", table_, join(conditions, " AND "));
+    return conditions.empty() ? table_ : formatted("{} WHERE {}", table_, join(conditions, " AND "));
   }
 
   std::string rows_where(const std::string& test) { return "SELECT * FROM " + rows(test); }
 
   /// The row of `figures`, if they meet `test`.
   std::string figures_where(const std::string& figures, const std::string& test) {
-    return std::format("SELECT * FROM (SELECT {} FROM {}) AS figures WHERE {}", figures, rows(), test);
+    return formatted("SELECT * FROM (SELECT {} FROM {}) AS figures WHERE {}", figures, rows(), test);
   }
 
   std::string out_of_range(const std::string& figure) {
     const std::string or_equal = flag("inclusive") ? "" : "=";
     Strings tests;
     if (const auto least = optional("min_v"))
-      tests.push_back(std::format("{} <{} {}", figure, or_equal, operand(*least)));
-    if (const auto most = optional("max_v"))
-      tests.push_back(std::format("{} >{} {}", figure, or_equal, operand(*most)));
-    if (tests.empty()) throw Error(std::format("the audit {} needs `min_v` or `max_v`", name_));
+      tests.push_back(formatted("{} <{} {}", figure, or_equal, operand(*least)));
+    if (const auto most = optional("max_v")) tests.push_back(formatted("{} >{} {}", figure, or_equal, operand(*most)));
+    if (tests.empty()) throw Error(formatted("the audit {} needs `min_v` or `max_v`", name_));
     return join(tests, " OR ");
   }
 
   std::string length() {
     const auto* function = is_one_of({"mysql", "clickhouse", "starrocks", "doris"}) ? "CHAR_LENGTH" : "LENGTH";
-    return std::format("{}({})", is_one_of({"tsql", "fabric"}) ? "LEN" : function, column());
+    return formatted("{}({})", is_one_of({"tsql", "fabric"}) ? "LEN" : function, column());
   }
 
   std::string deviation() {
     const auto* function = dialect_ == "clickhouse" ? "stddevSamp" : "STDDEV";
-    return std::format("{}({})", is_one_of({"tsql", "fabric"}) ? "STDEV" : function, column());
+    return formatted("{}({})", is_one_of({"tsql", "fabric"}) ? "STDEV" : function, column());
   }
 
   [[nodiscard]] std::string logarithm(const std::string& number) const {
-    return std::format("{}({})", is_one_of({"tsql", "fabric"}) ? "LOG" : "LN", number);
+    return formatted("{}({})", is_one_of({"tsql", "fabric"}) ? "LOG" : "LN", number);
   }
 
   [[nodiscard]] std::string matches(const std::string& text, const std::string& pattern) const {
-    if (is_one_of({"postgres", "redshift", "materialize", "risingwave"}))
-      return std::format("({} ~ {})", text, pattern);
-    if (is_one_of({"spark", "spark2", "hive"})) return std::format("({} RLIKE {})", text, pattern);
+    if (is_one_of({"postgres", "redshift", "materialize", "risingwave"})) return formatted("({} ~ {})", text, pattern);
+    if (is_one_of({"spark", "spark2", "hive"})) return formatted("({} RLIKE {})", text, pattern);
     const std::map<std::string, std::string> functions{
         {"duckdb", "REGEXP_MATCHES"}, {"bigquery", "REGEXP_CONTAINS"}, {"clickhouse", "match"}};
-    return std::format("{}({}, {})", functions.contains(dialect_) ? functions.at(dialect_) : "REGEXP_LIKE", text,
-                       pattern);
+    return formatted("{}({}, {})", functions.contains(dialect_) ? functions.at(dialect_) : "REGEXP_LIKE", text,
+                     pattern);
   }
 
   std::string rows_unlike(const std::string& text, std::string_view regex) {
@@ -111,7 +109,7 @@ class Call {
   std::string matches_a_pattern(bool is_regex) {
     Strings tests;
     for (const auto& pattern : list("patterns"))
-      tests.push_back(is_regex ? matches(column(), pattern) : std::format("{} LIKE {}", column(), pattern));
+      tests.push_back(is_regex ? matches(column(), pattern) : formatted("{} LIKE {}", column(), pattern));
     return "(" + join(tests, " OR ") + ")";
   }
 
@@ -130,7 +128,7 @@ class Call {
   void check_spelling() const {
     for (const auto& key : std::views::keys(arguments_)) {
       if (!std::ranges::contains(asked_, key) && closest(key, asked_))
-        throw Error(std::format("the audit {} has no argument `{}`", name_, key), {}, did_you_mean(key, asked_));
+        throw Error(formatted("the audit {} has no argument `{}`", name_, key), {}, did_you_mean(key, asked_));
     }
   }
 
@@ -159,13 +157,13 @@ class Call {
 };
 
 std::string any_of(Strings items, std::string_view before, std::string_view after) {
-  for (auto& item : items) item = std::format("{}{}{}", before, item, after);
+  for (auto& item : items) item = formatted("{}{}{}", before, item, after);
   return join(items, " OR ");
 }
 
 std::string repeats(Call& call, const Strings& columns) {
-  return std::format("SELECT {0}, COUNT(*) AS times FROM {1} GROUP BY {0} HAVING COUNT(*) > 1", join(columns, ", "),
-                     call.rows());
+  return formatted("SELECT {0}, COUNT(*) AS times FROM {1} GROUP BY {0} HAVING COUNT(*) > 1", join(columns, ", "),
+                   call.rows());
 }
 
 std::string unique_values(Call& call) {
@@ -174,8 +172,8 @@ std::string unique_values(Call& call) {
   Strings selected;
   Strings counts;
   for (const auto& column : columns) {
-    counts.push_back(std::format("times_{}", counts.size() + 1));
-    selected.push_back(std::format("{0}, COUNT(*) OVER (PARTITION BY {0}) AS {1}", column, counts.back()));
+    counts.push_back(formatted("times_{}", counts.size() + 1));
+    selected.push_back(formatted("{0}, COUNT(*) OVER (PARTITION BY {0}) AS {1}", column, counts.back()));
   }
   return call.figures_where(join(selected, ", "), any_of(counts, "", " > 1"));
 }
@@ -183,19 +181,19 @@ std::string unique_values(Call& call) {
 std::string sequential_values(Call& call) {
   const auto step = call.optional("interval") ? call.value("interval") : "1";
   return call.figures_where(
-      std::format("LAG({0}) OVER (ORDER BY {0}) AS previous_value, {0} AS this_value", call.column()),
+      formatted("LAG({0}) OVER (ORDER BY {0}) AS previous_value, {0} AS this_value", call.column()),
       "this_value <> previous_value + " + step);
 }
 
 std::string mutually_exclusive_ranges(Call& call) {
   return call.figures_where(
-      std::format("{0} AS lower_bound, {1} AS upper_bound, LEAD({0}) OVER ({2} ORDER BY {0}, {1}) AS next_lower_bound",
-                  call.column("lower_bound_column"), call.column("upper_bound_column"), call.partition()),
+      formatted("{0} AS lower_bound, {1} AS upper_bound, LEAD({0}) OVER ({2} ORDER BY {0}, {1}) AS next_lower_bound",
+                call.column("lower_bound_column"), call.column("upper_bound_column"), call.partition()),
       "lower_bound IS NULL OR upper_bound IS NULL OR lower_bound > upper_bound OR upper_bound > next_lower_bound");
 }
 
 std::string z_score(Call& call) {
-  return std::format(
+  return formatted(
       "SELECT * FROM (SELECT measured, (measured - mean) / NULLIF(deviation, 0) AS z_score FROM (SELECT {0} AS "
       "measured FROM {2}) AS "
       "measures CROSS JOIN (SELECT AVG({0}) AS mean, {1} AS deviation FROM {2}) AS figures) AS scores WHERE "
@@ -206,11 +204,11 @@ std::string z_score(Call& call) {
 /// Of the two columns' distributions of values. A value that only the source has makes it infinite.
 std::string kl_divergence(Call& call) {
   const auto shares = [&](const std::string& column) {
-    return std::format(
+    return formatted(
         "(SELECT {0} AS observed, 1e0 * COUNT(*) / SUM(COUNT(*)) OVER () AS portion FROM {1} GROUP BY {0})", column,
         call.rows(column + " IS NOT NULL"));
   };
-  return std::format(
+  return formatted(
       "SELECT * FROM (SELECT SUM(p.portion * {}) AS kl_divergence, COUNT(*) - COUNT(q.portion) AS "
       "values_only_in_source FROM {} AS p "
       "LEFT JOIN {} AS q ON p.observed = q.observed) AS figures WHERE kl_divergence > {} OR values_only_in_source > 0",
@@ -222,10 +220,9 @@ std::string kl_divergence(Call& call) {
 std::string chi_square(Call& call) {
   const auto first = call.column("column_a");
   const auto second = call.column("column_b");
-  const auto pairs =
-      std::format("SELECT {0} AS value_a, {1} AS value_b, COUNT(*) AS observed FROM {2} GROUP BY {0}, {1}", first,
-                  second, call.rows(std::format("{} IS NOT NULL AND {} IS NOT NULL", first, second)));
-  return std::format(
+  const auto pairs = formatted("SELECT {0} AS value_a, {1} AS value_b, COUNT(*) AS observed FROM {2} GROUP BY {0}, {1}",
+                               first, second, call.rows(formatted("{} IS NOT NULL AND {} IS NOT NULL", first, second)));
+  return formatted(
       "SELECT * FROM (SELECT SUM((observed - expected) * (observed - expected) / expected) AS chi_square FROM (SELECT "
       "observed, "
       "1e0 * SUM(observed) OVER (PARTITION BY value_a) * SUM(observed) OVER (PARTITION BY value_b) / SUM(observed) "
@@ -235,7 +232,7 @@ std::string chi_square(Call& call) {
 }
 
 std::string listed(Call& call, std::string_view membership) {
-  return call.rows_where(std::format("{} {} ({})", call.column(), membership, join(call.list("is_in"), ", ")));
+  return call.rows_where(formatted("{} {} ({})", call.column(), membership, join(call.list("is_in"), ", ")));
 }
 
 using Lowering = std::string (*)(Call&);
@@ -287,22 +284,22 @@ std::map<std::string, Lowering> audits_of_figures() {
        }},
       {"not_null_proportion",
        [](Call& call) {
-         return call.figures_where(std::format("COUNT({}) AS value_count, COUNT(*) AS row_count", call.column()),
+         return call.figures_where(formatted("COUNT({}) AS value_count, COUNT(*) AS row_count", call.column()),
                                    "value_count <= row_count * " + call.value("threshold"));
        }},
       {"at_least_one",
        [](Call& call) {
-         return call.figures_where(std::format("COUNT({}) AS value_count, COUNT(*) AS row_count", call.column()),
+         return call.figures_where(formatted("COUNT({}) AS value_count, COUNT(*) AS row_count", call.column()),
                                    "value_count = 0 AND row_count > 0");
        }},
       {"not_constant",
        [](Call& call) {
-         return call.figures_where(std::format("COUNT(DISTINCT {}) AS distinct_values", call.column()),
+         return call.figures_where(formatted("COUNT(DISTINCT {}) AS distinct_values", call.column()),
                                    "distinct_values < 2");
        }},
       {"mean_in_range",
        [](Call& call) {
-         return call.figures_where(std::format("AVG({}) AS mean", call.column()), call.out_of_range("mean"));
+         return call.figures_where(formatted("AVG({}) AS mean", call.column()), call.out_of_range("mean"));
        }},
       {"stddev_in_range",
        [](Call& call) {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "files/dotenv.hpp"
@@ -11,6 +10,7 @@
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace fs = std::filesystem;
@@ -202,7 +202,7 @@ void Config::check_gateway(const Node& name) const {
   if (gateway_variables.has(lower(name.text()))) return;
   Strings names;
   for (const auto& entry : gateway_variables.entries()) names.push_back(entry.first.text());
-  throw Error(std::format("there is no gateway `{}`", name.text()), name.where(),
+  throw Error(formatted("there is no gateway `{}`", name.text()), name.where(),
               did_you_mean(name.text(), names, "the gateways are"));
 }
 

@@ -1,9 +1,8 @@
 #include "formats/vulcan/gateway.hpp"
 
-#include <format>
-
 #include "formats/sources.hpp"
 #include "formats/vulcan/config.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 
@@ -21,9 +20,8 @@ std::shared_ptr<const Source> gateway_source(const ReadOptions& options, Host& h
     const auto file = setting(first.is_map() ? first["path"] : first);
     return file.empty() || file == ":memory:" ? nullptr : source_at(name, "duckdb:" + file, {});
   }
-  Source source{.address =
-                    Source::Unusable{{.message = std::format("a connection of the type {} cannot be opened", type),
-                                      .hint = "give its address with --source"}}};
+  Source source{.address = Source::Unusable{{.message = formatted("a connection of the type {} cannot be opened", type),
+                                             .hint = "give its address with --source"}}};
   if (type == "postgres" || type == "redshift") {
     Settings keywords;
     for (const auto* key : {"host", "port", "user", "password", "database", "sslmode", "connect_timeout"}) {

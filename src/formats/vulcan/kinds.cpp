@@ -1,9 +1,9 @@
 #include "formats/vulcan/kinds.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -97,7 +97,7 @@ class KindReader {
       read_history();
     } else {
       throw Error(
-          std::format("a model of the kind {} cannot be built", name_), strategy_.where,
+          formatted("a model of the kind {} cannot be built", name_), strategy_.where,
           name_ == "EXTERNAL" ? "put its rows in place with `given`" : "run it with its own tool, in a `run` step");
     }
     return std::move(strategy_);
@@ -111,14 +111,14 @@ class KindReader {
                                "batch_size", "batch_concurrency"});
     for (const auto& [key, value] : arguments_.entries) {
       if (find_ignoring_case(known, key->text)) continue;
-      throw Error(std::format("the kind {} has no argument `{}`", name_, key->text), strategy_.where,
+      throw Error(formatted("the kind {} has no argument `{}`", name_, key->text), strategy_.where,
                   did_you_mean(key->text, known));
     }
   }
 
   [[nodiscard]] TokenSpan required(std::string_view key) const {
     if (list_items(arguments_[key]).empty() || arguments_[key].empty())
-      throw Error(std::format("the kind {} needs `{}`", name_, key), strategy_.where);
+      throw Error(formatted("the kind {} needs `{}`", name_, key), strategy_.where);
     return arguments_[key];
   }
 
@@ -138,7 +138,7 @@ class KindReader {
 
   [[nodiscard]] std::string column(TokenSpan tokens, std::string_view key, const std::string& otherwise = "") const {
     const auto name = tokens.empty() ? otherwise : column_in(tokens);
-    if (!name) throw Error(std::format("`{}` must be a column, not {}", key, to_text(tokens)), strategy_.where);
+    if (!name) throw Error(formatted("`{}` must be a column, not {}", key, to_text(tokens)), strategy_.where);
     return *name;
   }
 
@@ -193,7 +193,7 @@ class KindReader {
 
   [[nodiscard]] WriteStrategy::WhenMatched read_clause(TokenSpan clause) const {
     if (clause.back().is(",")) clause = clause.first(clause.size() - 1);
-    const Error unsupported(std::format("this clause of `when_matched` is not supported: {}", to_text(clause)),
+    const Error unsupported(formatted("this clause of `when_matched` is not supported: {}", to_text(clause)),
                             strategy_.where, "write WHEN MATCHED [AND ...] THEN UPDATE SET ..., or THEN DELETE");
     const auto then = find_outside_cases(clause, "THEN");
     if (then + 1 >= clause.size() || then < 2 || !clause[0].is("WHEN") || !clause[1].is("MATCHED") ||
@@ -255,7 +255,7 @@ class KindReader {
 
 std::string argument_sql(const std::string& key, const Node& value, const Syntax& syntax) {
   const auto with_format = [&](const Node& column, const Node& format) {
-    return format.is_scalar() ? std::format("({}, {})", column.text(), quote_string(format.text(), syntax))
+    return format.is_scalar() ? formatted("({}, {})", column.text(), quote_string(format.text(), syntax))
                               : column.text();
   };
   if (key == "time_column" && value.is_map()) return with_format(value["column"], value["format"]);
@@ -280,10 +280,10 @@ Tokens kind_in(const Node& kind, std::string_view otherwise, const std::string& 
   Strings arguments;
   for (const auto& [key, value] : kind.entries()) {
     if (key.text() != "name" && !value.is_null())
-      arguments.push_back(std::format("{} {}", key.text(), argument_sql(key.text(), value, syntax)));
+      arguments.push_back(formatted("{} {}", key.text(), argument_sql(key.text(), value, syntax)));
   }
   auto text = name.empty() ? std::string(otherwise) : name;
-  if (!arguments.empty()) text += std::format(" ({})", join(arguments, "\n, "));
+  if (!arguments.empty()) text += formatted(" ({})", join(arguments, "\n, "));
   return generated(text, syntax, {.line = 1});
 }
 

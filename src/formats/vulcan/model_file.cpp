@@ -1,7 +1,8 @@
 #include "formats/vulcan/model_file.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -81,9 +82,9 @@ std::size_t Block::query_index(std::string_view noun) const {
   }
   // A statement that stands alone is the query, be it a macro or misspelt.
   if (queries.empty() && others.size() == 1) queries = others;
-  if (queries.empty()) throw Error(std::format("the {} has no query", noun), where);
+  if (queries.empty()) throw Error(formatted("the {} has no query", noun), where);
   if (queries.size() > 1)
-    throw Error(std::format("a{} {} has one query, and here is a second", noun == "audit" ? "n" : "", noun),
+    throw Error(formatted("a{} {} has one query, and here is a second", noun == "audit" ? "n" : "", noun),
                 parts[queries[1]].where);
   return queries[0];
 }

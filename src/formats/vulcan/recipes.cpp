@@ -1,10 +1,10 @@
 #include "formats/vulcan/recipes.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "formats/vulcan/audits.hpp"
 #include "formats/vulcan/kinds.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -130,15 +130,14 @@ class SqlRecipe final : public DeclaredRecipe {
       if (find_ignoring_case(keys, key->text)) {
         calls.append_range(audit_calls(value, context().file));
       } else if (closest(key->text, keys)) {
-        throw Error(std::format("unknown key `{}` in the model's header", key->text), key->in(context().file),
+        throw Error(formatted("unknown key `{}` in the model's header", key->text), key->in(context().file),
                     did_you_mean(key->text, keys));
       }
       // Its audits would be lost in the value of the key before.
       for (auto index = value.empty() ? 0 : step_over(value, 0); index + 1 < value.size();
            index = step_over(value, index)) {
         if (value[index].is_any({"audits", "assertions"}) && !value[index - 1].is("."))
-          throw Error(std::format("a comma is missing before `{}`", value[index].text),
-                      value[index].in(context().file));
+          throw Error(formatted("a comma is missing before `{}`", value[index].text), value[index].in(context().file));
       }
     }
     auto attached = attach(calls, file, host);

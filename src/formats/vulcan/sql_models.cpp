@@ -1,7 +1,6 @@
 #include "formats/vulcan/sql_models.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "files/csv.hpp"
 #include "files/file.hpp"
@@ -11,6 +10,7 @@
 #include "formats/vulcan/rendering.hpp"
 #include "formats/vulcan/tests.hpp"
 #include "sql/macro_evaluator.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace fs = std::filesystem;
@@ -130,10 +130,10 @@ class HeaderReader {
         if (value[index].kind != Token::Kind::word || value[index - 1].is(".") ||
             !find_ignoring_case(meaningful, value[index].text))
           continue;
-        throw Error(std::format("a comma is missing before `{}`", value[index].text), value[index].in(context_.file));
+        throw Error(formatted("a comma is missing before `{}`", value[index].text), value[index].in(context_.file));
       }
       if (!find_ignoring_case(meaningful, key->text) && closest(key->text, meaningful)) {
-        throw Error(std::format("unknown key `{}` in the model's header", key->text), key->in(context_.file),
+        throw Error(formatted("unknown key `{}` in the model's header", key->text), key->in(context_.file),
                     did_you_mean(key->text, meaningful));
       }
     }

@@ -1,7 +1,6 @@
 #include "formats/vulcan/tests.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 
@@ -10,6 +9,7 @@
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable::vulcan {
 namespace {
@@ -50,7 +50,7 @@ Data read_data(const Node& key, const Node& block, bool is_output, Warnings* war
     data.source = [block] { return rows_in(block); };
     return data;
   }
-  const auto what = std::format("`{}`", key.text());
+  const auto what = formatted("`{}`", key.text());
   if (!block.is_map())
     throw Error(what + " must be a list of rows, or a map with `rows`, `path` or `query`", key.where(),
                 "`[]` is no rows");
@@ -59,10 +59,10 @@ Data read_data(const Node& key, const Node& block, bool is_output, Warnings* war
   check_keys(block, what, keys, warnings);
   Strings sources;
   for (const auto* source : {"query", "rows", "path"}) {
-    if (!block[source].is_null()) sources.push_back(std::format("`{}`", source));
+    if (!block[source].is_null()) sources.push_back(formatted("`{}`", source));
   }
   if (sources.size() > 1)
-    throw Error(std::format("{} has both {}", what, join(sources, " and ")), key.where(), "keep one");
+    throw Error(formatted("{} has both {}", what, join(sources, " and ")), key.where(), "keep one");
   if (sources.empty()) throw Error(what + " has no `rows`, `path` or `query`", key.where(), "`rows: []` is no rows");
 
   data.columns = declared_columns(block["columns"]);
@@ -110,11 +110,11 @@ std::vector<DeclaredColumn> declared_columns(const Node& columns) {
   for (const auto& [name, type] : columns.expect_map("`columns`")) {
     // In a flow map, the comma of DECIMAL(9, 2) ends the value.
     if (std::ranges::count(type.text(), '(') > std::ranges::count(type.text(), ')')) {
-      throw Error(std::format("the type of `{}` is cut short at a comma: {}", name.text(), type.text()), type.where(),
+      throw Error(formatted("the type of `{}` is cut short at a comma: {}", name.text(), type.text()), type.where(),
                   "put the type in quotes");
     }
     declared.push_back({.name = name.text(),
-                        .type = type.expect_text(std::format("the type of `{}`", name.text())),
+                        .type = type.expect_text(formatted("the type of `{}`", name.text())),
                         .where = type.where()});
   }
   return declared;
@@ -146,13 +146,13 @@ CsvSettings csv_settings(const Node& options) {
               "engine"});
   CsvSettings settings;
   const auto text = [&](std::string_view key, std::string& setting) {
-    if (!options[key].is_null()) setting = replace_all(options[key].expect_text(std::format("`{}`", key)), "\\t", "\t");
+    if (!options[key].is_null()) setting = replace_all(options[key].expect_text(formatted("`{}`", key)), "\\t", "\t");
   };
   const auto flag = [&](std::string_view key, bool otherwise) {
-    return options.has(key) ? options[key].expect_boolean(std::format("`{}`", key)) : otherwise;
+    return options.has(key) ? options[key].expect_boolean(formatted("`{}`", key)) : otherwise;
   };
   const auto count = [&](std::string_view key) {
-    return static_cast<std::size_t>(options[key].expect_number(std::format("`{}`", key)).to_double());
+    return static_cast<std::size_t>(options[key].expect_number(formatted("`{}`", key)).to_double());
   };
   for (const auto& [key, setting] : {std::pair{"sep", &settings.separator},
                                      {"delimiter", &settings.separator},

@@ -1,7 +1,6 @@
 #include "runner/steps/audits.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "checks/assertions.hpp"
@@ -10,6 +9,7 @@
 #include "runner/steps/interpreter.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -30,13 +30,13 @@ class Auditor {
     const auto found = sample(tables_.resolved(std::move(query), rule.dialect), rule.dialect);
     if (rule.gives != Audit::Query::Gives::zero) return offending(found, rule.gives == Audit::Query::Gives::statistic);
     if (found.total != 1)
-      return Failure{.summary = std::format("its query gives {}, not one row with 0", count_of(found.total, "row"))};
+      return Failure{.summary = formatted("its query gives {}, not one row with 0", count_of(found.total, "row"))};
     const auto& value = found.first.rows[0].at(0);
     if (value.is_null())
       throw Error("its query gives NULL, which is not 0", {}, "use COALESCE if no rows should count as 0");
     const auto text = to_text(value);
     if (text == "false" || Decimal::parse(text) == Decimal()) return std::nullopt;
-    return Failure{.summary = std::format("its query gives {}, not 0", text)};
+    return Failure{.summary = formatted("its query gives {}, not 0", text)};
   }
 
   std::optional<Failure> operator()(const Assertion& rule) {
@@ -104,7 +104,7 @@ class Auditor {
     const auto& name = subject_.range->timestamp;
     const auto place = find_ignoring_case(columns.names, name);
     if (!place) {
-      throw Error(std::format("the table has no time column `{}`", name), subject_.range->where,
+      throw Error(formatted("the table has no time column `{}`", name), subject_.range->where,
                   did_you_mean(name, columns.names, "its columns are"));
     }
     const auto& range = subject_.range->range;
@@ -113,7 +113,7 @@ class Auditor {
     const auto condition = site_.dialect() == "sqlite" && dialect != "sqlite"
                                ? within_range_from_sqlite(column, stored, dialect)
                                : within_range(column, columns.types[*place], range, dialect);
-    rows.sql.text = std::format("(SELECT * FROM {} WHERE {})", rows.sql.text, condition);
+    rows.sql.text = formatted("(SELECT * FROM {} WHERE {})", rows.sql.text, condition);
     return rows;
   }
 
@@ -121,13 +121,13 @@ class Auditor {
   std::string within_range_from_sqlite(const std::string& column, const std::string& stored,
                                        const std::string& dialect) {
     const auto range = subject_.range.value_or(WriteStrategy()).range;
-    const auto found = site_.query(std::format("SELECT {0} FROM {1} WHERE {0} IS NOT NULL LIMIT 1", stored,
-                                               site_.name_of(ModelTables::table_of(*subject_.model))),
+    const auto found = site_.query(formatted("SELECT {0} FROM {1} WHERE {0} IS NOT NULL LIMIT 1", stored,
+                                             site_.name_of(ModelTables::table_of(*subject_.model))),
                                    audit_.where);
     if (found.rows.empty()) return "1 = 0";
     if (found.types[0].kind != Type::Kind::text || range.format != "%Y-%m-%d")
       return within_range(column, found.types[0], range, dialect);
-    return within_range(std::format("CAST({} AS {})", column, syntax_of(dialect).timestamp_type),
+    return within_range(formatted("CAST({} AS {})", column, syntax_of(dialect).timestamp_type),
                         {.kind = Type::Kind::timestamp}, range, dialect);
   }
 
@@ -150,10 +150,10 @@ class Auditor {
                         .body = Model::Python{}};
     Interpreter interpreter(site_, speaker, subject_.vars, run_.choices);
     const auto query = interpreter.prepare(
-        {.sql = {.text = std::format("SELECT * FROM {} AS vt_rows", rows.sql.text)}, .cacheable = rows.cacheable});
+        {.sql = {.text = formatted("SELECT * FROM {} AS vt_rows", rows.sql.text)}, .cacheable = rows.cacheable});
     const auto reply = interpreter.call_python(Node::map({{"op", "rivet_check"}, {"function", function}}), query);
     if (reply["passed"].to_boolean() == true) return std::nullopt;
-    return reply["message"].text().empty() ? std::format("{} refuses the rows", function) : reply["message"].text();
+    return reply["message"].text().empty() ? formatted("{} refuses the rows", function) : reply["message"].text();
   }
 
   const Audit& audit_;
@@ -164,13 +164,13 @@ class Auditor {
 };
 
 Diagnostic as_warning(const Failure& failure) {
-  Diagnostic warning{.message = std::format("audit {}: {}", failure.subject, failure.summary), .where = failure.where};
+  Diagnostic warning{.message = formatted("audit {}: {}", failure.subject, failure.summary), .where = failure.where};
   if (failure.differences.empty()) return warning;
   Strings lines{join(failure.columns, " | ")};
   for (const auto& row : failure.differences | std::views::take(rows_in_a_warning))
     lines.push_back(join(row.actual.empty() ? row.expected : row.actual, " | "));
   if (const auto more = failure.differences.size() + failure.omitted + 1 - lines.size(); more > 0)
-    lines.push_back(std::format("... and {} more", with_commas(more)));
+    lines.push_back(formatted("... and {} more", with_commas(more)));
   warning.detail = join(lines, "\n");
   return warning;
 }
@@ -190,7 +190,7 @@ Node run_variables(const Model* model, const Node& written, StepRun& run) {
 
 std::optional<Failure> run_audit(const Audit& audit, const AuditSubject& subject, ModelTables& tables, StepRun& run) {
   const auto name =
-      subject.model == nullptr ? audit.label : std::format("{} of {}", audit.label, subject.model->name.to_string());
+      subject.model == nullptr ? audit.label : formatted("{} of {}", audit.label, subject.model->name.to_string());
   try {
     auto failure = std::visit(Auditor(audit, subject, tables, run), audit.rule);
     if (failure) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <format>
 
 #include "load/writing.hpp"
 #include "runner/schemas.hpp"
@@ -8,6 +7,7 @@
 #include "runner/steps/model_statements.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -16,7 +16,7 @@ using Kind = WriteStrategy::Kind;
 
 BuildPlan plan_of(const Model& model, const Node& vars, Host& host) {
   if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
-  if (!model.enabled) throw Error(std::format("{} is disabled, so it cannot be built", model.name.to_string()));
+  if (!model.enabled) throw Error(formatted("{} is disabled, so it cannot be built", model.name.to_string()));
   return model.recipe ? model.recipe->plan(vars, host)
                       : BuildPlan{.strategy = {.kind = Kind::replace, .where = model.where}};
 }
@@ -39,8 +39,8 @@ class Builder {
   Failures build() {
     check_interval();
     if (const auto* other = name_.key() == model_.name.key() ? tables_.namesake_of(model_) : nullptr) {
-      throw Error(std::format("{} cannot be built, because the table of that name is {}'s", model_.name.to_string(),
-                              other->name.to_string()),
+      throw Error(formatted("{} cannot be built, because the table of that name is {}'s", model_.name.to_string(),
+                            other->name.to_string()),
                   {}, "a build of what reads it works it out");
     }
     const auto audits = model_.recipe ? model_.recipe->audits(run_.workspace) : std::vector<Audit>();
@@ -50,9 +50,8 @@ class Builder {
           own_type({.name = plan_.strategy.start_column, .type = history.time_type, .where = plan_.strategy.where});
     const bool is_new = !site_.columns_of(table_);
     if (!is_new) turn_view_into_table();
-    const bool is_first_load =
-        run_.built.insert(table_).second &&
-        (is_new || site_.query(std::format("SELECT 1 FROM {} LIMIT 1", table_), {}).rows.empty());
+    const bool is_first_load = run_.built.insert(table_).second &&
+                               (is_new || site_.query(formatted("SELECT 1 FROM {} LIMIT 1", table_), {}).rows.empty());
 
     if (is_new && !plan_.before.empty()) create_ahead();
     run_all(plan_.before, is_new);
@@ -72,7 +71,7 @@ class Builder {
   void check_interval() const {
     const auto& range = plan_.strategy.range;
     if (plan_.strategy.kind == Kind::overwrite_range && range.end.seconds < range.start.seconds)
-      throw Error(std::format("the interval from {} to {} is empty", vars_["start"].text(), vars_["end"].text()), {},
+      throw Error(formatted("the interval from {} to {} is empty", vars_["start"].text(), vars_["end"].text()), {},
                   "a date as `end` is a whole day, and a timestamp is the first moment that is left out");
   }
 
@@ -80,12 +79,12 @@ class Builder {
   std::string own_type(const DeclaredColumn& column) {
     const bool takes_duckdbs = site_.dialect() == "duckdb" || site_.dialect() == "sqlite";
     if (site_.dialect() == maker_.dialect && !takes_duckdbs &&
-        site_.columns_of(std::format("(SELECT CAST(NULL AS {}) AS vt_value) AS vt_probe", column.type)))
+        site_.columns_of(formatted("(SELECT CAST(NULL AS {}) AS vt_value) AS vt_probe", column.type)))
       return column.type;
     const auto resolved = run_.workspace.resolve({column}, maker_.dialect, true);
     auto type = resolved[0].type.value_or(Type()).sql;
     if (takes_duckdbs) return type;
-    const auto sent = site_.receive({.select = std::format("SELECT CAST(NULL AS {}) AS vt_value", type),
+    const auto sent = site_.receive({.select = formatted("SELECT CAST(NULL AS {}) AS vt_value", type),
                                      .columns = {{.name = "vt_value", .type = resolved[0].type}}},
                                     column.where);
     return writer_.columns_of(sent).value_or(Columns()).own_types.at(0);
@@ -99,19 +98,19 @@ class Builder {
     };
     std::string question;
     if (site_.dialect() == "duckdb") {
-      question = std::format(
+      question = formatted(
           "FROM duckdb_views() WHERE database_name = current_database() AND lower(schema_name) = {} AND "
           "lower(view_name) = {}",
           part(1, "current_schema()"), part(0, ""));
     } else if (site_.dialect() == "postgres") {
-      question = std::format("FROM pg_class WHERE oid = CAST({} AS regclass) AND relkind = 'v'", quote_string(table_));
+      question = formatted("FROM pg_class WHERE oid = CAST({} AS regclass) AND relkind = 'v'", quote_string(table_));
     } else if (site_.dialect() == "sqlite") {
-      question = std::format("FROM sqlite_master WHERE type = 'view' AND lower(name) = {}", part(0, ""));
+      question = formatted("FROM sqlite_master WHERE type = 'view' AND lower(name) = {}", part(0, ""));
     }
     if (question.empty() || site_.query("SELECT 1 " + question, {}).rows.empty()) return;
     const auto rows = site_.keep(
-        std::format("SELECT * FROM {}{}", table_, plan_.strategy.kind == Kind::replace ? " WHERE 1 = 0" : ""), {});
-    writer_.apply({"DROP VIEW " + table_, std::format("CREATE TABLE {} AS SELECT * FROM {}", table_, rows)});
+        formatted("SELECT * FROM {}{}", table_, plan_.strategy.kind == Kind::replace ? " WHERE 1 = 0" : ""), {});
+    writer_.apply({"DROP VIEW " + table_, formatted("CREATE TABLE {} AS SELECT * FROM {}", table_, rows)});
   }
 
   void create_from(const std::string& rows) {
@@ -124,11 +123,9 @@ class Builder {
     if (!schema.is_fully_typed()) return false;
     Strings columns;
     for (const auto& column : schema.columns)
-      columns.push_back(
-          std::format("CAST(NULL AS {}) AS {}", column.type.value_or(Type()).sql, quote_name(column.name)));
-    create_from(
-        site_.receive({.select = std::format("SELECT {} WHERE FALSE", join(columns, ", ")), .columns = schema.columns},
-                      model_.where));
+      columns.push_back(formatted("CAST(NULL AS {}) AS {}", column.type.value_or(Type()).sql, quote_name(column.name)));
+    create_from(site_.receive(
+        {.select = formatted("SELECT {} WHERE FALSE", join(columns, ", ")), .columns = schema.columns}, model_.where));
     return true;
   }
 
@@ -164,8 +161,8 @@ class Builder {
     if (std::ranges::none_of(run_.workspace.outline(query.sql, maker_.dialect, query.cacheable).tables, is_own) ||
         create_from_schema())
       return;
-    throw Error(std::format("{} reads its own table, which does not exist yet and whose columns are not known",
-                            model_.name.to_string()),
+    throw Error(formatted("{} reads its own table, which does not exist yet and whose columns are not known",
+                          model_.name.to_string()),
                 {}, "cast each column of its query, declare its `columns`, or make the table in an earlier step");
   }
 
@@ -203,21 +200,20 @@ class Builder {
         continue;
       const auto place = arriving.find(column.name);
       if (!place) {
-        throw Error(std::format("{} declares the column `{}`, which its rows do not have", model_.name.to_string(),
-                                column.name),
-                    column.where.file.empty() ? model_.where : column.where,
-                    did_you_mean(column.name, arriving.names, "their columns are"));
+        throw Error(
+            formatted("{} declares the column `{}`, which its rows do not have", model_.name.to_string(), column.name),
+            column.where.file.empty() ? model_.where : column.where,
+            did_you_mean(column.name, arriving.names, "their columns are"));
       }
       chosen.push_back(writer_.quote(arriving.names[*place]));
       auto type = column.type.empty() || site_.dialect() == "sqlite" ? "" : own_type(column);
       if (is_dated && equal_ignoring_case(column.name, strategy.timestamp))
         type = strategy.history.time_type.empty() ? "TIMESTAMP" : strategy.history.time_type;
-      shape.push_back(
-          std::format("{} AS {}", type.empty() ? chosen.back() : writer_.cast("NULL", type), chosen.back()));
+      shape.push_back(formatted("{} AS {}", type.empty() ? chosen.back() : writer_.cast("NULL", type), chosen.back()));
     }
-    const auto select = std::format("SELECT {} FROM {}", join(chosen, ", "), rows);
+    const auto select = formatted("SELECT {} FROM {}", join(chosen, ", "), rows);
     if (site_.dialect() == "sqlite") return site_.keep(select, model_.where);
-    auto typed = site_.keep(std::format("SELECT {} FROM {} WHERE 1 = 0", join(shape, ", "), rows), model_.where);
+    auto typed = site_.keep(formatted("SELECT {} FROM {} WHERE 1 = 0", join(shape, ", "), rows), model_.where);
     write_rows({.table = typed, .rows = "(" + select + ")", .strategy = {.where = model_.where}, .site = writer_});
     return typed;
   }
@@ -232,8 +228,8 @@ class Builder {
       const auto arriving = writer_.columns_of(writing.rows).value_or(Columns());
       for (std::size_t place = 0; place < arriving.names.size(); ++place) {
         if (!stored.find(arriving.names[place]))
-          writer_.apply({std::format("ALTER TABLE {} ADD COLUMN {} {}", table_, writer_.quote(arriving.names[place]),
-                                     arriving.own_types[place])});
+          writer_.apply({formatted("ALTER TABLE {} ADD COLUMN {} {}", table_, writer_.quote(arriving.names[place]),
+                                   arriving.own_types[place])});
       }
       widen_columns(writing, guessed->second);
     }

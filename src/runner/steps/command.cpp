@@ -1,9 +1,9 @@
-#include <format>
 
 #include "compare/explanation.hpp"
 #include "files/java_regex.hpp"
 #include "files/secrets.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -29,8 +29,8 @@ Strings last_lines(const std::string& output) {
 std::optional<std::string> mishap(const Step::Command& command, const ProcessGroup::Outcome& outcome) {
   const int code = outcome.exit_code;
   if (outcome.signal != 0 || (code > signalled && code <= signalled + last_signal))
-    return std::format("was ended by signal {}", outcome.signal != 0 ? outcome.signal : code - signalled);
-  if (code == cannot_run || code == not_found) return std::format("could not be run (exit {})", code);
+    return formatted("was ended by signal {}", outcome.signal != 0 ? outcome.signal : code - signalled);
+  if (code == cannot_run || code == not_found) return formatted("could not be run (exit {})", code);
   if (code == 0 || !command.must_fail || !command.reason.empty()) return std::nullopt;
   const auto says = [&](const char* words) { return outcome.output.contains(words); };
   if (says("No such file") || says("can't cd to") || says("No module named"))
@@ -42,10 +42,10 @@ std::optional<std::string> mishap(const Step::Command& command, const ProcessGro
 
 std::optional<std::string> fault(const Step::Command& command, const ProcessGroup::Outcome& outcome) {
   if (!command.must_fail)
-    return outcome.exit_code == 0 ? std::nullopt : std::optional(std::format("exited with {}", outcome.exit_code));
+    return outcome.exit_code == 0 ? std::nullopt : std::optional(formatted("exited with {}", outcome.exit_code));
   if (outcome.exit_code == 0) return "should fail, and exited with 0";
   if (command.reason.empty() || JavaRegex("(?m)" + command.reason, {}).is_found_in(outcome.output)) return std::nullopt;
-  return std::format("failed with {}, but its output does not match `{}`", outcome.exit_code, command.reason);
+  return formatted("failed with {}, but its output does not match `{}`", outcome.exit_code, command.reason);
 }
 
 }  // namespace
@@ -68,11 +68,11 @@ Failures perform(const Step::Command& command, StepRun& run) {
     }
     return run.without_passwords(std::move(text));
   };
-  const auto name = std::format("`{}`", shortened(replace_all(trim(masked(command.line)), "\n", " ")));
+  const auto name = formatted("`{}`", shortened(replace_all(trim(masked(command.line)), "\n", " ")));
   const auto lines = last_lines(masked(outcome.output));
   if (const auto reason = mishap(command, outcome)) {
     throw Error(
-        {.message = std::format("{} {}{}", name, *reason, lines.empty() ? "" : ": " + lines.back()),
+        {.message = formatted("{} {}{}", name, *reason, lines.empty() ? "" : ": " + lines.back()),
          .hint = reason->contains("`fails") ? "if that is the failure that you mean, give `fails` a regex for it" : "",
          .detail = lines.size() > 1 ? join(lines, "\n") : ""});
   }

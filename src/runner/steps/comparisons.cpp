@@ -1,13 +1,13 @@
 // The checks that compare one set with another.
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "compare/compare.hpp"
 #include "compare/explanation.hpp"
 #include "runner/sets.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -24,10 +24,10 @@ OpenSet renamed(const OpenSet& set, const Renaming& map, StepRun& run) {
   Strings selected;
   for (std::size_t place = 0; place < names.size(); ++place) {
     if (find_ignoring_case(names, names[place]) != place)
-      throw Error(std::format("after `map`, {} has two columns named `{}`", set.label, names[place]), {},
+      throw Error(formatted("after `map`, {} has two columns named `{}`", set.label, names[place]), {},
                   "list the ones to keep under `columns`");
-    selected.push_back(std::format("{} AS {}", quote_name(set.columns.names[place], set.syntax),
-                                   quote_name(names[place], set.syntax)));
+    selected.push_back(
+        formatted("{} AS {}", quote_name(set.columns.names[place], set.syntax), quote_name(names[place], set.syntax)));
   }
   return run.open(set.select(join(selected, ", ")), set.label);
 }
@@ -53,8 +53,8 @@ Failures equals_written(const OpenSet& of, const WrittenRows& expected, const Co
   const auto actual = source.first_rows(plan, most);
   if (actual.rows.size() == most)
     return {{.subject = of.label,
-             .summary = std::format("expected {}, and found {}", count_of(expected.rows.size(), "row"),
-                                    with_commas(source.count(plan)))}};
+             .summary = formatted("expected {}, and found {}", count_of(expected.rows.size(), "row"),
+                                  with_commas(source.count(plan)))}};
   auto failure =
       compare_rows(expected, actual, {.options = options, .cast = run.workspace.caster(), .where = options.where},
                    run.workspace.deadline)
@@ -99,7 +99,7 @@ Failures contains_written(const OpenSet& of, const WrittenRows& expected, const 
   found.unexpected.clear();
   auto failure = show_mismatches(aligned, found);
   failure.subject = of.label;
-  failure.summary = std::format("{} missing: {}", count_of(count, "row"), shortened(join(first, ", ")));
+  failure.summary = formatted("{} missing: {}", count_of(count, "row"), shortened(join(first, ", ")));
   if (!aligned.implied.empty())
     failure.notes.emplace_back("columns that are left out are expected to be NULL, unless `partial: true`");
   return {failure};
@@ -122,12 +122,12 @@ Failures compare_results(const OpenSet& of, const OpenSet& to, const Step::Match
   }
   if (options.omitted == CompareOptions::Omitted::unchecked) rules.ignore.append_range(std::exchange(left_out, {}));
   std::string nulls;
-  for (const auto& name : left_out) nulls += std::format(", NULL AS {}", quote_name(name, to.syntax));
+  for (const auto& name : left_out) nulls += formatted(", NULL AS {}", quote_name(name, to.syntax));
   auto failures = differences(left_out.empty() ? to.query : to.select("vt_set.*" + nulls), of.query, rules,
                               Sides::expected_and_actual, of.label, run);
   for (auto& failure : failures) {
     if (left_out.empty()) continue;
-    failure.notes.push_back(std::format(
+    failure.notes.push_back(formatted(
         "{} has no `{}`, so NULL is expected. `map` pairs columns of other names, and `partial: true` leaves them out",
         to.label, join(left_out, "`, `")));
   }
@@ -168,10 +168,10 @@ WrittenRows narrowed(WrittenRows rows, const Set& set, StepRun& run) {
 /// Says what the expected rows are, and which columns go by other names.
 Failures explained(Failures failures, const Step::Matches& check, const std::string& expected) {
   Strings renamings;
-  for (const auto& [own, other] : check.map) renamings.push_back(std::format("`{}` as `{}`", own, other));
+  for (const auto& [own, other] : check.map) renamings.push_back(formatted("`{}` as `{}`", own, other));
   for (auto& failure : failures) {
     if (!renamings.empty())
-      failure.notes.push_back(std::format("of {}, this shows {}", failure.subject, join(renamings, ", ")));
+      failure.notes.push_back(formatted("of {}, this shows {}", failure.subject, join(renamings, ", ")));
     if (!expected.empty()) failure.subject += " against " + expected;
   }
   return failures;
@@ -189,7 +189,7 @@ Failures differences(const SourceQuery& expected, const SourceQuery& actual, Set
   rules.by_name = true;
   const auto verdict = compare_sets({expected, actual}, rules, run.workspace);
   if (verdict.pushed_down) {
-    const auto note = std::format("compared on {}, which sent only the differences", actual.source->name);
+    const auto note = formatted("compared on {}, which sent only the differences", actual.source->name);
     if (!std::ranges::contains(run.result.notes, note)) run.result.notes.push_back(note);
     if (!run.test.dimension) run.result.sql.push_back({.label = subject, .text = *verdict.pushed_down});
   }
@@ -197,7 +197,7 @@ Failures differences(const SourceQuery& expected, const SourceQuery& actual, Set
   for (std::size_t side = 0; side < 2; ++side) {
     if (const auto& lone = verdict.columns.unpaired.at(side); !lone.empty())
       failures.push_back(
-          {.summary = std::format("it has {} the column `{}`", side == 0 ? "lost" : "gained", join(lone, "`, `"))});
+          {.summary = formatted("it has {} the column `{}`", side == 0 ? "lost" : "gained", join(lone, "`, `"))});
   }
   if (verdict.findings && verdict.findings->differ())
     failures.push_back(verdict.findings->explain(sampled_rows, run.workspace.deadline, sides));
@@ -230,7 +230,7 @@ Failures perform(const Step::References& check, StepRun& run) {
   for (std::size_t index = 0; index < check.columns.size(); ++index) {
     present.push_back(of.column(check.columns[index]) + " IS NOT NULL");
     parents.push_back(
-        std::format("{} AS {}", to.column(check.to_columns[index]), quote_name(check.columns[index], to.syntax)));
+        formatted("{} AS {}", to.column(check.to_columns[index]), quote_name(check.columns[index], to.syntax)));
   }
   auto failures =
       differences(of.select(of.list(check.columns), "WHERE " + join(present, " AND ")), to.select(join(parents, ", ")),
@@ -239,8 +239,8 @@ Failures perform(const Step::References& check, StepRun& run) {
   for (auto& failure : failures) {
     const auto count = failure.differences.size() + failure.omitted;
     failure.summary =
-        std::format("{} of `{}` {} not in {}: {}", count_of(count, "value"), join(check.columns, "`, `"),
-                    count == 1 ? "is" : "are", to.label, shortened(join(failure.differences.at(0).expected, ", ")));
+        formatted("{} of `{}` {} not in {}: {}", count_of(count, "value"), join(check.columns, "`, `"),
+                  count == 1 ? "is" : "are", to.label, shortened(join(failure.differences.at(0).expected, ", ")));
   }
   return failures;
 }
@@ -255,8 +255,8 @@ Failures perform(const Step::Unchanged& check, StepRun& run) {
   const auto before = run.remembered.find(key_of(check.table, run.test));
   const auto now = run.open(check.table);
   if (before == run.remembered.end())
-    throw Error(std::format("{} was not remembered", now.label), {},
-                std::format("put `remember: {}` before the steps that must leave it alone", now.label));
+    throw Error(formatted("{} was not remembered", now.label), {},
+                formatted("put `remember: {}` before the steps that must leave it alone", now.label));
   return differences(before->second.query, now.query, {.ignore = check.ignore}, Sides::before_and_after, now.label,
                      run);
 }

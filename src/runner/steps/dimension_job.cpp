@@ -1,12 +1,12 @@
 #include "runner/steps/dimension_job.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "compare/explanation.hpp"
 #include "runner/audit_tables.hpp"
 #include "runner/steps/extract_editor.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -114,7 +114,7 @@ class Trial {
         run_.now.seconds, ((loaded.latest_time().value_or(Moment()).seconds / seconds_per_day) + 1) * seconds_per_day);
     failures_ = loaded.check_all();
     for (auto& failure : failures_)
-      failure.notes.push_back(std::format("this is so after {}, and before any edit", done));
+      failure.notes.push_back(formatted("this is so after {}, and before any edit", done));
     return failures_.empty();
   }
 
@@ -130,7 +130,7 @@ class Trial {
       });
     } catch (Error& error) {
       if (editor_ && error.cause != Error::Cause::stopped && !is_astray(error))
-        error.diagnostic.message = std::format("after {}: {}", done, error.diagnostic.message);
+        error.diagnostic.message = formatted("after {}: {}", done, error.diagnostic.message);
       throw error.at(job.where);
     }
     for (auto& failure : failures_) failure.notes.push_back("this was after " + done);
@@ -145,14 +145,14 @@ class Trial {
     for (const auto& row : edit.rows)
       before.push_back(earlier.versions_where(keys.emplace_back(editor().key_in_dimension(row))));
     const auto others =
-        keys.empty() ? "" : std::format("WHERE CASE WHEN ({}) THEN 1 ELSE 0 END = 0", join(keys, ") OR ("));
+        keys.empty() ? "" : formatted("WHERE CASE WHEN ({}) THEN 1 ELSE 0 END = 0", join(keys, ") OR ("));
     const auto kept = run_.keep(run_.open(earlier.table.select("*", others), earlier.table.label));
     if (!run_job(edit.done)) return false;
 
     DimensionTables tables(run_);
     const auto& columns = tables.table.columns;
     if (columns.names != earlier.table.columns.names)
-      throw Error(std::format("the job changed the columns of {}", tables.table.label), job_.where);
+      throw Error(formatted("the job changed the columns of {}", tables.table.label), job_.where);
     Failure story{.subject = tables.table.label, .columns = columns.names, .sides = Failure::Sides::before_and_after};
     Fault fault;
     for (std::size_t key = 0; key < keys.size(); ++key) {
@@ -173,13 +173,13 @@ class Trial {
     }
     story.notes.push_back("expected: " + edit.expected);
     if (keys.empty()) {
-      failures_[0].summary = std::format("the job ran again with {}, and left {}", edit.done, failures_[0].summary);
+      failures_[0].summary = formatted("the job ran again with {}, and left {}", edit.done, failures_[0].summary);
       failures_[0].notes.emplace_back(
           "expected: nothing changes. List a column that any run may change under `ignore`");
       return false;
     }
-    story.summary = std::format("after {} and the job ran{}, {}", edit.done, edit.is_second_run ? " twice" : "",
-                                fault.value_or("the dimension is not sound"));
+    story.summary = formatted("after {} and the job ran{}, {}", edit.done, edit.is_second_run ? " twice" : "",
+                              fault.value_or("the dimension is not sound"));
     failures_.insert(failures_.begin(), std::move(story));
     return false;
   }
@@ -193,7 +193,7 @@ class Trial {
     Strings keys;
     for (const auto& row : rows) keys.push_back(editor().describe_key(row));
     return follows(
-        {.done = std::format("{} {} added to {}", join(keys, " and "), keys.size() == 1 ? "was" : "were", from()),
+        {.done = formatted("{} {} added to {}", join(keys, " and "), keys.size() == 1 ? "was" : "were", from()),
          .expected = "each new key gets one live row",
          .rows = rows,
          .rule = &Transition::inserted});
@@ -204,8 +204,8 @@ class Trial {
                                ? "its row is closed with its values intact, and a new one opens with the new value"
                                : "its row is overwritten, and keeps its keys";
     const bool passed = follows(
-        {.done = std::format("`{}` of {} went from {} to {} in {}", column, editor().describe_key(row),
-                             shortened(editor().shown(old, column)), shortened(editor().shown(row, column)), from()),
+        {.done = formatted("`{}` of {} went from {} to {} in {}", column, editor().describe_key(row),
+                           shortened(editor().shown(old, column)), shortened(editor().shown(row, column)), from()),
          .expected = expected,
          .rows = {row},
          .rule = &Transition::updated});
@@ -225,7 +225,7 @@ class Trial {
       if (!editor.is_generated(tables.source_name(name))) columns.push_back(tables.source_name(name));
     }
     if (columns.empty())
-      throw Error(std::format("every tracked column of {} is generated, so none can be edited", from()));
+      throw Error(formatted("every tracked column of {} is generated, so none can be edited", from()));
     // Some edit must find a closed version, which the job could spoil.
     if (columns.size() == 1 && declared_.keeps_history) columns.push_back(columns[0]);
     for (const auto& column : columns) {
@@ -251,7 +251,7 @@ class Trial {
       run_.result.applies = true;
       if (!follows_change(row, *there, column)) return;
       const auto back = editor.set(*there, column, editor.value(row, column));
-      if (!back) editor.cannot(std::format("give `{}` its value back", column));
+      if (!back) editor.cannot(formatted("give `{}` its value back", column));
       row = *back;
       if (!follows_change(*there, row, column)) return;
     }
@@ -275,14 +275,14 @@ class Trial {
     const auto& row = *removed;
     const auto key = editor.describe_key(row);
     const auto at_first = tables.versions_where(editor.key_in_dimension(row));
-    const auto left = std::format("{} was removed from {}", key, from());
+    const auto left = formatted("{} was removed from {}", key, from());
     if (!follows({.done = left, .expected = after_leaving(), .rows = {row}, .rule = &Transition::deleted})) return;
     if (run_.test.tested_case == Case::leave) {
       follows({.done = left, .expected = "a second run changes nothing", .rows = {row}, .is_second_run = true});
       return;
     }
     editor.put_back(row);
-    follows({.done = std::format("{} left {}, came back", key, from()),
+    follows({.done = formatted("{} left {}, came back", key, from()),
              .expected = "the key is live again",
              .rows = {row},
              .rule = &Transition::returned,
@@ -300,7 +300,7 @@ class Trial {
 
 Failures watched(StepRun& run, std::string_view part, const std::function<Failures()>& action) {
   if (run.site.copy() == nullptr || !run.test.dimension) return action();
-  const auto key = std::format("{} {}", part, static_cast<const void*>(run.test.dimension.get()));
+  const auto key = formatted("{} {}", part, static_cast<const void*>(run.test.dimension.get()));
   auto& watch = *run.workspace.session.jobs.get(key, [] { return std::make_unique<Session::JobWatch>(); });
   std::unique_lock lock(watch.first_run, std::defer_lock);
   while (!lock.try_lock_for(std::chrono::milliseconds(20))) run.workspace.deadline.check();

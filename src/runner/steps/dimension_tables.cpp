@@ -1,12 +1,12 @@
 #include "runner/steps/dimension_tables.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "checks/key_text.hpp"
 #include "compare/equality.hpp"
 #include "compare/explanation.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::size_t truths = 4;
 // A later time stands for "never".
 constexpr auto end_of_time = "9000-01-01";
 
-std::string as_number(const std::string& condition) { return std::format("CASE WHEN {} THEN 1 ELSE 0 END", condition); }
+std::string as_number(const std::string& condition) { return formatted("CASE WHEN {} THEN 1 ELSE 0 END", condition); }
 
 }  // namespace
 
@@ -50,7 +50,7 @@ std::string DimensionTables::literal(const Node& written, const std::string& col
   }
   const auto value = read_as(written, type, run_.workspace.caster());
   if (!fits(value, type))
-    throw Error(std::format("`{}` is {}, which cannot hold {}", column, type.sql, written.describe()), written.where());
+    throw Error(formatted("`{}` is {}, which cannot hold {}", column, type.sql, written.describe()), written.where());
   const bool is_bare =
       value.get<Number>() != nullptr || (value.get<bool>() != nullptr && run_.site.dialect() != "tsql");
   return is_bare ? to_text(value) : quote_string(to_text(value), table.syntax);
@@ -73,8 +73,8 @@ std::string DimensionTables::is_open() {
   const bool has_times = table.columns.types[table.place_of(declared.valid_to)].kind == Type::Kind::timestamp ||
                          run_.site.dialect() == "sqlite";
   if (!day || day->form != Moment::Form::date || day->is_infinite() || !has_times)
-    return std::format("{} = {}", column, end);
-  return std::format("{} BETWEEN {} AND '{} 23:59:59.999999'", column, end, day->to_string());
+    return formatted("{} = {}", column, end);
+  return formatted("{} BETWEEN {} AND '{} 23:59:59.999999'", column, end, day->to_string());
 }
 
 std::string DimensionTables::is_current() { return declared.current.empty() ? is_open() : has(declared.current); }
@@ -87,18 +87,18 @@ std::string DimensionTables::is_in_source() {
     const bool is_alike =
         table.columns.types[table.place_of(name)].kind == from.columns.types[from.place_of(source_name(name))].kind;
     const auto side = [&](const std::string& column) {
-      return is_alike ? column : std::format("CAST({} AS {})", column, table.syntax.text_type);
+      return is_alike ? column : formatted("CAST({} AS {})", column, table.syntax.text_type);
     };
     equalities.push_back(side("vt_from." + from.column(source_name(name))) + " = " +
                          side("vt_set." + table.column(name)));
   }
-  return std::format("EXISTS (SELECT 1 FROM ({}) vt_from WHERE {})", from.query.text, join(equalities, " AND "));
+  return formatted("EXISTS (SELECT 1 FROM ({}) vt_from WHERE {})", from.query.text, join(equalities, " AND "));
 }
 
 SourceQuery DimensionTables::versions(const std::string& rest) {
   return table.select(
-      std::format("vt_set.*, {} AS vt_open, {} AS vt_current, {} AS vt_deleted, {} AS vt_in_source",
-                  as_number(is_open()), as_number(is_current()), as_number(is_deleted()), as_number(is_in_source())),
+      formatted("vt_set.*, {} AS vt_open, {} AS vt_current, {} AS vt_deleted, {} AS vt_in_source", as_number(is_open()),
+                as_number(is_current()), as_number(is_deleted()), as_number(is_in_source())),
       rest);
 }
 
@@ -132,7 +132,7 @@ Failures DimensionTables::check_each_key(
     // A collation may tie two keys, whose rows would then be mixed.
     if (source.flavor().dialect != "postgres" && !source.flavor().exact_text.empty() &&
         table.columns.types[key.back()].kind == Type::Kind::text)
-      order.push_back(std::vformat(source.flavor().exact_text, std::make_format_args(column)));
+      order.push_back(formatted_from(source.flavor().exact_text, std::make_format_args(column)));
   }
   Failure failure{.subject = table.label, .columns = table.columns.names};
   std::size_t faulty_keys = 0;
@@ -143,15 +143,15 @@ Failures DimensionTables::check_each_key(
       const auto cells = show(versions_of_key[0].row, table.columns.types);
       Strings values;
       for (const auto place : key) values.push_back(cells[place]);
-      const auto story = std::format("{}: {}", key_text(declared.key, values), *fault);
+      const auto story = formatted("{}: {}", key_text(declared.key, values), *fault);
       if (++faulty_keys == 1) failure.summary = story;
       const auto never_ends = [](const Version& version) {
         return version.end && version.end->seconds >= Moment::parse(end_of_time).value_or(Moment()).seconds;
       };
       if (const auto far = std::ranges::find_if(versions_of_key, never_ends);
           faulty_keys == 1 && far != versions_of_key.end())
-        failure.notes.push_back(std::format("if {0} means that a row is open, say `open_end: {0}`",
-                                            to_text(far->row[table.place_of(declared.valid_to)])));
+        failure.notes.push_back(formatted("if {0} means that a row is open, say `open_end: {0}`",
+                                          to_text(far->row[table.place_of(declared.valid_to)])));
       if (faulty_keys > 1 && faulty_keys <= 4) failure.notes.push_back(story);
       for (const auto& version : versions_of_key) {
         if (failure.differences.size() == sampled_rows) ++failure.omitted;
@@ -176,7 +176,7 @@ Failures DimensionTables::check_each_key(
     }
   }
   finish_key();
-  if (faulty_keys > 1) failure.summary += std::format(" (and {})", count_of(faulty_keys - 1, "more key"));
+  if (faulty_keys > 1) failure.summary += formatted(" (and {})", count_of(faulty_keys - 1, "more key"));
   return faulty_keys == 0 ? Failures() : Failures{failure};
 }
 
@@ -185,15 +185,15 @@ Failures DimensionTables::check_source() {
   names.append_range(declared.tracked);
   Strings extract;
   for (const auto& name : names)
-    extract.push_back(std::format("{} AS {}", from.column(source_name(name)), table.column(name)));
+    extract.push_back(formatted("{} AS {}", from.column(source_name(name)), table.column(name)));
   const auto live = table.select(
-      table.list(names), std::format("WHERE {} = 1 AND {} = 0{}", as_number(is_current()), as_number(is_deleted()),
-                                     declared.never_deletes ? " AND " + is_in_source() : ""));
+      table.list(names), formatted("WHERE {} = 1 AND {} = 0{}", as_number(is_current()), as_number(is_deleted()),
+                                   declared.never_deletes ? " AND " + is_in_source() : ""));
   if (!has_rows(from.query, run_) && !has_rows(table.query, run_))
-    throw Error(std::format("nothing is checked: {} and {} are both empty", table.label, from.label));
+    throw Error(formatted("nothing is checked: {} and {} are both empty", table.label, from.label));
   auto failures =
       differences(from.select(join(extract, ", ")), live, {.key = declared.key}, Failure::Sides::expected_and_actual,
-                  std::format("the live rows of {} against {}", table.label, from.label), run_);
+                  formatted("the live rows of {} against {}", table.label, from.label), run_);
   if (failures.empty()) return failures;
 
   Strings source_key;
@@ -217,11 +217,11 @@ Failures DimensionTables::check(Case tested) {
   if (tested == Case::ranges) return declared.keeps_history ? check_each_key(range_fault) : Failures();
   if (declared.surrogate_key.empty()) return {};
   const auto column = table.column(declared.surrogate_key);
-  const auto shared = table.select(column, std::format("GROUP BY {} HAVING COUNT(*) > 1", column));
+  const auto shared = table.select(column, formatted("GROUP BY {} HAVING COUNT(*) > 1", column));
   auto failures = offending_rows(
-      table.select("*", std::format("WHERE {} IN ({})", column, shared.text)), table.label, "row",
+      table.select("*", formatted("WHERE {} IN ({})", column, shared.text)), table.label, "row",
       [&](const std::string& count) {
-        return std::format("{} share their `{}` with another", count, declared.surrogate_key);
+        return formatted("{} share their `{}` with another", count, declared.surrogate_key);
       },
       run_);
   failures.append_range(perform(Step::NotNull{.of = declared.table, .columns = {declared.surrogate_key}}, run_));
@@ -247,8 +247,8 @@ std::optional<Moment> DimensionTables::latest_time() {
         continue;
       const bool is_end = set == &table && equal_ignoring_case(name, declared.valid_to);
       maxima.push_back(
-          std::format("MAX(CASE WHEN {} AND {} THEN {} END)", is_end ? as_number(is_open()) + " = 0" : "1 = 1",
-                      is_time ? std::format("{} < '{}'", set->column(name), end_of_time) : "1 = 1", set->column(name)));
+          formatted("MAX(CASE WHEN {} AND {} THEN {} END)", is_end ? as_number(is_open()) + " = 0" : "1 = 1",
+                    is_time ? formatted("{} < '{}'", set->column(name), end_of_time) : "1 = 1", set->column(name)));
     }
     if (maxima.empty()) continue;
     const auto found = run_.site.query(set->select(join(maxima, ", ")).text, declared.where);

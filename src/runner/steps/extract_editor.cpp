@@ -1,11 +1,11 @@
 #include "runner/steps/extract_editor.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "checks/key_text.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -54,7 +54,7 @@ std::optional<std::string> ExtractEditor::edit(const std::string& sql) {
 }
 
 void ExtractEditor::cannot(const std::string& what) const {
-  throw Error({.message = std::format("cannot {} in {}", what, from_.label),
+  throw Error({.message = formatted("cannot {} in {}", what, from_.label),
                .where = declared_.from.where,
                .hint = last_refusal_.empty() ? "each value that was tried took the row out of the extract" : "",
                .detail = last_refusal_});
@@ -84,9 +84,9 @@ std::optional<ExtractEditor::Literals> ExtractEditor::find(const Literals& row) 
   const bool quotes_itself = run_.site.dialect() == "sqlite";
   Strings texts;
   for (const auto& name : from_.columns.names) {
-    const auto text = quotes_itself ? std::format("quote({})", from_.column(name))
-                                    : std::format("CAST({} AS {})", from_.column(name), from_.syntax.text_type);
-    texts.push_back(std::format("{} AS vt_{}", text, texts.size()));
+    const auto text = quotes_itself ? formatted("quote({})", from_.column(name))
+                                    : formatted("CAST({} AS {})", from_.column(name), from_.syntax.text_type);
+    texts.push_back(formatted("{} AS vt_{}", text, texts.size()));
   }
   const auto found =
       run_.site.query(from_.select(join(texts, ", "), "WHERE " + key_in_extract(row)).text, declared_.where);
@@ -99,11 +99,11 @@ std::optional<ExtractEditor::Literals> ExtractEditor::find(const Literals& row) 
 
 std::vector<ExtractEditor::Literals> ExtractEditor::live_rows(DimensionTables& tables) {
   const auto key = table_.list(declared_.key);
-  const auto keys = run_.site.query(std::format("SELECT {0} FROM (SELECT {0}, ROW_NUMBER() OVER (ORDER BY COUNT(*) "
-                                                "DESC, {0}) AS vt_place FROM ({1}) vt_versions GROUP BY {0} "
-                                                "HAVING MAX(vt_current - vt_deleted) = 1 AND MAX(vt_in_source) = 1) "
-                                                "vt_keys WHERE vt_place <= {2} ORDER BY vt_place",
-                                                key, tables.versions("").text, keys_to_try),
+  const auto keys = run_.site.query(formatted("SELECT {0} FROM (SELECT {0}, ROW_NUMBER() OVER (ORDER BY COUNT(*) "
+                                              "DESC, {0}) AS vt_place FROM ({1}) vt_versions GROUP BY {0} "
+                                              "HAVING MAX(vt_current - vt_deleted) = 1 AND MAX(vt_in_source) = 1) "
+                                              "vt_keys WHERE vt_place <= {2} ORDER BY vt_place",
+                                              key, tables.versions("").text, keys_to_try),
                                     declared_.where);
   std::vector<Literals> rows;
   for (const auto& values : keys.rows) {
@@ -116,8 +116,7 @@ std::vector<ExtractEditor::Literals> ExtractEditor::live_rows(DimensionTables& t
     if (auto found = find(row)) rows.push_back(std::move(*found));
   }
   if (rows.empty())
-    throw Error(
-        std::format("no key is both in {} and live in {}, so there is none to edit", from_.label, table_.label));
+    throw Error(formatted("no key is both in {} and live in {}, so there is none to edit", from_.label, table_.label));
   return rows;
 }
 
@@ -154,7 +153,7 @@ std::optional<ExtractEditor::Literals> ExtractEditor::set(const Literals& row, c
   Strings assignments;
   for (const auto& name : changed) assignments.push_back(from_.column(name) + " = " + value(wanted, name));
   if (const auto refusal =
-          edit(std::format("UPDATE {} SET {} WHERE {}", target_, join(assignments, ", "), key_in_table(row)))) {
+          edit(formatted("UPDATE {} SET {} WHERE {}", target_, join(assignments, ", "), key_in_table(row)))) {
     last_refusal_ = *refusal;
     return std::nullopt;
   }
@@ -162,13 +161,13 @@ std::optional<ExtractEditor::Literals> ExtractEditor::set(const Literals& row, c
   auto stored = find(row);
   if (!stored) {
     last_refusal_ = "its row is no longer there. Does the job empty the extract?";
-    cannot(std::format("change `{}`", column));
+    cannot(formatted("change `{}`", column));
   }
   return value(*stored, column) == value(row, column) ? std::nullopt : stored;
 }
 
 std::string ExtractEditor::key_in_table(const Literals& row) const {
-  return condition_.empty() ? key_in_extract(row) : std::format("{} AND ({}\n)", key_in_extract(row), condition_);
+  return condition_.empty() ? key_in_extract(row) : formatted("{} AND ({}\n)", key_in_extract(row), condition_);
 }
 
 bool ExtractEditor::would_stay(const Literals& row, const Literals& wanted) {
@@ -179,11 +178,11 @@ bool ExtractEditor::would_stay(const Literals& row, const Literals& wanted) {
     // The CASE gives a literal its column's type.
     columns.push_back(value(wanted, name) == value(row, name)
                           ? column
-                          : std::format("CASE WHEN 1 = 0 THEN {0} ELSE {1} END AS {0}", column, value(wanted, name)));
+                          : formatted("CASE WHEN 1 = 0 THEN {0} ELSE {1} END AS {0}", column, value(wanted, name)));
   }
-  const auto sql = std::format("SELECT 1 AS vt_found FROM ({}) {} WHERE ({}\n)",
-                               from_.select(join(columns, ", "), "WHERE " + key_in_extract(row)).text,
-                               quote_name(TableName::parse(target_).parts.back(), from_.syntax), condition_);
+  const auto sql = formatted("SELECT 1 AS vt_found FROM ({}) {} WHERE ({}\n)",
+                             from_.select(join(columns, ", "), "WHERE " + key_in_extract(row)).text,
+                             quote_name(TableName::parse(target_).parts.back(), from_.syntax), condition_);
   // What the engine refuses here, it refuses again with a reason.
   return run_.site.live().refusal_of(sql) || has_rows({.source = run_.site.source(), .text = sql}, run_);
 }
@@ -203,13 +202,13 @@ ExtractEditor::Literals ExtractEditor::change(const Literals& row, const std::st
   auto changed = first_taken(values);
   if (!changed) changed = first_taken(allowed_values(row, column));
   last_refusal_ = first_refusal;
-  if (!changed) cannot(std::format("give `{}` another value", column));
+  if (!changed) cannot(formatted("give `{}` another value", column));
   return *changed;
 }
 
 bool ExtractEditor::is_generated(const std::string& column) {
   const auto refusal =
-      run_.site.live().refusal_of(std::format("UPDATE {0} SET {1} = {1} WHERE 1 = 0", target_, from_.column(column)));
+      run_.site.live().refusal_of(formatted("UPDATE {0} SET {1} = {1} WHERE 1 = 0", target_, from_.column(column)));
   return refusal && lower(*refusal).contains("generated");
 }
 
@@ -219,7 +218,7 @@ bool ExtractEditor::dimension_allows_null(const Literals& row, const std::string
   run_.site.execute("BEGIN", declared_.where);
   const auto table = run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where);
   const auto refusal = run_.site.live().refusal_of(
-      std::format("UPDATE {} SET {} = NULL WHERE {}", table, table_.column(column), key_in_dimension(row)));
+      formatted("UPDATE {} SET {} = NULL WHERE {}", table, table_.column(column), key_in_dimension(row)));
   run_.site.execute("ROLLBACK", declared_.where);
   return !refusal || !(mentions(*refusal, "constraint") || lower(*refusal).contains("be null") ||
                        lower(*refusal).contains("null value"));
@@ -228,7 +227,7 @@ bool ExtractEditor::dimension_allows_null(const Literals& row, const std::string
 bool ExtractEditor::is_known_key(const Literals& row) {
   const auto table = run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where);
   const auto is_in = [&](const std::string& name, const std::string& condition) {
-    const auto sql = std::format("SELECT 1 AS vt_found FROM {} WHERE {}", name, condition);
+    const auto sql = formatted("SELECT 1 AS vt_found FROM {} WHERE {}", name, condition);
     // A value that the column cannot hold is of no use either.
     return run_.site.live().refusal_of(sql) || has_rows({.source = run_.site.source(), .text = sql}, run_);
   };
@@ -245,8 +244,8 @@ std::optional<std::string> ExtractEditor::insert(Literals row) {
     Strings values;
     for (const auto& name : names) values.push_back(value(row, name));
     auto refusal =
-        edit(std::format("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
-                         run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "", join(values, ", ")));
+        edit(formatted("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
+                       run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "", join(values, ", ")));
     if (!refusal || !(mentions(*refusal, "unique") || mentions(*refusal, "duplicate"))) return refusal;
     // A column that must be unique cannot be copied.
     const auto unique = std::ranges::find_if(
@@ -283,7 +282,7 @@ ExtractEditor::Literals ExtractEditor::add_like(const Literals& row, std::size_t
 std::optional<ExtractEditor::Literals> ExtractEditor::remove(const std::vector<Literals>& rows) {
   for (const auto& wanted : rows) {
     const auto row = find(wanted).value_or(wanted);
-    if (const auto refusal = edit(std::format("DELETE FROM {} WHERE {}", target_, key_in_table(row)))) {
+    if (const auto refusal = edit(formatted("DELETE FROM {} WHERE {}", target_, key_in_table(row)))) {
       last_refusal_ = *refusal;
       continue;
     }
@@ -303,7 +302,7 @@ void ExtractEditor::put_back(const Literals& row) {
 void ExtractEditor::undo() noexcept {
   try {
     for (const auto& row : added_)
-      run_.site.execute(std::format("DELETE FROM {} WHERE {}", target_, key_in_table(row)), {});
+      run_.site.execute(formatted("DELETE FROM {} WHERE {}", target_, key_in_table(row)), {});
     if (!original_) return;
     const auto row = find(*original_);
     if (!row) put_back(*original_);

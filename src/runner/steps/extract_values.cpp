@@ -1,12 +1,12 @@
 // Where an extract's editor finds other values for a column. extract_editor.cpp makes the edits.
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "checks/other_values.hpp"
 #include "compare/equality.hpp"
 #include "runner/steps/extract_editor.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -43,8 +43,8 @@ Strings ExtractEditor::borrowed(const std::string& table, const std::string& col
   const auto text = text_in(own);
   Strings values;
   for (const auto& other :
-       texts_of(std::format("SELECT DISTINCT CAST({0} AS {1}) AS vt_text FROM {2} WHERE {0} IS NOT NULL", column,
-                            from_.syntax.text_type, table))) {
+       texts_of(formatted("SELECT DISTINCT CAST({0} AS {1}) AS vt_text FROM {2} WHERE {0} IS NOT NULL", column,
+                          from_.syntax.text_type, table))) {
     if (!trim(other).empty() && !(text && are_alike(*text, other))) values.push_back(quote_string(other, from_.syntax));
   }
   std::ranges::sort(values);
@@ -63,11 +63,11 @@ bool ExtractEditor::is_unique_in_dimension(const std::string& column) {
       TableName::parse(run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, {})).parts.back());
   const std::map<std::string_view, std::string> definitions{
       {"postgres", "SELECT indexdef FROM pg_indexes WHERE tablename = " + table},
-      {"duckdb", std::format("SELECT constraint_text FROM duckdb_constraints() WHERE table_name ILIKE {0} UNION ALL "
-                             "SELECT sql FROM duckdb_indexes() WHERE table_name ILIKE {0}",
-                             table)},
+      {"duckdb", formatted("SELECT constraint_text FROM duckdb_constraints() WHERE table_name ILIKE {0} UNION ALL "
+                           "SELECT sql FROM duckdb_indexes() WHERE table_name ILIKE {0}",
+                           table)},
       {"sqlite",
-       std::format(
+       formatted(
            "SELECT 'UNIQUE ' || c.name FROM pragma_index_list({}) i, pragma_index_info(i.name) c WHERE i.\"unique\"",
            table)}};
   const auto query = definitions.find(run_.site.dialect());
@@ -80,9 +80,9 @@ bool ExtractEditor::is_unique_in_dimension(const std::string& column) {
 }
 
 Strings ExtractEditor::known_values(const Literals& row, const std::string& column) {
-  auto values = borrowed(std::format("({}) vt_set", from_.query.text), from_.column(column), value(row, column));
+  auto values = borrowed(formatted("({}) vt_set", from_.query.text), from_.column(column), value(row, column));
   if (values.empty())
-    values = borrowed(std::format("({}) vt_set", table_.query.text), table_.column(dimension_name(column)),
+    values = borrowed(formatted("({}) vt_set", table_.query.text), table_.column(dimension_name(column)),
                       value(row, column));
   return values;
 }
@@ -103,8 +103,8 @@ Strings ExtractEditor::fresh_values(const Literals& row, const std::string& colu
   const auto kind = from_.columns.types[from_.place_of(column)].kind;
   Strings values;
   const auto add_after_last = [&](const OpenSet& set, const std::string& name) {
-    for (const auto& last : texts_of(
-             set.select(std::format("CAST(MAX({}) AS {}) AS vt_last", set.column(name), set.syntax.text_type)).text))
+    for (const auto& last :
+         texts_of(set.select(formatted("CAST(MAX({}) AS {}) AS vt_last", set.column(name), set.syntax.text_type)).text))
       values.append_range(invented_values(quote_string(last, from_.syntax), column));
   };
   if (kind != Type::Kind::uuid && kind != Type::Kind::boolean) {
@@ -118,8 +118,8 @@ Strings ExtractEditor::fresh_values(const Literals& row, const std::string& colu
 
 Strings ExtractEditor::allowed_values(const Literals& row, const std::string& column) {
   const auto& name = from_.columns.names[from_.place_of(column)];
-  const auto is_ours = std::format("own.table_name = {} AND own.column_name = {}",
-                                   quote_string(TableName::parse(target_).parts.back()), quote_string(name));
+  const auto is_ours = formatted("own.table_name = {} AND own.column_name = {}",
+                                 quote_string(TableName::parse(target_).parts.back()), quote_string(name));
   Strings values;
   for (const auto& parent :
        texts_of("SELECT parent.table_schema || chr(10) || parent.table_name || chr(10) || parent.column_name FROM "
@@ -151,7 +151,7 @@ Strings ExtractEditor::allowed_values(const Literals& row, const std::string& co
   // An enum's values are known only to the engine.
   for (const auto& label :
        texts_of(from_
-                    .select(std::format("CAST(unnest(enum_range({})) AS TEXT) AS vt_label", from_.column(column)),
+                    .select(formatted("CAST(unnest(enum_range({})) AS TEXT) AS vt_label", from_.column(column)),
                             "WHERE " + key_in_extract(row))
                     .text))
     values.push_back(quote_string(label, from_.syntax));

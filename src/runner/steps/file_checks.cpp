@@ -1,11 +1,11 @@
 #include <filesystem>
-#include <format>
 #include <ranges>
 
 #include "compare/explanation.hpp"
 #include "files/glob.hpp"
 #include "files/url.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -28,7 +28,7 @@ void refuse_shell_syntax(std::string pattern) {
     if (variable.otherwise.empty()) pattern.replace(variable.start, variable.end - variable.start, "x");
   }
   const auto refuse = [](std::string_view what, const std::string& hint) {
-    throw Error(std::format("a pattern cannot hold {}", what), {}, hint);
+    throw Error(formatted("a pattern cannot hold {}", what), {}, hint);
   };
   if (pattern.starts_with('~')) refuse("`~`", "write ${HOME}");
   for (std::size_t index = 0; index + 1 < pattern.size(); ++index) {
@@ -51,7 +51,7 @@ Listing list_folder(const Step::Files& check, StepRun& run) {
   const auto pattern = run.filled(check.pattern, StepRun::Context::pattern);
   const auto path = run.filled(check.pattern, StepRun::Context::plain);
   if (std::error_code absent; pattern.ends_with('/') || fs::is_directory(path, absent))
-    throw Error(std::format("{} is a folder, and only files count", check.pattern), {}, "end it with /* or /**");
+    throw Error(formatted("{} is a folder, and only files count", check.pattern), {}, "end it with /* or /**");
   auto files = files_matching(pattern, run.workspace.deadline);
   Listing listing{.count = files.size()};
   listing.files.assign_range(files | std::views::take(sampled_rows));
@@ -91,10 +91,10 @@ Failures perform(const Step::Files& check, StepRun& run) {
   Failure failure{.subject = check.pattern, .summary = "no file matches"};
   if (!listing.nearby.empty()) failure.notes.push_back("near it: " + join(listing.nearby, ", "));
   if (check.must_exist) return {failure};
-  failure.summary = std::format("expected no file, and found {}: {}", with_commas(listing.count), listing.files.at(0));
+  failure.summary = formatted("expected no file, and found {}: {}", with_commas(listing.count), listing.files.at(0));
   if (listing.count > 1)
     failure.notes.push_back(
-        std::format("they are {}{}", join(listing.files, ", "), listing.count > listing.files.size() ? ", ..." : ""));
+        formatted("they are {}{}", join(listing.files, ", "), listing.count > listing.files.size() ? ", ..." : ""));
   return {failure};
 }
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <deque>
-#include <format>
 #include <ranges>
 
 #include "compare/compare.hpp"
 #include "files/json.hpp"
 #include "runner/schemas.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -85,8 +85,8 @@ class Filling {
     if (std::exchange(was_tried_, true)) empty();
     if (staged_.empty() && rows_.rows.empty()) return;
     const auto names = staged_.empty() ? rows_.names() : site_.columns_of(staged_).value_or(RowSet()).names;
-    const auto insert = std::format("INSERT INTO {} ({}) {}", table_, target_.list(names),
-                                    site_.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "");
+    const auto insert = formatted("INSERT INTO {} ({}) {}", table_, target_.list(names),
+                                  site_.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "");
     if (!staged_.empty()) {
       site_.execute(insert + "SELECT * FROM " + staged_, where_);
     } else if (site_.dialect() == "duckdb") {
@@ -125,16 +125,16 @@ class Filling {
           guessed.push_back(column.name);
         // Nothing says what it is, and text can hold whatever a later step puts there.
         if (!column.type || column.type->kind == Type::Kind::null) column.type = run_.workspace.type_named("VARCHAR");
-        columns.push_back(std::format("CAST(NULL AS {}) AS {}", column.type->sql, quote_name(column.name)));
+        columns.push_back(formatted("CAST(NULL AS {}) AS {}", column.type->sql, quote_name(column.name)));
       }
       if (site_.dialect() == "sqlite") {
-        site_.execute(std::format("CREATE TABLE {} ({})", table_, sqlite_columns(rows)), where_);
+        site_.execute(formatted("CREATE TABLE {} ({})", table_, sqlite_columns(rows)), where_);
         return;
       }
       rows.select = "SELECT " + join(columns, ", ");
       shape = site_.receive(rows, where_);
     }
-    site_.execute(std::format("CREATE TABLE {} AS SELECT * FROM {} WHERE 1 = 0", table_, shape), where_);
+    site_.execute(formatted("CREATE TABLE {} AS SELECT * FROM {} WHERE 1 = 0", table_, shape), where_);
   }
 
   /// The engine reads each text as its column's own type, which may be one that DuckDB lacks.
@@ -144,7 +144,7 @@ class Filling {
     if (site_.dialect() == "sqlite") {
       const auto name = quote_string(TableName::parse(table_).parts.back());
       for (const auto& row :
-           site_.query(std::format("SELECT name FROM pragma_table_info({}) WHERE type = ''", name), where_).rows)
+           site_.query(formatted("SELECT name FROM pragma_table_info({}) WHERE type = ''", name), where_).rows)
         untyped.push_back(to_text(row[0]));
     }
     const auto literal = [&](const Node& cell, const std::string& column) -> std::string {
@@ -175,7 +175,7 @@ class Filling {
     const Comparison comparison{
         .options = {.order = CompareOptions::Order::any}, .cast = run_.workspace.caster(), .where = where_};
     if (const auto failure = compare_rows(rows_, stored, comparison, run_.workspace.deadline).failure)
-      throw Error(std::format("{} does not hold these rows as they are written: {}", given_.name, failure->summary),
+      throw Error(formatted("{} does not hold these rows as they are written: {}", given_.name, failure->summary),
                   where_);
   }
 

@@ -1,12 +1,12 @@
 #include "runner/steps/interpreter.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "runner/engine_rows.hpp"
 #include "runner/schemas.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -30,8 +30,8 @@ void drop_catalogs(Tokens& tokens, const Outline& outline) {
 
 Prepared wrapped(Prepared query, std::string_view selected, std::string_view rest) {
   query.tokens.insert_range(query.tokens.begin(),
-                            generated(std::format("SELECT {} FROM (", selected), {}, query.tokens.at(0)));
-  query.tokens.append_range(generated(std::format(") {}", rest), {}, query.tokens.back()));
+                            generated(formatted("SELECT {} FROM (", selected), {}, query.tokens.at(0)));
+  query.tokens.append_range(generated(formatted(") {}", rest), {}, query.tokens.back()));
   return query;
 }
 
@@ -61,12 +61,12 @@ std::optional<Relation> Interpreter::read_table(const TableName& name) {
   const auto& catalog = site_.catalog_in_sandbox();
   if (!catalog.empty() && name.parts.size() == 1 && name.parts[0].starts_with("vt_kept_")) {
     // Only the worksite's own session sees its temporary tables.
-    const auto shared = std::format("{}.main.seen_{}", site_.workspace.sandbox().catalog(), name.parts[0]);
-    site_.execute(std::format("CREATE TABLE {} AS FROM {}", shared, table), model_.where);
+    const auto shared = formatted("{}.main.seen_{}", site_.workspace.sandbox().catalog(), name.parts[0]);
+    site_.execute(formatted("CREATE TABLE {} AS FROM {}", shared, table), model_.where);
     return stage_->described("SELECT * FROM " + shared);
   }
   auto rows = catalog.empty() ? stage_->keep(site_.query("SELECT * FROM " + table, model_.where))
-                              : stage_->described(std::format("SELECT * FROM {}.{}", quote_name(catalog), table));
+                              : stage_->described(formatted("SELECT * FROM {}.{}", quote_name(catalog), table));
   // A translation needs the warehouse's own types, where the project declares them.
   for (const auto& known :
        model_.dialect == "duckdb" ? std::vector<Schema::Column>() : schema_of(site_.workspace, name).columns) {
@@ -82,7 +82,7 @@ std::optional<Relation> Interpreter::read_table(const TableName& name) {
 Prepared Interpreter::prepare() {
   if (const auto* broken = std::get_if<Model::Broken>(&model_.body)) throw Error(broken->fault);
   const auto* query = std::get_if<Model::Query>(&model_.body);
-  if (query == nullptr) throw Error(std::format("{} is not a SQL model", model_.name.to_string()));
+  if (query == nullptr) throw Error(formatted("{} is not a SQL model", model_.name.to_string()));
   return stage_ ? stage_->prepare(model_) : prepare(query->render(settings_.vars, site_.workspace));
 }
 
@@ -106,7 +106,7 @@ RowSet Interpreter::query(const std::string& sql, const Location& where) {
 
 RowSet Interpreter::first_rows(const Prepared& query, std::size_t most) {
   if (!stage_) return site_.live().first_rows(site_.live().plan(to_text(query.tokens)), most);
-  return stage_->run(wrapped(query, "*", std::format("LIMIT {}", most)));
+  return stage_->run(wrapped(query, "*", formatted("LIMIT {}", most)));
 }
 
 std::uint64_t Interpreter::count(const Prepared& query) {
@@ -115,7 +115,7 @@ std::uint64_t Interpreter::count(const Prepared& query) {
 }
 
 Node Interpreter::call_python(const Node& request, const Prepared& query) {
-  if (!stage_) throw Error(std::format("{} is not a Python model", model_.name.to_string()));
+  if (!stage_) throw Error(formatted("{} is not a Python model", model_.name.to_string()));
   return stage_->call_python(request, {stage_->keep(query)}, model_).body;
 }
 

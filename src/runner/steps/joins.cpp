@@ -1,8 +1,8 @@
-#include <format>
 
 #include "checks/left_joins.hpp"
 #include "runner/steps/interpreter.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 
@@ -43,7 +43,7 @@ Failures perform(const Step::JoinsKeepRows& check, StepRun& run) {
                   .dialect = interpreter.dialect(),
                   .run = [&](const std::string& probe) { return interpreter.query(probe, model.where); }},
                  [&](const std::string& whole) {
-                   interpreter.query(std::format("SELECT * FROM ({}) vt_whole WHERE 1 = 0", whole), model.where);
+                   interpreter.query(formatted("SELECT * FROM ({}) vt_whole WHERE 1 = 0", whole), model.where);
                  });
 }
 

@@ -1,12 +1,12 @@
 #include "runner/steps/model_statements.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "runner/engine_rows.hpp"
 #include "runner/steps/interpreter.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/macro_variables.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -60,7 +60,7 @@ class ForeignChange {
  private:
   [[noreturn]] void refuse() const {
     throw Error(
-        std::format("this {} statement of the model cannot be translated from {}", upper(tokens_[0].text), dialect_),
+        formatted("this {} statement of the model cannot be translated from {}", upper(tokens_[0].text), dialect_),
         where_,
         "only an INSERT, and an UPDATE or a DELETE of one table, can; @IF(@runtime_stage <> 'testing', ...) and "
         "`vars: {runtime_stage: testing}` leave it out");
@@ -87,14 +87,14 @@ class ForeignChange {
       rest_ = rest_.subspan(1);
     }
     auto columns = site_.columns_of(table_);
-    if (!columns) throw Error(std::format("there is no table `{}`", name.to_string()), where_);
+    if (!columns) throw Error(formatted("there is no table `{}`", name.to_string()), where_);
     columns_ = std::move(*columns);
   }
 
   [[nodiscard]] std::size_t place_of(const Token& column) const {
     const auto place = columns_.find(column.value());
     if (!place)
-      throw Error(std::format("the table has no column `{}`", column.value()), where_,
+      throw Error(formatted("the table has no column `{}`", column.value()), where_,
                   did_you_mean(column.value(), columns_.names));
     return *place;
   }
@@ -108,8 +108,8 @@ class ForeignChange {
   /// The places of the rows that the WHERE chooses, with `values`.
   std::string chosen(const std::string& values) {
     if (!rest_.empty() && !rest_[0].is("WHERE")) refuse();
-    return evaluate(std::format("SELECT {}.vt_place{} FROM {} AS {} {}", alias_, values, site_.snapshot(table_), alias_,
-                                to_text(rest_)));
+    return evaluate(formatted("SELECT {}.vt_place{} FROM {} AS {} {}", alias_, values, site_.snapshot(table_), alias_,
+                              to_text(rest_)));
   }
 
   void insert() {
@@ -127,8 +127,7 @@ class ForeignChange {
     for (const auto row : take("VALUES") ? split_outside_brackets(rest_) : std::vector<TokenSpan>()) {
       if (!is_bracketed(row)) refuse();
       Strings cells;
-      for (const auto cell : list_items(row))
-        cells.push_back(std::format("{} AS value_{}", to_text(cell), cells.size()));
+      for (const auto cell : list_items(row)) cells.push_back(formatted("{} AS value_{}", to_text(cell), cells.size()));
       selects.push_back("SELECT " + join(cells, ", "));
     }
     const auto rows = evaluate(selects.empty() ? to_text(rest_) : join(selects, " UNION ALL "));
@@ -143,15 +142,15 @@ class ForeignChange {
       values.push_back(site_.assignable(site_.quote(given.names[index]), given.types[index], columns_, place));
     }
     site_.apply(
-        {std::format("INSERT INTO {} ({}) SELECT {} FROM {}", table_, join(names, ", "), join(values, ", "), rows)});
+        {formatted("INSERT INTO {} ({}) SELECT {} FROM {}", table_, join(names, ", "), join(values, ", "), rows)});
   }
 
   void remove() {
     if (!take("FROM")) take("TABLE");
     take_table(true);
     site_.apply({rest_.empty() ? "DELETE FROM " + table_
-                               : std::format("DELETE FROM {} AS stored WHERE {} IN (SELECT vt_place FROM {})", table_,
-                                             site_.place_of("stored"), chosen(""))});
+                               : formatted("DELETE FROM {} AS stored WHERE {} IN (SELECT vt_place FROM {})", table_,
+                                           site_.place_of("stored"), chosen(""))});
   }
 
   void update() {
@@ -169,17 +168,17 @@ class ForeignChange {
       const auto equals = find_outside_brackets(assignment, "=");
       if (equals == 0 || equals + 1 >= assignment.size() || !assignment[equals - 1].is_name()) refuse();
       places.push_back(place_of(assignment[equals - 1]));
-      values.push_back(std::format(", {} AS vt_value_{}", to_text(assignment.subspan(equals + 1)), values.size()));
+      values.push_back(formatted(", {} AS vt_value_{}", to_text(assignment.subspan(equals + 1)), values.size()));
     }
     const auto rows = chosen(join(values, ""));
     const auto given = site_.columns_of(rows).value_or(Columns());
     for (std::size_t index = 0; index < places.size(); ++index) {
-      values[index] = std::format("{} = {}", site_.quote(columns_.names[places[index]]),
-                                  site_.assignable(std::format("changes.vt_value_{}", index), given.types.at(index + 1),
-                                                   columns_, places[index]));
+      values[index] = formatted("{} = {}", site_.quote(columns_.names[places[index]]),
+                                site_.assignable(formatted("changes.vt_value_{}", index), given.types.at(index + 1),
+                                                 columns_, places[index]));
     }
-    site_.apply({std::format("UPDATE {} AS stored SET {} FROM {} AS changes WHERE {} = changes.vt_place", table_,
-                             join(values, ", "), rows, site_.place_of("stored"))});
+    site_.apply({formatted("UPDATE {} AS stored SET {} FROM {} AS changes WHERE {} = changes.vt_place", table_,
+                           join(values, ", "), rows, site_.place_of("stored"))});
   }
 
   const Rendered& statement_;
@@ -244,7 +243,7 @@ void run_model_statement(const Rendered& statement, const std::string& dialect, 
   }
   if (changes_no_row(tokens)) {
     run.result.notes.push_back(
-        std::format("{}:{}: this {} changes no row, and was left out", where.file, where.line, upper(tokens[0].text)));
+        formatted("{}:{}: this {} changes no row, and was left out", where.file, where.line, upper(tokens[0].text)));
   } else {
     ForeignChange(statement, dialect, vars, run).run();
   }

@@ -1,10 +1,10 @@
 #include "runner/steps/model_tables.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "runner/engine_rows.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -79,17 +79,16 @@ Rendered ModelTables::computed(const Model& model, const std::string& dialect) {
   if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
   const auto* query = std::get_if<Model::Query>(&model.body);
   if (query == nullptr || model.dialect != dialect) {
-    throw Error(std::format("{} has no table, and is {}, so it cannot be worked out in a query", model.name.to_string(),
-                            query == nullptr ? "written in Python" : "in another dialect"),
+    throw Error(formatted("{} has no table, and is {}, so it cannot be worked out in a query", model.name.to_string(),
+                          query == nullptr ? "written in Python" : "in another dialect"),
                 {}, "store its rows in a table of that name");
   }
   if (std::ranges::contains(computing_, &model))
-    throw Error(std::format("{} depends on itself", model.name.to_string()), model.where);
+    throw Error(formatted("{} depends on itself", model.name.to_string()), model.where);
   computing_.push_back(&model);
   auto rows = resolved(query->render(vars_, site_.workspace), dialect);
   computing_.pop_back();
-  rows.sql = {.text =
-                  std::format("({})", to_text(only_statement(tokenize(rows.sql, syntax_of(dialect)), model.where)))};
+  rows.sql = {.text = formatted("({})", to_text(only_statement(tokenize(rows.sql, syntax_of(dialect)), model.where)))};
   return rows;
 }
 
@@ -105,7 +104,7 @@ Rendered ModelTables::rows_of(const Model& model, const std::string& dialect) {
     if (dialect == site_.dialect() && site_.columns_of(table_sql(table, dialect, true)))
       return plain(table_sql(table, dialect, true));
     // Only the engine can say whether it is missing, or may not be read.
-    Diagnostic missing{.message = std::format("there is no table `{}` in {}", table.to_string(), site_.source()->name)};
+    Diagnostic missing{.message = formatted("there is no table `{}` in {}", table.to_string(), site_.source()->name)};
     try {
       site_.live().check_without_rows("SELECT * FROM " + site_.name_of(table));
     } catch (const Error& error) {
@@ -116,7 +115,7 @@ Rendered ModelTables::rows_of(const Model& model, const std::string& dialect) {
   }
   auto reading = model.recipe ? model.recipe->reading() : std::nullopt;
   if (!reading) return plain(table_sql(table, dialect));
-  reading->sql = {.text = std::format("({})", reading->sql.text)};
+  reading->sql = {.text = formatted("({})", reading->sql.text)};
   return std::move(*reading);
 }
 
@@ -140,10 +139,10 @@ TableName ModelTables::table_for(const TableName& name) {
   const auto rows = stand_in_for(*model, model->dialect);
   if (!rows) return name;
   if (rows->sql.text.starts_with('(') && site_.dialect() != model->dialect)
-    throw Error(std::format("{} has no table of its own to hand to Python", name.to_string()), {},
+    throw Error(formatted("{} has no table of its own to hand to Python", name.to_string()), {},
                 "put its rows in place with `given`");
   return rows->sql.text.starts_with('(')
-             ? TableName{{site_.keep(std::format("SELECT * FROM {} AS vt_rows", rows->sql.text), model->where)}}
+             ? TableName{{site_.keep(formatted("SELECT * FROM {} AS vt_rows", rows->sql.text), model->where)}}
              : table_of(*model);
 }
 

@@ -1,13 +1,13 @@
 // How a step's set becomes a query.
 
 #include <filesystem>
-#include <format>
 
 #include "files/csv.hpp"
 #include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "runner/stage.hpp"
 #include "runner/steps/step_run.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -33,7 +33,7 @@ std::size_t OpenSet::place_of(const std::string& name) const {
   if (const auto exact = std::ranges::find(columns.names, name); exact != columns.names.end())
     return static_cast<std::size_t>(exact - columns.names.begin());
   if (const auto place = find_ignoring_case(columns.names, name)) return *place;
-  throw Error(std::format("{} has no column `{}`", label, name), query.where,
+  throw Error(formatted("{} has no column `{}`", label, name), query.where,
               did_you_mean(name, columns.names, "its columns are"));
 }
 
@@ -47,7 +47,7 @@ std::string OpenSet::list(const Strings& names) const {
 
 SourceQuery OpenSet::select(const std::string& what, const std::string& rest) const {
   return {.source = query.source,
-          .text = std::format("SELECT {} FROM ({}) vt_set {}", what, query.text, rest),
+          .text = formatted("SELECT {} FROM ({}) vt_set {}", what, query.text, rest),
           .where = query.where};
 }
 
@@ -66,7 +66,7 @@ std::optional<WrittenRows> StepRun::written(const Set& set) {
   const auto* file = std::get_if<Set::File>(&set.origin);
   if (file == nullptr) return std::nullopt;
   const auto path = filled(file->path, Context::plain);
-  if (!is_file(path)) throw Error(std::format("there is no file {}", file->path), set.where);
+  if (!is_file(path)) throw Error(formatted("there is no file {}", file->path), set.where);
   if (is_yaml(path)) {
     const auto document = read_yaml_document(path, set.where);
     return WrittenRows::from_maps((document.has("rows") ? document["rows"] : document).expect_list("a file of rows"));
@@ -104,7 +104,7 @@ OpenSet StepRun::open(SourceQuery query, std::string label) {
 }
 
 OpenSet StepRun::open(const Set& set, Use use) {
-  const auto condition = set.condition.empty() ? "" : std::format("WHERE ({}\n)", filled(set.condition, Context::sql));
+  const auto condition = set.condition.empty() ? "" : formatted("WHERE ({}\n)", filled(set.condition, Context::sql));
   SourceQuery query{.source = set.source && set.source != test.source ? set.source : site.source(), .where = set.where};
   std::string label;
   bool is_filtered = condition.empty();
@@ -113,7 +113,7 @@ OpenSet StepRun::open(const Set& set, Use use) {
   if (const auto* table = std::get_if<Set::Table>(&set.origin)) {
     const auto dialect = workspace.connections.to(query.source).flavor().dialect;
     label = table->name;
-    query.text = std::format("SELECT * FROM {} {}", table_sql(table->name, dialect, set.where), condition);
+    query.text = formatted("SELECT * FROM {} {}", table_sql(table->name, dialect, set.where), condition);
     is_filtered = true;
   } else if (const auto* sql = std::get_if<Set::Query>(&set.origin)) {
     label = "the query";
@@ -122,8 +122,8 @@ OpenSet StepRun::open(const Set& set, Use use) {
         query.source == site.source() || sql->sql.contains("${VERITABLE_") ? filled(sql->sql, Context::sql) : sql->sql;
   } else if (file != nullptr && !is_yaml(path)) {
     const auto format = Source::Files::File::format_of(path);
-    if (!is_file(path)) throw Error(std::format("there is no file {}", file->path), set.where);
-    if (!format) throw Error(std::format("{} is not CSV, JSON, YAML, Parquet or a workbook", file->path), set.where);
+    if (!is_file(path)) throw Error(formatted("there is no file {}", file->path), set.where);
+    if (!format) throw Error(formatted("{} is not CSV, JSON, YAML, Parquet or a workbook", file->path), set.where);
     label = file->path;
     query.source = own_source(
         {.name = label, .address = Source::Files{.files = {{.table = "vt_file", .path = path, .format = *format}}}});

@@ -1,12 +1,12 @@
 // The checks that count rows, or look for rows that should not be there.
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "checks/key_text.hpp"
 #include "compare/explanation.hpp"
 #include "runner/steps/steps.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -24,15 +24,15 @@ std::string range_text(const Step::RowCount::Range& range) {
   if (range.max == range.min) return rows_text(range.min);
   if (!range.max) return "at least " + rows_text(range.min);
   return range.min == 0 ? "at most " + rows_text(*range.max)
-                        : std::format("{} to {}", with_commas(range.min), rows_text(*range.max));
+                        : formatted("{} to {}", with_commas(range.min), rows_text(*range.max));
 }
 
 /// One row for each value of `per`, with `measure` in a last column named `rows`.
 SourceQuery grouped(const OpenSet& set, const Strings& per, const std::string& measure,
                     const std::string& having = "") {
-  return set.select(std::format("{}, {} AS {}", set.list(per), measure,
-                                quote_name(find_ignoring_case(per, "rows") ? "number of rows" : "rows", set.syntax)),
-                    std::format("GROUP BY {} {}", set.list(per), having.empty() ? "" : "HAVING " + having));
+  return set.select(formatted("{}, {} AS {}", set.list(per), measure,
+                              quote_name(find_ignoring_case(per, "rows") ? "number of rows" : "rows", set.syntax)),
+                    formatted("GROUP BY {} {}", set.list(per), having.empty() ? "" : "HAVING " + having));
 }
 
 /// Compares two grouped queries, and tells of each group that differs. `tell` gets its two counts, "" for none.
@@ -44,12 +44,12 @@ Failures compare_groups(const SourceQuery& expected, const SourceQuery& actual, 
     Strings stories;
     for (const auto& group : failure.differences | std::views::take(groups_in_a_summary)) {
       const auto& cells = group.actual.empty() ? group.expected : group.actual;
-      stories.push_back(std::format(
+      stories.push_back(formatted(
           "{} {}", key_text(per, cells),
           tell(group.expected.empty() ? "" : group.expected.back(), group.actual.empty() ? "" : group.actual.back())));
     }
     const auto more = failure.differences.size() + failure.omitted - stories.size();
-    if (more > 0) stories.push_back(std::format("{} more differ", with_commas(more)));
+    if (more > 0) stories.push_back(formatted("{} more differ", with_commas(more)));
     failure.summary = join(stories, "; ");
     failure.notes.clear();
   }
@@ -57,7 +57,7 @@ Failures compare_groups(const SourceQuery& expected, const SourceQuery& actual, 
 }
 
 std::string has_rows_text(const std::string& count) {
-  return count.empty() ? "has no row" : std::format("has {} row{}", count, count == "1" ? "" : "s");
+  return count.empty() ? "has no row" : formatted("has {} row{}", count, count == "1" ? "" : "s");
 }
 
 Failures count_within(const OpenSet& of, const Strings& per, const Step::RowCount::Range& range, StepRun& run) {
@@ -65,15 +65,15 @@ Failures count_within(const OpenSet& of, const Strings& per, const Step::RowCoun
     const auto found = count_rows(of.query, run);
     if (found >= range.min && found <= range.max.value_or(found)) return {};
     return {{.subject = of.label,
-             .summary = std::format("expected {}, and found {}", range_text(range), with_commas(found))}};
+             .summary = formatted("expected {}, and found {}", range_text(range), with_commas(found))}};
   }
   const auto outside =
-      std::format("COUNT(*) < {}{}", range.min, range.max ? std::format(" OR COUNT(*) > {}", *range.max) : "");
+      formatted("COUNT(*) < {}{}", range.min, range.max ? formatted(" OR COUNT(*) > {}", *range.max) : "");
   return offending_rows(
       grouped(of, per, "COUNT(*)", outside), of.label, "group",
       [&](const std::string& count) {
-        return std::format("expected {} for each {}, which does not hold for {}", range_text(range), join(per, ", "),
-                           count);
+        return formatted("expected {} for each {}, which does not hold for {}", range_text(range), join(per, ", "),
+                         count);
       },
       run);
 }
@@ -101,7 +101,7 @@ Failures offending_rows(const SourceQuery& query, const std::string& subject, st
   const auto example = noun == "row" ? shortened(join(first, ", "))
                                      : shortened(key_text({found.names.begin(), found.names.end() - 1}, first)) + " " +
                                            has_rows_text(first.back());
-  failure.summary = std::format("{}: {}", summary(count_of(total, noun)), example);
+  failure.summary = formatted("{}: {}", summary(count_of(total, noun)), example);
   return {failure};
 }
 
@@ -121,7 +121,7 @@ Failures perform(const Step::Unique& check, StepRun& run) {
   const auto set = run.open(check.of);
   return offending_rows(
       grouped(set, check.columns, "COUNT(*)", "COUNT(*) > 1"), set.label, "value",
-      [&](const std::string& count) { return std::format("`{}` repeats, for {}", join(check.columns, "`, `"), count); },
+      [&](const std::string& count) { return formatted("`{}` repeats, for {}", join(check.columns, "`, `"), count); },
       run);
 }
 
@@ -130,8 +130,8 @@ Failures perform(const Step::NotNull& check, StepRun& run) {
   Failures failures;
   for (const auto& name : check.columns) {
     failures.append_range(offending_rows(
-        set.select("*", std::format("WHERE {} IS NULL", set.column(name))), set.label, "row",
-        [&](const std::string& count) { return std::format("`{}` is NULL in {}", name, count); }, run));
+        set.select("*", formatted("WHERE {} IS NULL", set.column(name))), set.label, "row",
+        [&](const std::string& count) { return formatted("`{}` is NULL in {}", name, count); }, run));
   }
   return failures;
 }
@@ -146,8 +146,8 @@ Failures perform(const Step::RowCount& check, StepRun& run) {
     return compare_groups(
         grouped(other, check.per, "COUNT(*)"), grouped(of, check.per, "COUNT(*)"), check.per, of.label,
         [&](const std::string& expected, const std::string& actual) {
-          return std::format("{}, and {} in {}", has_rows_text(actual), expected.empty() ? "none" : expected,
-                             other.label);
+          return formatted("{}, and {} in {}", has_rows_text(actual), expected.empty() ? "none" : expected,
+                           other.label);
         },
         run);
   }
@@ -155,23 +155,23 @@ Failures perform(const Step::RowCount& check, StepRun& run) {
   const auto wanted = count_rows(other.query, run);
   if (found == wanted) return {};
   return {{.subject = of.label,
-           .summary = std::format("it has {}, and {} has {}", rows_text(found), other.label, with_commas(wanted))}};
+           .summary = formatted("it has {}, and {} has {}", rows_text(found), other.label, with_commas(wanted))}};
 }
 
 Failures perform(const Step::Logged& check, StepRun& run) {
   const auto of = run.open(check.of);
   const auto log = run.open(check.log);
-  const auto sum = std::format("SUM({})", log.column(check.count));
+  const auto sum = formatted("SUM({})", log.column(check.count));
   const auto present = grouped(of, check.per, "COUNT(*)");
   // A run that is logged with no rows has no group among the rows.
-  const auto logged = grouped(log, check.per, sum, std::format("{0} <> 0 OR {0} IS NULL", sum));
+  const auto logged = grouped(log, check.per, sum, formatted("{0} <> 0 OR {0} IS NULL", sum));
   if (!has_rows(of.query, run) && !has_rows(log.query, run))
-    throw Error(std::format("nothing is checked: neither {} nor {} has any run", of.label, log.label));
+    throw Error(formatted("nothing is checked: neither {} nor {} has any run", of.label, log.label));
   return compare_groups(
       logged, present, check.per, of.label,
       [&](const std::string& expected, const std::string& actual) {
-        return std::format("{}, and {} {}", has_rows_text(actual), log.label,
-                           expected.empty() ? "has logged none" : "says " + expected);
+        return formatted("{}, and {} {}", has_rows_text(actual), log.label,
+                         expected.empty() ? "has logged none" : "says " + expected);
       },
       run);
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <format>
 
 #include "runner/steps/steps.hpp"
 #include "sql/script.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -45,7 +45,7 @@ void check_stays_inside(TokenSpan statement, const std::string& file, StepRun& r
     return;
   }
   if (const auto reach = run.site.copy() != nullptr ? what_reaches_beyond(statement) : ""; !reach.empty())
-    throw Error(std::format("{} would reach beyond the test's copy", reach), verb.in(file),
+    throw Error(formatted("{} would reach beyond the test's copy", reach), verb.in(file),
                 "a test's SQL may change only its own tables");
 }
 
@@ -83,10 +83,10 @@ std::optional<std::string> drop_for(TokenSpan statement, std::string_view dialec
   const auto& object = statement[name].text;
   if (dialect == "mysql") return "DROP TEMPORARY TABLE IF EXISTS " + object;
   if (dialect == "postgres")
-    return std::format("DROP {} IF EXISTS pg_temp.{} CASCADE", upper(statement[kind].text), object);
+    return formatted("DROP {} IF EXISTS pg_temp.{} CASCADE", upper(statement[kind].text), object);
   if (dialect != "duckdb" && dialect != "sqlite") return std::nullopt;
-  return std::format("DROP {} IF EXISTS temp.{}{}", upper(statement[kind].text), dialect == "duckdb" ? "main." : "",
-                     object);
+  return formatted("DROP {} IF EXISTS temp.{}{}", upper(statement[kind].text), dialect == "duckdb" ? "main." : "",
+                   object);
 }
 
 /// What a job sets for its session ends with it.
@@ -164,8 +164,8 @@ void StepRun::prepare_for(TokenSpan tokens) {
     for (const auto& parameter : function.parameters) parameters.push_back(quote_name(parameter));
     // A source that stays must not be left with it.
     if (test.source && test.source->is_scratch) continue;
-    site.execute(std::format("CREATE MACRO IF NOT EXISTS {}({}) AS ({}\n)",
-                             site.make_room_for(function.name, function.where), join(parameters, ", "), function.body),
+    site.execute(formatted("CREATE MACRO IF NOT EXISTS {}({}) AS ({}\n)",
+                           site.make_room_for(function.name, function.where), join(parameters, ", "), function.body),
                  function.where);
   }
 }

@@ -1,7 +1,6 @@
 #include "runner/steps/step_run.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
 #include "files/glob.hpp"
@@ -9,6 +8,7 @@
 #include "runner/audit_tables.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/script.hpp"
+#include "suite/format.hpp"
 #include "suite/recipe.hpp"
 
 namespace veritable {
@@ -51,8 +51,8 @@ std::string for_shell(const std::string& name, const std::string& value, std::st
   };
   if (std::ranges::all_of(value, is_plain) && !holds_a_secret(value)) return value;
   const char quote = open_quote(before);
-  if (quote == '"') return std::format("${{{}}}", name);
-  return quote == 0 ? std::format("\"${{{}}}\"", name) : std::format("'\"${{{}}}\"'", name);
+  if (quote == '"') return formatted("${{{}}}", name);
+  return quote == 0 ? formatted("\"${{{}}}\"", name) : formatted("'\"${{{}}}\"'", name);
 }
 
 }  // namespace
@@ -97,10 +97,10 @@ void StepRun::missed_the_copy() {
   std::string others;
   for (const auto& variable : site.addresses() | std::views::reverse | std::views::drop(1))
     others += " or $" + variable.first;
-  throw Error(std::format("the job never opened the copy of {}, so it is using another address", test.source->name), {},
-              std::format("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere. If "
-                          "the command needs no database, put this check before it",
-                          others));
+  throw Error(formatted("the job never opened the copy of {}, so it is using another address", test.source->name), {},
+              formatted("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere. If "
+                        "the command needs no database, put this check before it",
+                        others));
 }
 
 Settings StepRun::variables() {
@@ -127,8 +127,8 @@ std::string StepRun::filled(std::string_view text, Context context) {
     const auto found = std::ranges::find(ours, name, &Settings::value_type::first);
     const auto value = found != ours.end() ? found->second : environment(name.c_str());
     if (found == ours.end() && value.empty()) {
-      if (!name.starts_with("VERITABLE_")) throw Error(std::format("the environment variable {} is not set", name));
-      throw Error(std::format("there is no variable {}", name), {},
+      if (!name.starts_with("VERITABLE_")) throw Error(formatted("the environment variable {} is not set", name));
+      throw Error(formatted("there is no variable {}", name), {},
                   did_you_mean(name, {"VERITABLE_TMP", "VERITABLE_SOURCE", "VERITABLE_NOW"}, "the variables are"));
     }
     if (context == Context::shell) done += for_shell(name, value, done);

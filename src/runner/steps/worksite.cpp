@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
 #include "files/url.hpp"
 #include "runner/engine_rows.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -48,9 +48,9 @@ std::string with_affinities(const std::string& select, const Relation& rows) {
     const auto affinity = affinities.find(column.type.value_or(Type()).kind);
     const auto name = quote_name(column.name);
     columns.push_back(affinity == affinities.end() ? name
-                                                   : std::format("CAST({0} AS {1}) AS {0}", name, affinity->second));
+                                                   : formatted("CAST({0} AS {1}) AS {0}", name, affinity->second));
   }
-  return std::format("SELECT {} FROM ({})", join(columns, ", "), select);
+  return formatted("SELECT {} FROM ({})", join(columns, ", "), select);
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ void Worksite::attach() {
   std::ignore = live().flavor();
   if (catalog_.empty()) return;
   execute(
-      std::format("ATTACH {} AS {}{}", quote_string(file_), quote_name(catalog_), is_read_only_ ? " (READ_ONLY)" : ""),
+      formatted("ATTACH {} AS {}{}", quote_string(file_), quote_name(catalog_), is_read_only_ ? " (READ_ONLY)" : ""),
       {});
   execute("USE " + quote_name(catalog_), {});
 }
@@ -194,8 +194,8 @@ std::optional<RowSet> Worksite::columns_of(const std::string& table) {
 }
 
 std::string Worksite::keep(const std::string& select, const Location& where) {
-  auto table = std::format("vt_kept_{}", ++temporary_tables_);
-  execute(std::format("CREATE TEMPORARY TABLE {} AS {}", table, select), where);
+  auto table = formatted("vt_kept_{}", ++temporary_tables_);
+  execute(formatted("CREATE TEMPORARY TABLE {} AS {}", table, select), where);
   return table;
 }
 
@@ -205,8 +205,8 @@ std::string Worksite::receive(const Relation& rows, const Location& where) {
     return keep(dialect() == "sqlite" ? with_affinities(select, rows) : select, where);
   }
   auto& sandbox = workspace.sandbox();
-  const auto table = std::format("{}.main.vt_sent_{}", sandbox.catalog(), ++temporary_tables_);
-  sandbox.execute({.text = std::format("CREATE TABLE {} AS {}", table, rows.select),
+  const auto table = formatted("{}.main.vt_sent_{}", sandbox.catalog(), ++temporary_tables_);
+  sandbox.execute({.text = formatted("CREATE TABLE {} AS {}", table, rows.select),
                    .file = where.file,
                    .marks = {{.line = where.line}}});
   return keep("FROM " + table, where);

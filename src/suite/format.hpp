@@ -1,0 +1,18 @@
+#pragma once
+
+#include <format>
+#include <string>
+#include <string_view>
+
+namespace veritable {
+
+/// For a pattern that is known only when the program runs.
+std::string formatted_from(std::string_view pattern, std::format_args arguments);
+
+/// std::format, with its machinery compiled once. In every file that uses it, that takes a third of the build's time.
+template <class... Arguments>
+std::string formatted(std::format_string<Arguments...> pattern, Arguments&&... arguments) {
+  return formatted_from(pattern.get(), std::make_format_args(arguments...));
+}
+
+}  // namespace veritable
