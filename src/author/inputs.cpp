@@ -4,9 +4,7 @@
 
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
-#include "formats/sources.hpp"
-#include "formats/vulcan/gateway.hpp"
-#include "formats/vulcan/vulcan.hpp"
+#include "formats/chosen_source.hpp"
 #include "runner/inference.hpp"
 #include "runner/schemas.hpp"
 #include "suite/format.hpp"
@@ -161,26 +159,8 @@ Schema with_live_types(Schema schema, const RowSet& live, Workspace& workspace) 
 }  // namespace
 
 RowSource::RowSource(const std::string& chosen, const ReadOptions& reading, Workspace& workspace)
-    : workspace_(workspace) {
-  const auto& sources = workspace.session.project.sources;
-  Strings names;
-  for (const auto& source : sources) names.push_back(source->name);
-  if (const auto named = find_ignoring_case(names, chosen)) {
-    source_ = sources[*named];
-  } else if (chosen.find_first_of(":.$/") != std::string::npos) {
-    source_ = source_at("--source", chosen, {});
-  } else if (!chosen.empty()) {
-    throw Error(formatted("--source: there is no source `{}`", chosen), {},
-                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
-                              : did_you_mean(chosen, names, "the sources are"));
-  } else if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) {
-    source_ = vulcan::gateway_source(reading, workspace);
-  } else if (sources.size() > 1) {
-    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
-  } else if (!sources.empty()) {
-    source_ = sources[0];
-  }
-}
+    : workspace_(workspace),
+      source_(chosen_source(chosen, "--source", workspace.session.project, reading, workspace)) {}
 
 RowSet RowSource::fetch(const std::string& query, std::size_t most) const {
   if (!source_) {

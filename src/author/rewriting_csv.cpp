@@ -13,9 +13,7 @@ class CsvRewriter {
   CsvRewriter(std::string_view text, const CsvSettings& settings, const Revision& revision)
       : text_(text), settings_(settings), revision_(revision) {
     parse_csv(text, {}, settings, &layout_);
-    for (std::size_t column = 0; column < revision.columns.size(); ++column) {
-      header_.push_back({.value = revision.columns[column].name, .is_new = !revision.columns[column].origin});
-    }
+    for (const auto& column : revision.columns) header_.push_back({.value = column.name, .is_new = !column.origin});
   }
 
   [[nodiscard]] std::string rewritten() const {

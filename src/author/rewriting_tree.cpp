@@ -42,7 +42,7 @@ class TreeRewriter {
         newline_(newline_of(text_)),
         is_json_(document.language == Language::json) {}
 
-  std::vector<Edit> entry(const MarkedNode& map, const MarkedNode& key) const {
+  [[nodiscard]] std::vector<Edit> entry(const MarkedNode& map, const MarkedNode& key) const {
     const auto& value = map.value_of(key);
     if (value.kind != Kind::map) return rows({.list = &value, .key = &key, .map = &map});
     const auto* rows_key = value.key("rows");
@@ -62,7 +62,7 @@ class TreeRewriter {
     return edits;
   }
 
-  std::vector<Edit> rows(const Place& place) const {
+  [[nodiscard]] std::vector<Edit> rows(const Place& place) const {
     if (place.list != nullptr) check_list(*place.list);
     if (place.list != nullptr && revision_.old.csv) return {csv(place)};
     const auto& old = place.list != nullptr ? place.list->children : document_.roots;
@@ -289,7 +289,7 @@ class TreeRewriter {
       if (!old[line].empty()) indent = written[line].substr(0, written[line].size() - old[line].size());
     }
     auto lines = lines_of(revised);
-    for (auto& line : lines) line = spellings.contains(line) ? spellings[line] : indent + line;
+    for (auto& line : lines) line = spellings.contains(line) ? spellings[line] : formatted("{}{}", indent, line);
     return {.span = content, .text = join(lines, newline_)};
   }
 

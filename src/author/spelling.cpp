@@ -163,7 +163,7 @@ std::string csv_text(const Node& node, const CsvSettings& settings, bool in_quot
   if (holds(settings.escape)) text = replace_all(text, settings.escape, settings.escape + settings.escape);
   if (settings.quote.empty()) {
     for (const auto& mark : marks) {
-      if (holds(mark)) text = replace_all(text, mark, settings.escape + mark);
+      if (holds(mark)) text = replace_all(text, mark, formatted("{}{}", settings.escape, mark));
     }
     return text;
   }

@@ -1,6 +1,7 @@
 #include "author/splicing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace veritable {
 namespace {
@@ -65,7 +66,7 @@ class Arranger {
     }
   }
 
-  std::string arrange(const std::vector<Sequence::Piece>& pieces) const {
+  [[nodiscard]] std::string arrange(const std::vector<Sequence::Piece>& pieces) const {
     std::string result;
     // The old gap that comes after what has been written, if that is old.
     std::optional<std::size_t> next = 0;

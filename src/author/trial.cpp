@@ -6,6 +6,7 @@ namespace veritable {
 namespace {
 
 class Silence final : public Listener {
+ public:
   void run_finished(const RunResult& /*run*/) override {}
 };
 

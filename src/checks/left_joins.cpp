@@ -37,7 +37,7 @@ class Inspection {
     }
   }
 
-  std::optional<Failure> multiplied(const Join& join) const {
+  [[nodiscard]] std::optional<Failure> multiplied(const Join& join) const {
     const auto keys = keys_of(join);
     const auto left = ids(0, join.first);
     const auto matches =
@@ -50,7 +50,7 @@ class Inspection {
     return report(join, keys, rows, true, "multiplies");
   }
 
-  std::optional<Failure> lost(const Join& join) const {
+  [[nodiscard]] std::optional<Failure> lost(const Join& join) const {
     // A later inner join on the joined table is made a LEFT JOIN, so that the rows that it would drop can be seen.
     auto suspects = tables_of(join);
     std::vector<const Join*> opened;

@@ -4,10 +4,10 @@
 #include "cli/commands.hpp"
 #include "cli/open_project.hpp"
 #include "cli/output.hpp"
+#include "cli/whole_run.hpp"
 #include "files/file.hpp"
 #include "formats/chosen_source.hpp"
 #include "formats/reading.hpp"
-#include "report/junit.hpp"
 #include "report/report_folder.hpp"
 #include "runner/audit_tests.hpp"
 #include "sql/macro_variables.hpp"
@@ -49,12 +49,11 @@ class AuditCommand final : public Command {
   }
 
   ExitCode run(const Context& context) override {
-    const auto start = std::chrono::steady_clock::now();
     const auto listener = output_.listener();
-    RunResult result{.started = std::chrono::system_clock::now()};
+
     std::optional<OpenProject> opened;
     std::optional<ReportFolder> folder;
-    try {
+    auto run = timed_run(context, [&](RunResult& result) {
       project_.reading.for_audits = true;
       const auto tests = select(opened.emplace(enter_project(project_), context), context, result);
       if (!report_.empty()) opened->running.report_folder = folder.emplace(context.origin / report_).draft();
@@ -63,23 +62,10 @@ class AuditCommand final : public Command {
       run_tests(tests, opened->running, opened->workspaces, *listener, result);
       if (!result.tests.empty() && result.not_run == 0 && result.count(Status::skipped) == result.tests.size())
         result.errors.push_back({.message = "every selected audit was skipped, so nothing was checked"});
-    } catch (const Error& error) {
-      if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
-    } catch (const std::exception& error) {
-      result.errors.push_back({.message = error.what()});
-    }
-    result.interrupted = context.stop.stop_requested();
-    result.duration_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-    if (folder) {
-      collect_error(result.errors, [&] {
-        folder->publish(result);
-        result.report = (folder->draft().parent_path() / "index.html").lexically_proximate(context.origin);
-      });
-    }
-    if (!junit_.empty())
-      collect_error(result.errors, [&] { write_atomically(context.origin / junit_, junit_xml(result)); });
-    listener->run_finished(result);
-    return exit_code(result);
+    });
+    write_reports(folder, true, junit_, context, run);
+    listener->run_finished(run);
+    return exit_code(run);
   }
 
  private:

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,6 +87,9 @@ ExitCode run(std::span<char*> given) {
   hide_secrets(given);
   // The toolchain's unixODBC would look for drivers in its own folder, and not where the system's packages list them.
   setenv("ODBCSYSINI", "/etc", 0);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  // A thread's heap would otherwise grow a page at a time, with a system call for each.
+  constexpr int heap_growth = 4 << 20;
+  mallopt(M_TOP_PAD, heap_growth);  // NOLINT(concurrency-mt-unsafe): as above.
   const Interrupts interrupts;
   RunResult failure;
   try {

@@ -5,9 +5,9 @@
 #include "cli/open_project.hpp"
 #include "cli/output.hpp"
 #include "cli/watching.hpp"
+#include "cli/whole_run.hpp"
 #include "files/file.hpp"
 #include "formats/reading.hpp"
-#include "report/junit.hpp"
 #include "report/report_folder.hpp"
 #include "report/result_files.hpp"
 
@@ -100,35 +100,24 @@ class TestCommand final : public Command {
 
   /// Runs the tests and writes the reports. Only a watch that has no news gives nothing.
   std::optional<RunResult> run_once(const Context& context, Listener& listener) {
-    const auto start = std::chrono::steady_clock::now();
-    RunResult result{.started = std::chrono::system_clock::now()};
     std::optional<OpenProject> opened;
     std::optional<ReportFolder> folder;
-    try {
+    bool has_news = true;
+    auto run = timed_run(context, [&](RunResult& result) {
       if (!entered_) entered_ = enter_project(project_);
       const auto snapshots = updates_snapshots_ ? update_and_show(*entered_, output_, context) : Snapshots();
       auto tests = opened.emplace(*entered_, context).select();
       if (watch_) tests = watch_->stale(tests, opened->workspaces.front(), opened->running);
-      if (watch_ && !watch_->has_news(opened->errors)) return std::nullopt;
+      has_news = !watch_ || watch_->has_news(opened->errors);
+      if (!has_news) return;
       run_selected(tests, *opened, listener, folder, result);
       snapshots.annotate(result.tests);
-    } catch (const Error& error) {
-      if (!context.stop.stop_requested()) result.errors.push_back(error.diagnostic);
-    } catch (const std::exception& error) {
-      result.errors.push_back({.message = error.what()});
-    }
-    result.interrupted = context.stop.stop_requested();
-    result.duration_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    });
+    if (!has_news) return std::nullopt;
     if (opened && !writes_no_outputs_)
-      write_result_files(opened->session.project.result_files, context.installation, result);
-    if (folder) {
-      collect_error(report_.empty() ? result.warnings : result.errors, [&] {
-        folder->publish(result);
-        result.report = (folder->draft().parent_path() / "index.html").lexically_proximate(context.origin);
-      });
-    }
-    if (!junit_.empty()) collect_error(result.errors, [&] { write_atomically(junit_, junit_xml(result)); });
-    return result;
+      write_result_files(opened->session.project.result_files, context.installation, run);
+    write_reports(folder, !report_.empty(), junit_, context, run);
+    return run;
   }
 
   void run_selected(const std::vector<const Test*>& tests, OpenProject& opened, Listener& listener,

@@ -39,11 +39,11 @@ std::string Progress::describe() const {
                    rows_judged == 0 ? "" : formatted(", {} judged one by one", with_commas(rows_judged)));
 }
 
-SetComparison::SetComparison(std::vector<SetColumn> columns, SetRules::Relation relation, const CastText& cast,
+SetComparison::SetComparison(std::vector<SetColumn> columns, SetRules::Relation relation, CastText cast,
                              const Deadline& deadline, Progress& progress, std::uint64_t most_spilled)
     : columns_(std::move(columns)),
       contained_(contained_side(relation)),
-      cast_(cast),
+      cast_(std::move(cast)),
       deadline_(deadline),
       progress_(progress),
       most_spilled_(contained_ ? spills_all : most_spilled) {

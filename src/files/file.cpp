@@ -74,6 +74,7 @@ std::string read_bytes(const fs::path& path, const Location& named_at) {
   if (failure) throw fail(failure.message());
   if (size > largest_file) throw fail(formatted("it is larger than the limit of {} MB", largest_file >> 20U));
   const OpenFile file(std::fopen(path.c_str(), "rbe"));
+  if (file) std::ignore = std::setvbuf(file.get(), nullptr, _IONBF, 0);
   std::string bytes(size, '\0');
   if (!file || std::fread(bytes.data(), 1, size, file.get()) != size) throw fail(last_failure());
   return bytes;

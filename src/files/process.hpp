@@ -32,7 +32,7 @@ class ProcessGroup {
   Outcome run(Strings command, const Settings& variables, const Deadline& deadline);
 
  private:
-  pid_t spawn(Strings command, const Settings& variables, int input, int output) const;
+  [[nodiscard]] pid_t spawn(Strings command, const Settings& variables, int input, int output) const;
 
   /// Leads the group, and kills it when its input closes.
   pid_t guardian_ = 0;

@@ -89,7 +89,7 @@ class Draft {
   }
 
   template <class Result>
-  Result checked(Result result) const {
+  Result checked(Result result) const {  // NOLINT(modernize-use-nodiscard): most results only tell of success.
     if (result < 0) fail({errno, std::generic_category()});
     return result;
   }

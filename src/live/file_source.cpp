@@ -100,7 +100,7 @@ class LocalDatabase final : public Connection {
   }
 
   /// DuckDB's advice is about settings that no user can reach.
-  void name_the_limits(Diagnostic& fault) const {
+  static void name_the_limits(Diagnostic& fault) {
     if (!fault.message.starts_with("Out of Memory Error")) return;
     fault.message.resize(std::min(fault.message.find('\n'), fault.message.size()));
     fault.hint = formatted("a query on files may use {} of memory, and half of the free space in TMPDIR", memory_limit);

@@ -11,8 +11,6 @@
 namespace veritable {
 namespace {
 
-using veritable::describe;
-
 constexpr std::size_t most_names = 8;
 
 /// Rounded down, so that only a perfect score is 100.

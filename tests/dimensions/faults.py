@@ -88,7 +88,7 @@ FAULTS = {
     "marks_a_change_as_deleted": Fault(
         "flag_and_close", "update", "was marked as deleted", "'NO', gone = 'Yes' FROM", "'NO' FROM"
     ),
-    "drops_the_old_version": Fault(PLAIN, "update", "another `sk`", f"DELETE FROM dim WHERE until = {NOW}"),
+    "drops_the_old_version": Fault(PLAIN, "update", "version is gone", f"DELETE FROM dim WHERE until = {NOW}"),
     "touches_other_keys": Fault(
         "overwrite_and_mark",
         "update",

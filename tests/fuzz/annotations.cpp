@@ -3,5 +3,5 @@
 
 void veritable::fuzz(std::string_view input) {
   Project project;
-  rivet::add_joints({file_with(input, input.starts_with('#') ? "joint.py" : "joint.sql")}, {}, {}, project);
+  rivet::add_joints({.joints = {file_with(input, input.starts_with('#') ? "joint.py" : "joint.sql")}}, {}, project);
 }

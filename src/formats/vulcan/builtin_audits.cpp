@@ -26,7 +26,7 @@ class Call {
 
   std::string value(const std::string& key) {
     if (const auto found = optional(key)) return operand(*found);
-    Strings given = std::ranges::to<Strings>(std::views::keys(arguments_));
+    auto given = std::ranges::to<Strings>(std::views::keys(arguments_));
     const auto slip = closest(key, given);
     throw Error(formatted("the audit {} needs the argument `{}`", name_, key), {},
                 slip ? formatted("is `{}` meant to be it?", *slip) : "");

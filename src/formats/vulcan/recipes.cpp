@@ -54,8 +54,6 @@ class DeclaredRecipe : public Recipe {
   }
 
  protected:
-  [[nodiscard]] virtual Declaration declaration(Host& host) const = 0;
-
   [[nodiscard]] const ModelContext& context() const { return context_; }
   [[nodiscard]] Node defaults(const char* key) const { return context_.config->model_defaults[key]; }
 
@@ -70,6 +68,8 @@ class DeclaredRecipe : public Recipe {
   }
 
  private:
+  [[nodiscard]] virtual Declaration declaration(Host& host) const = 0;
+
   [[nodiscard]] Declaration with_defaults(Declaration declared) const {
     for (const auto& [key, parts] :
          {std::pair("pre_statements", &declared.before), std::pair("post_statements", &declared.after)})
@@ -211,20 +211,23 @@ class PythonRecipe final : public DeclaredRecipe {
 
 class ExternalRecipe final : public DeclaredRecipe {
  public:
-  ExternalRecipe(const ModelContext& model, Node entry) : DeclaredRecipe(model), entry_(std::move(entry)) {}
+  ExternalRecipe(const ModelContext& model, const Node& entry)
+      : DeclaredRecipe(model), where_(entry.where()), audits_(entry["audits"]), assertions_(entry["assertions"]) {}
 
   [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
-    auto calls = audit_calls(entry_["audits"], context().dialect, entry_.where());
-    calls.append_range(audit_calls(entry_["assertions"], context().dialect, entry_.where()));
+    auto calls = audit_calls(audits_, context().dialect, where_);
+    calls.append_range(audit_calls(assertions_, context().dialect, where_));
     return attach(calls, nullptr, host);
   }
 
  private:
   [[nodiscard]] Declaration declaration(Host& /*host*/) const override {
-    return {.kind = kind_in({}, "EXTERNAL", context().dialect), .where = entry_.where()};
+    return {.kind = kind_in({}, "EXTERNAL", context().dialect), .where = where_};
   }
 
-  Node entry_;
+  Location where_;
+  Node audits_;
+  Node assertions_;
 };
 
 }  // namespace
@@ -239,8 +242,8 @@ std::shared_ptr<const Recipe> python_recipe(const ModelContext& context, const L
   return std::make_shared<PythonRecipe>(context, where, std::move(request), may_have_audits);
 }
 
-std::shared_ptr<const Recipe> external_recipe(const ModelContext& context, Node entry) {
-  return std::make_shared<ExternalRecipe>(context, std::move(entry));
+std::shared_ptr<const Recipe> external_recipe(const ModelContext& context, const Node& entry) {
+  return std::make_shared<ExternalRecipe>(context, entry);
 }
 
 }  // namespace veritable::vulcan

@@ -11,6 +11,6 @@ std::shared_ptr<const Recipe> sql_recipe(const ModelContext& context, std::share
 std::shared_ptr<const Recipe> python_recipe(const ModelContext& context, const Location& where, Node request,
                                             bool may_have_audits);
 /// `entry` is the model's in a file of external models.
-std::shared_ptr<const Recipe> external_recipe(const ModelContext& context, Node entry);
+std::shared_ptr<const Recipe> external_recipe(const ModelContext& context, const Node& entry);
 
 }  // namespace veritable::vulcan

@@ -98,7 +98,7 @@ void reset_session(Worksite& site, const Location& where) {
 }
 
 /// DuckDB and PostgreSQL say at which line of a statement they stumbled.
-Error placed(Error error, Location start) {
+Error placed(const Error& error, Location start) {
   constexpr std::string_view mark = "LINE ";
   const auto& detail = error.diagnostic.detail;
   if (const auto found = detail.find(mark); found != std::string::npos && error.diagnostic.where.file.empty()) {
