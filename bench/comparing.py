@@ -49,7 +49,11 @@ def write_files(folder: Path, rows: int, changed: int = 10) -> None:
     for name in "ab":
         query = f"COPY ({orders(rows, changed if name == 'b' else 0)}) TO '{folder / name}.parquet'"
         # Not here, since a child's peak memory starts from its parent's.
-        subprocess.run([sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", query], check=True)
+        subprocess.run(
+            [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", query],
+            check=True,
+            capture_output=True,
+        )
 
 
 def compare_files(folder: Path) -> None:

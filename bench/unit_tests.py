@@ -30,12 +30,19 @@ def scale() -> None:
         folders = {models: Path(scratch, str(models)) for models in (1, MODELS, 10 * MODELS)}
         for models, folder in folders.items():
             generate(folder, "duckdb", models)
-        first = "tests/test_revenue_0.yaml::test_revenue_0_0"
-        small, large = (measure([*veritable, first], folders[size], passed(1), runs=15) for size in (1, 10 * MODELS))
-        print_row(f"One test, among 1 and {10 * MODELS:,} models", small, large, large.times(small))
+
+        def one_test(label: str) -> None:
+            command = [*veritable, "tests/test_revenue_0.yaml::test_revenue_0_0"]
+            small, large = (measure(command, folders[size], passed(1), runs=21) for size in (1, 10 * MODELS))
+            print_row(label, small, large, large.times(small))
+
+        one_test(f"One test, among 1 and {10 * MODELS:,} models")
         small = measure(veritable, folders[MODELS], passed(TESTS), runs=5)
         large = measure(veritable, folders[10 * MODELS], passed(10 * TESTS), runs=1)
         print_row(f"{TESTS:,} and {10 * TESTS:,} tests", small, large, large.times(small))
+        for folder in folders.values():
+            (folder / "external_models.yaml").unlink()
+        one_test("One test again, with no external models declared")
 
 
 def beside_sqlmesh() -> None:

@@ -21,6 +21,13 @@
 namespace veritable {
 namespace {
 
+/// Each query takes and frees the same few megabytes, which glibc would hand back to the kernel and ask for again.
+void keep_freed_memory() {
+  constexpr int megabyte = 1 << 20;
+  for (const auto& [setting, megabytes] : {std::pair{M_TOP_PAD, 4}, {M_MMAP_THRESHOLD, 32}, {M_TRIM_THRESHOLD, 64}})
+    mallopt(setting, megabytes * megabyte);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+}
+
 bool asks_for_json(const Strings& arguments) {
   const auto line = " " + join(arguments, " ") + " ";
   return std::ranges::any_of(Strings{" --format json ", " --format=json ", " -f json ", " -fjson "},
@@ -87,9 +94,7 @@ ExitCode run(std::span<char*> given) {
   hide_secrets(given);
   // The toolchain's unixODBC would look for drivers in its own folder, and not where the system's packages list them.
   setenv("ODBCSYSINI", "/etc", 0);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
-  // A thread's heap would otherwise grow a page at a time, with a system call for each.
-  constexpr int heap_growth = 4 << 20;
-  mallopt(M_TOP_PAD, heap_growth);  // NOLINT(concurrency-mt-unsafe): as above.
+  keep_freed_memory();
   const Interrupts interrupts;
   RunResult failure;
   try {
