@@ -16,6 +16,7 @@ dependencies:
   - cli11
   - nlohmann_json
   - xxhash
+  - zlib
   - pugixml
   - pcre2
   - unixodbc

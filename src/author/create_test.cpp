@@ -8,10 +8,11 @@
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
-#include "runner/audit_tables.hpp"
+#include "files/file.hpp"
 #include "runner/schemas.hpp"
 #include "runner/stage.hpp"
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;

@@ -4,6 +4,7 @@
 
 #include "author/rewriting.hpp"
 #include "author/text_file.hpp"
+#include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/native/native.hpp"
 #include "formats/reading.hpp"

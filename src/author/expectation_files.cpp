@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "author/draft.hpp"
+#include "files/file.hpp"
 #include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "formats/vulcan/tests.hpp"

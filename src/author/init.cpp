@@ -7,6 +7,7 @@
 #include "author/results.hpp"
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
+#include "files/file.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/file.hpp"
 #include "sql/clauses.hpp"
 
 namespace veritable {

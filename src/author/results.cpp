@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compare/equality.hpp"
-#include "runner/audit_tables.hpp"
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 
 namespace veritable {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "author/rewriting.hpp"
+#include "files/file.hpp"
 #include "runner/fixture.hpp"
 #include "suite/format.hpp"
 

@@ -8,6 +8,7 @@
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
 #include "compare/compared_rows.hpp"
+#include "files/file.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {

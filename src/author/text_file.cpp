@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "files/file.hpp"
+#include "files/replacing.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {

@@ -75,7 +75,7 @@ class Lowering {
     Strings conditions;
     for (const auto& column : columns) {
       const auto name = name_of(column, subject_.table);
-      conditions.push_back(formatted_from(pattern, std::make_format_args(name, table_)));
+      conditions.push_back(filled_in(pattern, name, table_));
     }
     return rows_where(join(conditions, " OR "));
   }

@@ -6,7 +6,6 @@
 #include "cli/output.hpp"
 #include "cli/watching.hpp"
 #include "cli/whole_run.hpp"
-#include "files/file.hpp"
 #include "formats/reading.hpp"
 #include "report/report_folder.hpp"
 #include "report/result_files.hpp"

@@ -1,6 +1,6 @@
 #include "cli/whole_run.hpp"
 
-#include "files/file.hpp"
+#include "files/replacing.hpp"
 #include "formats/reading.hpp"
 #include "report/junit.hpp"
 

@@ -31,8 +31,6 @@ bool comes_before(const Row& left, const Row& right) {
   return std::ranges::lexicographical_compare(left, right, {}, rank, rank);
 }
 
-std::string rows_text(std::uint64_t count) { return with_commas(count) + (count == 1 ? " row" : " rows"); }
-
 }  // namespace
 
 SetFindings::SetFindings(const std::vector<SetColumn>& columns, std::optional<std::size_t> contained)
@@ -76,10 +74,10 @@ void SetFindings::add(const Alignment& aligned, const Pairing& pairing, const De
 
 std::string SetFindings::summary(Failure::Sides sides) const {
   Strings parts;
-  if (changed > 0) parts.push_back(rows_text(changed) + " changed");
+  if (changed > 0) parts.push_back(count_of(changed, "row") + " changed");
   for (std::size_t side = 0; side < 2; ++side) {
     if (only_in.at(side) > 0)
-      parts.push_back(formatted("{} {}", rows_text(only_in.at(side)), wording_for(sides).lone.at(side)));
+      parts.push_back(formatted("{} {}", count_of(only_in.at(side), "row"), wording_for(sides).lone.at(side)));
   }
   return join(parts, ", ");
 }
@@ -144,8 +142,8 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Fail
     const auto& first = failure.differences[0];
     const auto column = first.cells.at(0);
     const std::array values{shortened(first.expected[column]), shortened(first.actual[column])};
-    failure.summary += formatted(": `{}` {}", aligned.names[column],
-                                 formatted_from(wording_for(sides).cell, std::make_format_args(values[0], values[1])));
+    failure.summary +=
+        formatted(": `{}` {}", aligned.names[column], filled_in(wording_for(sides).cell, values[0], values[1]));
   } else if (!failure.differences.empty()) {
     const auto& first = failure.differences[0];
     failure.summary += ": " + shortened(join(first.expected.empty() ? first.actual : first.expected, ", "));
@@ -154,7 +152,7 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Fail
   Strings columns;
   for (std::size_t column = 0; column < by_column.size(); ++column) {
     if (by_column[column] > 0)
-      columns.push_back(formatted("`{}` in {}", aligned.names[column], rows_text(by_column[column])));
+      columns.push_back(formatted("`{}` in {}", aligned.names[column], count_of(by_column[column], "row")));
   }
   if (!columns.empty() && total > 1)
     failure.notes.push_back((guesses ? "there is no key; the rows most alike differ in " : "changed: ") +

@@ -5,9 +5,11 @@
 
 #include <system_error>
 
-#include "files/file.hpp"
 #include "files/spill_limit.hpp"
+#include "files/temporary_folder.hpp"
+#include "suite/diagnostic.hpp"
 #include "suite/format.hpp"
+#include "suite/text.hpp"
 
 namespace veritable {
 namespace {

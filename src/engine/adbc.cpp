@@ -37,7 +37,7 @@ using Statement = Handle<AdbcStatement, AdbcStatementRelease>;
 
 class Adbc final : public ArrowConnection {
  public:
-  Adbc(const AdbcOptions& options, AdbcOptions per_query) : per_query_(std::move(per_query)) {
+  Adbc(const Settings& options, Settings per_query) : per_query_(std::move(per_query)) {
     call(AdbcDatabaseNew, &database_->raw);
     call(AdbcDriverManagerDatabaseSetLoadFlags, &database_->raw, AdbcLoadFlags{ADBC_LOAD_FLAG_DEFAULT});
     for (const auto& [name, value] : options) call(AdbcDatabaseSetOption, &database_->raw, name.c_str(), value.c_str());
@@ -96,27 +96,27 @@ class Adbc final : public ArrowConnection {
     call(AdbcStatementExecuteQuery, &statement.raw, result, nullptr);
   }
 
-  AdbcOptions per_query_;
+  Settings per_query_;
   std::shared_ptr<Database> database_ = std::make_shared<Database>();
   Handle<AdbcConnection, AdbcConnectionRelease> connection_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrowConnection> connect_by_adbc(const AdbcOptions& options, const AdbcOptions& per_query) {
+std::unique_ptr<ArrowConnection> connect_by_adbc(const Settings& options, const Settings& per_query) {
   return std::make_unique<Adbc>(options, per_query);
 }
 
-std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const AdbcOptions& options,
+std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const Settings& options,
                                              const std::string& folder, const Strings& files,
                                              const std::string& settings) {
-  AdbcOptions all{{"driver", library},
-                  {"entrypoint", "duckdb_adbc_init"},
-                  {"autoinstall_known_extensions", "false"},
-                  {"autoload_known_extensions", "false"},
-                  {"allow_persistent_secrets", "false"},
-                  {"enable_external_file_cache", "false"},
-                  {"arrow_lossless_conversion", "true"}};
+  Settings all{{"driver", library},
+               {"entrypoint", "duckdb_adbc_init"},
+               {"autoinstall_known_extensions", "false"},
+               {"autoload_known_extensions", "false"},
+               {"allow_persistent_secrets", "false"},
+               {"enable_external_file_cache", "false"},
+               {"arrow_lossless_conversion", "true"}};
   all.append_range(options);
   auto connection = connect_by_adbc(all);
   Strings paths;

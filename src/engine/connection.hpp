@@ -42,12 +42,11 @@ class ArrowConnection : public Connection {
   virtual void create_table(const std::string& catalog, const std::string& table, const PackedArrow& rows) = 0;
 };
 
-using AdbcOptions = std::vector<std::pair<std::string, std::string>>;
-std::unique_ptr<ArrowConnection> connect_by_adbc(const AdbcOptions& options, const AdbcOptions& per_query = {});
+std::unique_ptr<ArrowConnection> connect_by_adbc(const Settings& options, const Settings& per_query = {});
 
 /// A DuckDB in UTC, locked so that its SQL reaches no network, and no file but those below the working directory or
 /// `folder`, and `files`.
-std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const AdbcOptions& options,
+std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const Settings& options,
                                              const std::string& folder, const Strings& files = {},
                                              const std::string& settings = "");
 

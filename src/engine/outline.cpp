@@ -56,7 +56,10 @@ std::optional<Outline> outline_by_duckdb(Sandbox& sandbox, const Sql& query) {
   const auto tree =
       parse_json(replace_all(std::get<std::string>(serialized.rows.at(0).at(0)), "\"value\":Infinity", "\"value\":0"));
   if (tree["error_type"].text() == "parser") {
-    throw Error(tree["error_message"].text(), query.locate(byte_offset(query.text, tree["position"].to_size())));
+    // Its advice for a query that is too deep is a setting, which no test can reach.
+    const auto message = tree["error_message"].text();
+    throw Error(message.substr(0, message.find(" Use \"SET ")),
+                query.locate(byte_offset(query.text, tree["position"].to_size())));
   }
   if (tree["statements"].items().size() != 1) return std::nullopt;
 

@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "files/json.hpp"
+#include "files/replacing.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -19,17 +21,6 @@ TableName local_name(const TableName& name) {
   if (parts.size() == 2 && find_ignoring_case({"temp", "system", "memory"}, parts[0]))
     return {{"." + parts[0], parts[1]}};
   return name;
-}
-
-bool spells(TokenSpan tokens, const TableName& name) {
-  if (tokens.size() < (name.parts.size() * 2) - 1) return false;
-  for (std::size_t part = 0; part < name.parts.size(); ++part) {
-    const auto& token = tokens[part * 2];
-    if (!token.is_name() || !equal_ignoring_case(token.value(), name.parts[part]) ||
-        (part > 0 && !tokens[(part * 2) - 1].is(".")))
-      return false;
-  }
-  return true;
 }
 
 std::string hint_for(const Node& error, const std::string& rest) {
@@ -177,7 +168,7 @@ void Sandbox::admit_statement(TokenSpan statement, const std::string& file) {
       verb.is("CREATE") && std::ranges::any_of(statement.first(std::min<std::size_t>(5, statement.size())),
                                                [](const Token& word) { return word.is("SECRET"); });
   const bool is_allowed =
-      verb.is_any({"SELECT", "WITH", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT"}) || reads_a_file ||
+      verb.starts_query() || reads_a_file ||
       verb.is_any({"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "ALTER", "TRUNCATE", "COMMENT", "ANALYZE"});
   if (!is_allowed || makes_a_secret) {
     throw Error(formatted("a statement that starts with {} cannot run in a test", upper(verb.text)), verb.in(file),

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/connection.hpp"
-#include "files/file.hpp"
+#include "files/temporary_folder.hpp"
 #include "sql/tokens.hpp"
 #include "suite/deadline.hpp"
 

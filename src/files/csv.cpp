@@ -136,7 +136,8 @@ std::vector<Node> header_of(const std::vector<Cell>& cells, const Node::File& fi
   for (const auto& cell : cells) {
     const auto name = trim(cell.text);
     if (name.empty()) {
-      const bool is_last = cells.size() > 2 && &cell == &cells.back();
+      const auto is_unnamed = [](const Cell& other) { return trim(other.text).empty(); };
+      const bool is_last = names.size() > 1 && std::ranges::all_of(std::span(cells).subspan(names.size()), is_unnamed);
       throw Error(formatted("column {} of the header has no name", names.size() + 1), {.file = *file, .line = line},
                   is_last ? "remove the separator at the end of each line"
                           : "the first line must name every column; if it is a title, " + std::string(skipping_hint));

@@ -1,6 +1,6 @@
 #include "files/dotenv.hpp"
 
-#include "files/file.hpp"
+#include "files/environment.hpp"
 
 namespace veritable {
 namespace {

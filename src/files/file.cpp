@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "files/byte_order_mark.hpp"
+#include "files/descriptor.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -22,8 +23,6 @@ struct CloseFile {
   void operator()(std::FILE* file) const { (void)std::fclose(file); }
 };
 using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
-
-std::string last_failure() { return std::generic_category().message(errno); }
 
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& path) {
   const auto is_ascii = [](char byte) { return static_cast<signed char>(byte) > 0; };
@@ -53,14 +52,30 @@ void collect(const fs::path& folder, const std::function<bool(const fs::path&)>&
   if (failure) throw Error("cannot read the folder: " + failure.message(), {.file = folder.lexically_normal()});
   // A link may lead back to a folder that was already read.
   if (!visited.insert(fs::canonical(folder)).second) return;
+  // A project has thousands of files, and taking each one's path apart would cost more than listing it.
+  const auto normal = (folder / "").lexically_normal().native();
+  const auto prefix = normal == "." || normal == "./" ? "" : normal;
   for (const auto& entry : entries) {
-    if (entry.path().filename().native().starts_with('.')) continue;
+    const std::string_view path = entry.path().native();
+    const auto name = path.substr(path.rfind('/') + 1);
+    if (name.starts_with('.')) continue;
     if (!entry.is_directory(failure)) {
-      found.push_back(entry.path().lexically_normal());
+      found.emplace_back(prefix).append(name);
     } else if (!enter || enter(entry.path())) {
       collect(entry.path(), enter, visited, found);
     }
   }
+}
+
+/// A name that works on Windows or macOS may not here.
+std::string other_letter_case(const fs::path& path) {
+  std::error_code failure;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(path, failure).parent_path(), failure)) {
+    const auto name = entry.path().filename();
+    if (name != path.filename() && folded(name.native()) == folded(path.filename().native()))
+      return formatted("letter case counts here: did you mean `{}`?", name.native());
+  }
+  return "";
 }
 
 }  // namespace
@@ -71,7 +86,11 @@ std::string read_bytes(const fs::path& path, const Location& named_at) {
   };
   std::error_code failure;
   const auto size = fs::file_size(path, failure);
-  if (failure) throw fail(failure.message());
+  if (failure) {
+    auto error = fail(failure.message());
+    error.diagnostic.hint = other_letter_case(path);
+    throw Error(error);
+  }
   if (size > largest_file) throw fail(formatted("it is larger than the limit of {} MB", largest_file >> 20U));
   const OpenFile file(std::fopen(path.c_str(), "rbe"));
   if (file) std::ignore = std::setvbuf(file.get(), nullptr, _IONBF, 0);
@@ -116,11 +135,6 @@ bool is_yaml(const std::string& path) {
 bool is_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): it is set only before threads start.
-  return value != nullptr ? value : "";
 }
 
 }  // namespace veritable

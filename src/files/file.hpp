@@ -14,13 +14,6 @@ namespace veritable {
 std::string read_bytes(const std::filesystem::path& path, const Location& named_at = {});
 /// A text file as UTF-8, without its byte order mark. With no `encoding` it is UTF-8, or what that mark says.
 std::string read_text(const std::string& path, const Location& named_at = {}, const std::string& encoding = "");
-/// Replaces a file so that a reader sees all of the old or all of the new, and creates its folder if need be.
-/// The file keeps its permissions, and one that is read-only is an error.
-void write_atomically(const std::filesystem::path& path, std::string_view bytes);
-
-/// Also from one file system to another.
-void move_file(const std::filesystem::path& from, const std::filesystem::path& to);
-
 /// The files below a folder, sorted, passing over hidden names and the folders that `enter` refuses.
 Strings files_below(const std::string& folder, const std::function<bool(const std::filesystem::path&)>& enter = {});
 /// The files in a folder itself, sorted, passing over hidden names.
@@ -29,25 +22,5 @@ Strings files_in(const std::string& folder);
 std::string extension_of(const std::string& path);
 bool is_yaml(const std::string& path);
 bool is_file(const std::filesystem::path& path);
-
-/// A new, empty, private folder, removed with its contents at the end of this object's life. If the process is killed
-/// first, the next run to make one removes it.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-  /// Tells other runs that the folder is in use.
-  int lock_ = -1;
-};
-
-/// An environment variable, or "" if it is not set.
-std::string environment(const char* name);
 
 }  // namespace veritable

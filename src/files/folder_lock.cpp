@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <thread>
@@ -12,18 +11,16 @@
 namespace veritable {
 
 FolderLock::FolderLock(const std::filesystem::path& folder, IfFree)
-    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
-      is_held_(flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {}
+    : folder_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+      is_held_(flock(folder_.get(), LOCK_EX | LOCK_NB) == 0) {}
 
 FolderLock::FolderLock(const std::filesystem::path& folder, const std::stop_token& stop)
     : FolderLock(folder, IfFree()) {
   while (!is_held_ && errno == EWOULDBLOCK) {
     if (stop.stop_requested()) throw Error({.message = "interrupted"}, Error::Cause::stopped);
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    is_held_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    is_held_ = flock(folder_.get(), LOCK_EX | LOCK_NB) == 0;
   }
 }
-
-FolderLock::~FolderLock() { close(descriptor_); }
 
 }  // namespace veritable

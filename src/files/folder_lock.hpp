@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <stop_token>
 
+#include "files/descriptor.hpp"
+
 namespace veritable {
 
 /// Keeps a folder to one run at a time, among those that ask. The system frees it however its process ends.
@@ -13,14 +15,11 @@ class FolderLock {
   /// Waits its turn, and throws if it is stopped first. Where the file system has no locks, it goes ahead without.
   explicit FolderLock(const std::filesystem::path& folder, const std::stop_token& stop = {});
   FolderLock(const std::filesystem::path& folder, IfFree);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
 
   [[nodiscard]] bool is_held() const { return is_held_; }
 
  private:
-  int descriptor_;
+  Descriptor folder_;
   bool is_held_;
 };
 

@@ -14,14 +14,38 @@ using Json = nlohmann::json;
 // DuckDB's syntax trees are the deepest that we read, and its own limit on expressions is 1,000 levels.
 constexpr std::size_t deepest_nesting = 4000;
 
+/// Reads a text, and leaves word of how far it has come, which the library's SAX events do not tell.
+struct Cursor {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  reference operator*() const { return *(*last_read = place); }
+  Cursor& operator++() {
+    ++place;
+    return *this;
+  }
+  bool operator==(const Cursor& other) const { return place == other.place; }
+
+  const char* place;
+  const char** last_read;
+};
+
 class Builder final : public nlohmann::json_sax<Json> {
  public:
   Builder(std::string_view text, const Location& origin)
       : text_(text),
         file_(origin.file.empty() ? nullptr : std::make_shared<const std::string>(origin.file)),
-        line_(origin.line) {}
+        line_(origin.line),
+        counted_(text.data()),
+        last_read_(text.data()) {}
 
-  Node root;
+  Node read() && {
+    Json::sax_parse(Cursor{text_.data(), &last_read_}, Cursor{text_.data() + text_.size(), &last_read_}, this);
+    return std::move(root_);
+  }
 
   bool null() override { return add({}); }
   bool boolean(bool truth) override { return add(Node::boolean(truth)); }
@@ -33,50 +57,64 @@ class Builder final : public nlohmann::json_sax<Json> {
   bool binary(binary_t& /*bytes*/) override { return false; }
   bool start_object(std::size_t /*size*/) override { return open(); }
   bool start_array(std::size_t /*size*/) override { return open(); }
-  bool end_array() override { return add(Node::list(close())); }
+  bool end_array() override { return close(Node::list(std::move(open_.back().children))); }
 
   bool end_object() override {
-    auto flat = close();
+    auto& flat = open_.back().children;
     std::vector<Node::Entry> entries;
     entries.reserve(flat.size() / 2);
     for (std::size_t index = 0; index < flat.size(); index += 2) {
       entries.emplace_back(std::move(flat[index]), std::move(flat[index + 1]));
     }
-    return add(Node::map(std::move(entries)));
+    return close(Node::map(std::move(entries)));
   }
 
-  bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override {
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
     const std::string_view reason = error.what();
-    const auto lines = std::ranges::count(text_.substr(0, position - 1), '\n');
-    throw Error(formatted("not valid JSON: {}", reason.substr(reason.find(": ") + 2)),
-                {.file = file_ ? *file_ : "", .line = line_ + static_cast<int>(lines)});
+    throw Error(formatted("not valid JSON: {}", reason.substr(reason.find(": ") + 2)), here());
   }
 
  private:
+  struct Open {
+    std::vector<Node> children;
+    int line = 0;
+  };
+
+  /// The last character that was read may be the line break that ends a number.
+  int line() {
+    if (file_) line_ += static_cast<int>(std::count(std::exchange(counted_, last_read_), last_read_, '\n'));
+    return line_;
+  }
+
+  Location here() { return {.file = file_ ? *file_ : "", .line = line()}; }
+
   bool open() {
-    if (open_.size() == deepest_nesting) {
-      throw Error(formatted("JSON nested more than {} levels deep", deepest_nesting),
-                  {.file = file_ ? *file_ : "", .line = line_});
-    }
-    open_.emplace_back();
+    if (open_.size() == deepest_nesting)
+      throw Error(formatted("JSON nested more than {} levels deep", deepest_nesting), here());
+    open_.push_back({.line = line()});
     return true;
   }
 
-  std::vector<Node> close() {
-    auto children = std::move(open_.back());
+  bool close(Node whole) {
+    const int start = open_.back().line;
     open_.pop_back();
-    return children;
+    return add(std::move(whole), start);
   }
 
-  bool add(Node node) {
-    (open_.empty() ? root : open_.back().emplace_back()) = std::move(node).at(file_, line_, 0);
+  bool add(Node node) { return add(std::move(node), line()); }
+
+  bool add(Node node, int start) {
+    (open_.empty() ? root_ : open_.back().children.emplace_back()) = std::move(node).at(file_, start, 0);
     return true;
   }
 
   std::string_view text_;
   Node::File file_;
   int line_;
-  std::vector<std::vector<Node>> open_;
+  const char* counted_;
+  const char* last_read_;
+  std::vector<Open> open_;
+  Node root_;
 };
 
 std::string json_string(const std::string& text) {
@@ -110,11 +148,7 @@ void append_json(std::string& out, const Node& node) {
 
 }  // namespace
 
-Node parse_json(std::string_view text, const Location& origin) {
-  Builder builder(text, origin);
-  Json::sax_parse(text, &builder);
-  return std::move(builder.root);
-}
+Node parse_json(std::string_view text, const Location& origin) { return Builder(text, origin).read(); }
 
 std::optional<Node> try_parse_json(std::string_view text) {
   try {

@@ -9,7 +9,7 @@
 
 namespace veritable {
 
-/// Numbers keep every digit. Each node is placed at `origin`, whose line is that of the text's start.
+/// Numbers keep every digit. The text starts at `origin`, and each node knows its line.
 Node parse_json(std::string_view text, const Location& origin = {});
 std::optional<Node> try_parse_json(std::string_view text);
 /// The objects of a file that holds one on each line, or one list of them.

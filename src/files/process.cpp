@@ -2,17 +2,15 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <map>
-#include <system_error>
 #include <thread>
 
-#include "suite/format.hpp"
+#include "files/spawn.hpp"
+#include "suite/diagnostic.hpp"
 
 namespace veritable {
 namespace {
@@ -21,27 +19,15 @@ constexpr std::size_t kept_bytes = std::size_t{1} << 20U;
 constexpr int tick_ms = 10;
 constexpr int ticks_to_tidy_up = 100;
 
-std::array<int, 2> make_pipe() {
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+Pipe make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: " + std::generic_category().message(errno));
-  return ends;
-}
-
-Strings environment_with(const Settings& variables) {
-  std::map<std::string, std::string> entries;
-  auto settings = whole_environment();
-  settings.append_range(variables);
-  for (const auto& [name, value] : settings) entries[name] = formatted("{}={}", name, value);
-  Strings all;
-  for (auto& [name, entry] : entries) all.push_back(std::move(entry));
-  return all;
-}
-
-std::vector<char*> pointers_to(Strings& texts) {
-  std::vector<char*> pointers;
-  for (auto& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: " + last_failure());
+  return {.reading = Descriptor(ends[0]), .writing = Descriptor(ends[1])};
 }
 
 /// Reads what is waiting, up to a bound, so that a program that never stops writing cannot hold us.
@@ -66,19 +52,11 @@ std::string as_utf8(std::string_view bytes) {
 
 }  // namespace
 
-Settings whole_environment() {
-  Settings variables;
-  for (char** next = environ; *next != nullptr; ++next) {
-    const std::string_view entry = *next;
-    variables.emplace_back(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
-  }
-  return variables;
-}
-
 ProcessGroup::ProcessGroup() {
-  const auto [input, ours] = make_pipe();
-  pipes_ = {input, ours};
-  guardian_ = spawn({"/bin/sh", "-c", "trap '' TERM INT HUP; read -r _; kill -KILL 0"}, {}, input, -1);
+  auto input = make_pipe();
+  guardian_ = spawn({.command = {"/bin/sh", "-c", "trap '' TERM INT HUP; read -r _; kill -KILL 0"},
+                     .descriptors = {input.reading.get(), -1, -1}});
+  pipes_.push_back(std::move(input.writing));
 }
 
 ProcessGroup::~ProcessGroup() {
@@ -90,44 +68,16 @@ ProcessGroup::~ProcessGroup() {
   kill(-guardian_, SIGKILL);
   if (running_ != 0 && kill(running_, SIGKILL) == 0) waitpid(running_, nullptr, 0);
   waitpid(guardian_, nullptr, 0);
-  for (const int end : pipes_) close(end);
-}
-
-pid_t ProcessGroup::spawn(Strings command, const Settings& variables, int input, int output) const {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (const auto& [own, standard] :
-       {std::pair{input, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}}) {
-    if (own >= 0) {
-      posix_spawn_file_actions_adddup2(&files, own, standard);
-    } else {
-      posix_spawn_file_actions_addopen(&files, standard, "/dev/null", O_RDWR, 0);
-    }
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setpgroup(&attributes, guardian_);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  auto environment = environment_with(variables);
-  pid_t process = 0;
-  const int failure = posix_spawnp(&process, command[0].c_str(), &files, &attributes, pointers_to(command).data(),
-                                   pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (failure != 0) throw Error(formatted("cannot start {}: {}", command[0], std::generic_category().message(failure)));
-  return process;
 }
 
 ProcessGroup::Outcome ProcessGroup::run(Strings command, const Settings& variables, const Deadline& deadline) {
-  const auto [ours, output] = make_pipe();
-  pipes_.append_range(std::array{ours, output});
-  running_ = spawn(std::move(command), variables, -1, output);
-  close(output);
-  pipes_.pop_back();
+  auto output = make_pipe();
+  running_ = spawn({.command = std::move(command),
+                    .variables = variables,
+                    .descriptors = {-1, output.writing.get(), output.writing.get()},
+                    .group = guardian_});
+  output.writing = Descriptor();
+  const int ours = pipes_.emplace_back(std::move(output.reading)).get();
   fcntl(ours, F_SETFL, O_NONBLOCK);
 
   std::string bytes;

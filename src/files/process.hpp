@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "files/descriptor.hpp"
 #include "suite/deadline.hpp"
-#include "suite/source.hpp"
+#include "suite/text.hpp"
 
 namespace veritable {
-
-Settings whole_environment();
 
 /// Runs programs that, with all that they start, outlive neither this object nor this process, even if it is killed.
 class ProcessGroup {
@@ -32,13 +31,11 @@ class ProcessGroup {
   Outcome run(Strings command, const Settings& variables, const Deadline& deadline);
 
  private:
-  [[nodiscard]] pid_t spawn(Strings command, const Settings& variables, int input, int output) const;
-
   /// Leads the group, and kills it when its input closes.
   pid_t guardian_ = 0;
   pid_t running_ = 0;
   /// The guardian's input, and each program's output, to which one in the background may still write.
-  std::vector<int> pipes_;
+  std::vector<Descriptor> pipes_;
 };
 
 }  // namespace veritable

@@ -1,3 +1,5 @@
+#include "files/replacing.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -8,7 +10,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "files/file.hpp"
+#include "files/descriptor.hpp"
+#include "suite/diagnostic.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -24,9 +27,8 @@ void remove_abandoned_drafts(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator(); entry.increment(failure)) {
     const auto name = entry->path().filename().native();
     if (!name.starts_with(draft_prefix) || !name.ends_with(draft_suffix)) continue;
-    const int draft = open(entry->path().c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (flock(draft, LOCK_EX | LOCK_NB) == 0) unlink(entry->path().c_str());
-    close(draft);
+    const Descriptor draft(open(entry->path().c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (flock(draft.get(), LOCK_EX | LOCK_NB) == 0) unlink(entry->path().c_str());
   }
 }
 
@@ -37,7 +39,7 @@ class Draft {
     std::error_code failure;
     // A device or a pipe, such as /dev/stdout, is written to and never replaced.
     if (fs::is_other(path, failure)) {
-      file_ = checked(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+      file_ = Descriptor(checked(open(path.c_str(), O_WRONLY | O_CLOEXEC)));
       return;
     }
     target_ = fs::weakly_canonical(fs::absolute(path), failure);
@@ -50,31 +52,30 @@ class Draft {
     // Where it can be, the file is nameless while it is written, so that a kill leaves nothing.
     constexpr mode_t usual = 0666;
     if (fs::exists("/proc/self/fd", failure))
-      file_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual);
-    is_named_ = file_ < 0;
-    if (is_named_) file_ = checked(open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usual));
-    flock(file_, LOCK_EX | LOCK_NB);
+      file_ = Descriptor(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual));
+    is_named_ = !file_.is_open();
+    if (is_named_) file_ = Descriptor(checked(open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usual)));
+    flock(file_.get(), LOCK_EX | LOCK_NB);
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft() {
-    close(file_);
     if (is_named_) unlink(name_.c_str());
   }
 
   void append(std::string_view bytes) const {
     while (!bytes.empty())
-      bytes.remove_prefix(static_cast<std::size_t>(checked(write(file_, bytes.data(), bytes.size()))));
+      bytes.remove_prefix(static_cast<std::size_t>(checked(write(file_.get(), bytes.data(), bytes.size()))));
   }
 
   void commit() {
     if (target_.empty()) return;
     if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
       remove_abandoned_drafts(target_.parent_path());
-      std::ignore = fchown(file_, old.st_uid, old.st_gid);
-      fchmod(file_, old.st_mode);
+      std::ignore = fchown(file_.get(), old.st_uid, old.st_gid);
+      fchmod(file_.get(), old.st_mode);
       // Some file systems report a full disk only now.
-      if (fdatasync(file_) != 0 && errno != EINVAL) checked(-1);
+      if (fdatasync(file_.get()) != 0 && errno != EINVAL) checked(-1);
     } else if (!is_named_ && link_as(target_) == 0) {
       return;
     }
@@ -95,13 +96,14 @@ class Draft {
   }
 
   [[nodiscard]] int link_as(const fs::path& name) const {
-    return linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+    return linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file_.get()).c_str(), AT_FDCWD, name.c_str(),
+                  AT_SYMLINK_FOLLOW);
   }
 
   fs::path path_;
   fs::path target_;
   fs::path name_;
-  int file_ = -1;
+  Descriptor file_;
   bool is_named_ = false;
 };
 

@@ -1,10 +1,9 @@
 #include "files/secrets.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
+#include "files/environment.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -37,11 +36,8 @@ bool names_a_secret(std::string_view name) {
 
 std::string without_credentials(std::string_view text) {
   std::string result(text);
-  for (char** next = environ; *next != nullptr && !text.empty(); ++next) {
-    const std::string_view entry = *next;
-    const auto value = entry.substr(entry.find('=') + 1);
-    if (value.size() >= shortest_credential && result.contains(value) &&
-        names_a_secret(entry.substr(0, entry.find('='))))
+  for (const auto& [name, value] : text.empty() ? Settings() : whole_environment()) {
+    if (value.size() >= shortest_credential && result.contains(value) && names_a_secret(name))
       result = replace_all(result, value, "***");
   }
   for (auto scheme = result.find("://"); scheme != std::string::npos; scheme = result.find("://", scheme + 1)) {

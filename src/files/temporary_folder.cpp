@@ -1,13 +1,14 @@
+#include "files/temporary_folder.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <mutex>
-#include <system_error>
 
-#include "files/file.hpp"
+#include "files/environment.hpp"
+#include "suite/diagnostic.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -48,10 +49,8 @@ void remove_abandoned(const fs::path& root) {
     if (!home.filename().native().starts_with(prefix) || lstat(home.c_str(), &status) != 0 ||
         !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
       continue;
-    const int lock = open((home / lock_name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    if (lock < 0) continue;
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0) remove_home(home);
-    close(lock);
+    const Descriptor lock(open((home / lock_name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) remove_home(home);
   }
 }
 
@@ -64,7 +63,7 @@ TemporaryFolder::TemporaryFolder() {
   std::call_once(swept, remove_abandoned, root);
 
   const auto failed = [&] {
-    const auto reason = std::generic_category().message(errno);
+    const auto reason = last_failure();
     return Error(formatted("cannot create a temporary folder in {}: {}", root.string(), reason), {},
                  "set TMPDIR to a folder that can be written to");
   };
@@ -74,18 +73,18 @@ TemporaryFolder::TemporaryFolder() {
   // The lock gets its name only once it is held, so no other run ever finds it free. Where there are no locks it gets
   // none, and the folder is never taken for abandoned.
   const auto unheld = fs::path(home) / "new.lock";
-  lock_ = open(unheld.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (lock_ >= 0 && flock(lock_, LOCK_EX | LOCK_NB) == 0)
+  lock_ = Descriptor(open(unheld.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (lock_.is_open() && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0)
     std::ignore = rename(unheld.c_str(), (fs::path(home) / lock_name).c_str());
-  if (lock_ >= 0 && mkdir(path_.c_str(), S_IRWXU) == 0) return;
+  if (lock_.is_open() && mkdir(path_.c_str(), S_IRWXU) == 0) return;
   const auto error = failed();
-  close(lock_);
+  lock_ = Descriptor();
   remove_home(home);
   throw Error(error.diagnostic);
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  close(lock_);
+  lock_ = Descriptor();
   remove_home(path_.parent_path());
 }
 

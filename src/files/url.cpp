@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "files/file.hpp"
+#include "files/environment.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {

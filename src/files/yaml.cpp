@@ -44,6 +44,9 @@ class Parser {
   Parser& operator=(const Parser&) = delete;
   ~Parser() { yaml_parser_delete(&parser_); }
 
+  /// If it is set, it gets the items of an outermost list, which is then left empty.
+  std::function<void(const Node&)> take_item;
+
   std::vector<Node> documents() {
     std::vector<Node> found;
     while (true) {
@@ -116,7 +119,13 @@ class Parser {
     } else if (raw.type == YAML_SEQUENCE_START_EVENT) {
       anchor = text_of(raw.data.sequence_start.anchor);
       std::vector<Node> items;
-      while (auto item = next_node(depth + 1)) items.push_back(std::move(*item));
+      while (auto item = next_node(depth + 1)) {
+        if (depth == 0 && take_item) {
+          take_item(*item);
+        } else {
+          items.push_back(std::move(*item));
+        }
+      }
       node = Node::list(std::move(items));
     } else {
       anchor = text_of(raw.data.mapping_start.anchor);
@@ -222,6 +231,13 @@ class Parser {
   bool was_plain_ = false;
 };
 
+Node only_document(const std::vector<Node>& documents, const Location& origin) {
+  if (documents.size() > 1) throw Error("the file must hold one YAML document", documents[1].where());
+  if (documents.empty()) return Node().at(std::make_shared<const std::string>(origin.file), 1, 0);
+  reject_repeated_keys(documents[0]);
+  return documents[0];
+}
+
 }  // namespace
 
 std::vector<Node> parse_yaml(std::string_view text, const Location& origin, YamlVersion version) {
@@ -229,15 +245,22 @@ std::vector<Node> parse_yaml(std::string_view text, const Location& origin, Yaml
 }
 
 Node parse_yaml_document(std::string_view text, const Location& origin, YamlVersion version) {
-  const auto documents = parse_yaml(text, origin, version);
-  if (documents.size() > 1) throw Error("the file must hold one YAML document", documents[1].where());
-  if (documents.empty()) return Node().at(std::make_shared<const std::string>(origin.file), 1, 0);
-  reject_repeated_keys(documents[0]);
-  return documents[0];
+  return only_document(parse_yaml(text, origin, version), origin);
 }
 
 Node read_yaml_document(const std::string& path, const Location& named_at, YamlVersion version) {
   return parse_yaml_document(read_text(path, named_at), {.file = path}, version);
+}
+
+void read_yaml_items(const std::string& path, std::string_view what, const std::function<void(const Node&)>& take) {
+  const auto text = read_text(path);
+  const Location origin{.file = path};
+  Parser parser(text, origin, YamlVersion::v1_2);
+  parser.take_item = [&](const Node& item) {
+    reject_repeated_keys(item);
+    take(item);
+  };
+  std::ignore = only_document(parser.documents(), origin).expect_list(what);
 }
 
 void reject_repeated_keys(const Node& node) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,9 @@ std::vector<Node> parse_yaml(std::string_view text, const Location& origin, Yaml
 Node parse_yaml_document(std::string_view text, const Location& origin, YamlVersion version = YamlVersion::v1_2);
 Node read_yaml_document(const std::string& path, const Location& named_at = {},
                         YamlVersion version = YamlVersion::v1_2);
+
+/// For a file that is one list, too long to be worth holding: `take` gets each item as it is read.
+void read_yaml_items(const std::string& path, std::string_view what, const std::function<void(const Node&)>& take);
 
 /// The list of maps at a path such as `/a/b` in a file.
 Node list_at(const std::string& file, std::string_view path);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "live/abandoning.hpp"
 #include "live/drivers.hpp"
@@ -41,14 +42,13 @@ int Means::seconds_to_connect() const {
 
 Opened open_source(const Source::Adbc& address, const Means& means) {
   const auto wheel = find_wheel(address.driver, means.installation);
-  AdbcOptions options{{"driver", wheel.value_or(address.driver)}};
+  Settings options{{"driver", wheel.value_or(address.driver)}};
   options.append_range(address.options);
   for (auto& [name, value] : options) {
     if (address.driver == "postgresql" && name == "uri") limit_the_wait(value, means.seconds_to_connect());
   }
   // SQLite's values have types and its columns do not, so the driver takes those of a column's first batch.
-  const auto per_query =
-      address.driver == "sqlite" ? AdbcOptions{{"adbc.sqlite.query.batch_rows", "500000"}} : AdbcOptions();
+  const auto per_query = address.driver == "sqlite" ? Settings{{"adbc.sqlite.query.batch_rows", "500000"}} : Settings();
   try {
     return {.connection = abandoning(connect_by_adbc(options, per_query), means.deadline),
             .product = fs::path(address.driver).filename()};

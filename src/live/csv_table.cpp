@@ -7,6 +7,7 @@
 #include "files/csv.hpp"
 #include "files/file.hpp"
 #include "files/glob.hpp"
+#include "files/replacing.hpp"
 #include "live/csv_types.hpp"
 #include "suite/format.hpp"
 

@@ -16,16 +16,21 @@ constexpr std::size_t digits_of_a_double = 15;
 /// How a column's cells are spelt, as the results of some aggregates over the column `{0}`.
 using Survey = std::span<const Value>;
 
+// Of a number `{0}` that has no exponent.
+constexpr auto whole_digits = R"(length(regexp_extract({0}, '\d+|\.')))";
+constexpr auto decimals = "length(rtrim(split_part({0}, '.', 2)))";
+constexpr auto significant_digits = "length(trim(replace({0}, '.', ''), ' +-0'))";
+// 15 to 17 digits, ten or more of them after the point, are what a program makes of a float.
+constexpr auto seems_printed =
+    "max(length(trim(replace({0}, '.', ''), ' +-0'))) FILTER (length(split_part({0}, '.', 2)) >= 10) BETWEEN 15 AND 17";
+
+std::string most(std::string_view number) { return formatted("max({})", number); }
+
 Strings survey_for(Kind kind) {
   const std::string is_odd = "bool_or(regexp_matches({0}, '_|0[xXbB]'))";
   if (kind == Kind::integer) return {is_odd};
-  if (kind == Kind::floating) {
-    // 15 to 17 digits, ten or more of them after the point, are what a program makes of a float.
-    return {is_odd, "bool_or(regexp_matches({0}, '[a-zA-Z]'))", R"(max(length(regexp_extract({0}, '\d+|\.'))))",
-            R"(max(length(rtrim(split_part({0}, '.', 2)))))",
-            R"(max(length(trim(replace({0}, '.', ''), ' +-0'))) FILTER (length(split_part({0}, '.', 2)) >= 10)
-               BETWEEN 15 AND 17)"};
-  }
+  if (kind == Kind::floating)
+    return {is_odd, "bool_or(regexp_matches({0}, '[a-zA-Z]'))", most(whole_digits), most(decimals), seems_printed};
   if (kind != Kind::date && kind != Kind::timestamp) return {};
   return {R"(bool_or(regexp_matches({0}, '^ *\d\d?[-/]')))",
           R"(bool_or(regexp_matches({0}, '^ *\d\d?[-/]\d\d?[-/]\d\d\b')))",
@@ -34,10 +39,29 @@ Strings survey_for(Kind kind) {
 
 bool is_true(const Value& value) { return to_text(value) == "true"; }
 
+/// How the numbers of a column are written.
+struct Spelling {
+  std::size_t whole = 0;
+  std::size_t scale = 0;
+  bool seems_printed = false;
+
+  explicit Spelling(Survey three)
+      : whole(Node(to_text(three[0])).to_size()),
+        scale(Node(to_text(three[1])).to_size()),
+        seems_printed(is_true(three[2])) {}
+  // Past a trillion a float no longer keeps every cent.
+  [[nodiscard]] bool is_of_floats() const { return seems_printed && whole <= 12; }
+  [[nodiscard]] bool fits_a_decimal() const { return whole + scale <= most_digits; }
+};
+
 class Corrections {
  public:
   Corrections(Connection& database, const std::string& table, CsvReader reader)
-      : database_(database), table_(table), reader_(std::move(reader)), types_before_(reader_.types.size()) {}
+      : database_(database),
+        table_(table),
+        reader_(std::move(reader)),
+        as_text_(reader_.sql("all_varchar = true")),
+        types_before_(reader_.types.size()) {}
 
   /// `0x10` and `1_000` are text, and fractions are exact.
   void of_numbers(const std::string& name, Survey survey) {
@@ -45,21 +69,12 @@ class Corrections {
       reader_.read_as(name, "VARCHAR");
       return;
     }
-    if (survey.size() == 1 || is_true(survey[1])) return;
-    const auto whole = Node(to_text(survey[2])).to_size();
-    const auto scale = Node(to_text(survey[3])).to_size();
-    // Past a trillion a float no longer keeps every cent.
-    if (is_true(survey[4]) && whole <= 12) return;
-    if (whole + scale > most_digits) {
-      if (scale == 0) reader_.read_as(name, "VARCHAR");
-      return;
+    if (survey.size() == 1) return;
+    if (const Spelling spelling(survey.subspan(2)); is_true(survey[1]) || !spelling.fits_a_decimal()) {
+      of_unusual_numbers(name);
+    } else if (!spelling.is_of_floats()) {
+      make_exact(name, spelling);
     }
-    // The widest leaves room for products, but DuckDB is fifty times slower to parse it.
-    constexpr std::size_t quick_digits = 18;
-    const auto quick = formatted("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
-    if (whole + scale > digits_of_a_double) reader_.read_as(name, quick);
-    changes_.push_back(formatted("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
-                                 quote_name(name), most_digits, scale, quick));
   }
 
   /// 01/02/2024 is text unless another row tells the month, and nanoseconds are kept.
@@ -81,9 +96,46 @@ class Corrections {
   }
 
  private:
+  /// For exponents, NaN, infinities and very long numbers, which take longer to look at. What is no decimal is a float
+  /// only if that changes none of its values, so the codes `12E345` and `13E999` are not both infinity.
+  void of_unusual_numbers(const std::string& name) {
+    const auto of_mantissa = [](std::string_view pattern) { return replace_all(pattern, "{0}", "mantissa"); };
+    const auto found =
+        database_
+            .stream(formatted(
+                "SELECT max({0} + power), max({1} - power), {2}, bool_or(regexp_matches(mantissa, '[a-zA-Z]')), "
+                "bool_and({3} = 0 OR (abs(power) < 308 AND {3} <= CASE WHEN {0} <= 12 THEN 17 ELSE 15 END)) "
+                "FROM (SELECT split_part(upper({4}), 'E', 1) AS mantissa, "
+                "coalesce(TRY_CAST(split_part(upper({4}), 'E', 2) AS INTEGER), 0) AS power FROM {5})",
+                of_mantissa(whole_digits), of_mantissa(decimals), of_mantissa(seems_printed),
+                of_mantissa(significant_digits), quote_name(name), as_text_))
+            ->take_all()
+            .rows.at(0);
+    const Spelling spelling(found);
+    const bool has_specials = is_true(found[3]);
+    const bool floats_keep_all = is_true(found[4]);
+    if (has_specials || !spelling.fits_a_decimal()) {
+      if (!floats_keep_all) reader_.read_as(name, "VARCHAR");
+    } else if (!spelling.is_of_floats()) {
+      make_exact(name, spelling);
+    }
+  }
+
+  void make_exact(const std::string& name, const Spelling& spelling) {
+    const auto whole = spelling.whole;
+    const auto scale = spelling.scale;
+    // The widest leaves room for products, but DuckDB is fifty times slower to parse it.
+    constexpr std::size_t quick_digits = 18;
+    const auto quick = formatted("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
+    if (whole + scale > digits_of_a_double) reader_.read_as(name, quick);
+    changes_.push_back(formatted("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
+                                 quote_name(name), most_digits, scale, quick));
+  }
+
   Connection& database_;
   const std::string& table_;
   CsvReader reader_;
+  std::string as_text_;
   std::size_t types_before_;
   Strings changes_;
 };

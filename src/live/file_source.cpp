@@ -7,9 +7,12 @@
 #include "files/byte_order_mark.hpp"
 #include "files/file.hpp"
 #include "files/glob.hpp"
+#include "files/replacing.hpp"
 #include "files/spill_limit.hpp"
+#include "files/temporary_folder.hpp"
 #include "live/csv_table.hpp"
 #include "live/drivers.hpp"
+#include "live/gzip.hpp"
 #include "live/oddities.hpp"
 #include "python/worker.hpp"
 #include "suite/format.hpp"
@@ -25,14 +28,16 @@ constexpr std::string_view memory_limit = "1GB";
 class LocalDatabase final : public Connection {
  public:
   LocalDatabase(Source::Files files, const std::string& database, const Means& means)
-      : files_(std::move(files)), python_(means.installation.tool_command(), means.deadline) {
+      : files_(std::move(files)),
+        deadline_(means.deadline),
+        python_(means.installation.tool_command(), means.deadline) {
     // Half the cores, since two sets are read at once.
-    AdbcOptions options{{"memory_limit", std::string(memory_limit)},
-                        {"temp_directory", folder_.path() / "spill"},
-                        {"max_temp_directory_size", formatted("{} bytes", spill_limit(folder_.path()))},
-                        {"threads", std::to_string(std::max(std::thread::hardware_concurrency() / 2, 1U))}};
+    Settings options{{"memory_limit", std::string(memory_limit)},
+                     {"temp_directory", folder_.path() / "spill"},
+                     {"max_temp_directory_size", formatted("{} bytes", spill_limit(folder_.path()))},
+                     {"threads", std::to_string(std::max(std::thread::hardware_concurrency() / 2, 1U))}};
     if (!database.empty() && database != ":memory:")
-      options.append_range(AdbcOptions{{"path", database}, {"access_mode", "read_only"}});
+      options.append_range(Settings{{"path", database}, {"access_mode", "read_only"}});
     Strings paths;
     for (const auto& file : files_.files) paths.append_range(Strings{file.path, literal_pattern(file.path)});
     connection_ = open_duckdb(means.installation.duckdb_library, options, folder_.path(), paths);
@@ -139,6 +144,7 @@ class LocalDatabase final : public Connection {
   /// False for a sheet that is empty.
   bool load(const File& file, const std::string& table, std::size_t sheet) {
     const auto path = quote_string(literal_pattern(file.path));
+    if (extension_of(file.path) == ".gz") check_gzip(file.path, deadline_);
     try {
       switch (file.format) {
         case File::Format::csv: load_csv(*connection_, file, table, folder_.path()); break;
@@ -151,13 +157,15 @@ class LocalDatabase final : public Connection {
     } catch (Error& error) {
       constexpr std::string_view mark = "on Line: ";
       auto& message = error.diagnostic.message;
-      if (message.contains("Invalid unicode")) error.diagnostic.hint = "save it as UTF-8, or state its `Encoding`";
+      if (message.contains("Invalid unicode"))
+        error.diagnostic.hint = "save it as UTF-8; a CAT source may state its `Encoding`";
       if (const auto at = message.find("Original Line:");
           at != std::string::npos && trim(split(message.substr(at), '\n')[0]).ends_with("Line:"))
         error.diagnostic.hint = "the line holds only blanks: remove them";
       name_the_limits(error.diagnostic);
-      message.resize(std::min({message.find("Possible fix"), message.find("Possible Solution"),
-                               message.find("Possible solution"), message.find("  file = "), message.size()}));
+      message.resize(
+          std::min({message.find("Possible fix"), message.find("Possible Solution"), message.find("Possible solution"),
+                    message.find("  file = "), message.find("\nLINE 1:"), message.size()}));
       const auto line =
           message.contains(mark) ? Node(split(message.substr(message.find(mark) + mark.size()), '\n')[0]).to_size() : 0;
       throw error.at({.file = file.path, .line = static_cast<int>(line)});
@@ -196,6 +204,7 @@ class LocalDatabase final : public Connection {
   static constexpr std::string_view files_catalog = "memory";
 
   Source::Files files_;
+  const Deadline& deadline_;
   TemporaryFolder folder_;
   PythonWorker python_;
   std::unique_ptr<ArrowConnection> connection_;

@@ -9,10 +9,6 @@
 namespace veritable {
 namespace {
 
-std::string filled(std::string_view pattern, const std::string& first, std::size_t second = 0) {
-  return formatted_from(pattern, std::make_format_args(first, second));
-}
-
 /// As C prints a number with `%e`.
 bool is_cut_number(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
@@ -21,10 +17,8 @@ bool is_cut_number(std::string_view text) {
 
 /// A driver's message has its own prefixes, and often several lines.
 Diagnostic tidied(Diagnostic fault, const Source& source) {
-  for (auto* text : {&fault.message, &fault.detail, &fault.hint}) {
-    for (const auto& secret : source.secrets) *text = secret.empty() ? *text : replace_all(*text, secret, "***");
-    *text = without_credentials(*text);
-  }
+  for (auto* text : {&fault.message, &fault.detail, &fault.hint})
+    *text = without_credentials(source.without_own_secrets(*text));
   std::string_view message = fault.message;
   // What follows is our own wrapping of the query.
   message = message.substr(0, message.find("Query was:"));
@@ -78,7 +72,7 @@ class LiveSource::Rows final : public RowStream {
         types[column] = *type;
         is_text_[column] = true;
       }
-      if (owner.flavor_->dialect == "sqlite" && types[column].kind == Type::Kind::text) is_text_[column] = true;
+      if (!owner.flavor_->types_columns && types[column].kind == Type::Kind::text) is_text_[column] = true;
       types[column].may_be_boolean =
           !owner.flavor_->has_booleans && types[column].kind != Type::Kind::text && types[column].scale == 0;
     }
@@ -107,7 +101,7 @@ class LiveSource::Rows final : public RowStream {
   [[nodiscard]] Value at(std::size_t row, std::size_t column) const override {
     auto value = rows_->at(row, column);
     auto* text = is_text_[column] ? std::get_if<std::string>(&value) : nullptr;
-    if (text != nullptr && owner_.flavor_->dialect == "sqlite" && is_cut_number(*text))
+    if (text != nullptr && !owner_.flavor_->types_columns && is_cut_number(*text))
       throw Error(formatted("the column `{}` mixes text and real numbers, which SQLite's driver cuts to seven digits",
                             names[column]),
                   {}, "cast it to TEXT or REAL");
@@ -215,20 +209,20 @@ LiveSource::Query LiveSource::plan(const std::string& text) {
   if (const auto known = plans_.find(text); known != plans_.end()) return known->second;
   Query query{.statement = Statement(text, own)};
   if (!query.statement.is_query || own.first_rows.empty()) return query;
-  // T-SQL allows no ORDER BY in a subquery. Elsewhere it is kept here, so that a faulty one is still an error.
+  // An ORDER BY is kept where it can be, so that a faulty one is still an error.
   query.columns =
-      try_query(filled(own.first_rows, own.dialect == "tsql" ? query.statement.unsorted : query.statement.text, 0));
+      try_query(filled_in(own.first_rows, own.sorts_subqueries ? query.statement.text : query.statement.unsorted, 0));
   if (query.columns && own.dialect == "postgres") find_postgres_types(query);
   if (query.columns && own.dialect == "mysql")
     query.fetching.assign_range(query.columns->types | std::views::transform(mysql_column));
-  if (is_writable_ && query.columns && own.dialect != "sqlite") plans_.emplace(text, query);
+  if (is_writable_ && query.columns && own.types_columns) plans_.emplace(text, query);
   return query;
 }
 
 void LiveSource::check_without_rows(const std::string& text) {
   const auto query = plan(text);
   if (query.columns || !query.statement.is_query || flavor().first_rows.empty()) return;
-  guarded([&] { return run(filled(flavor_->first_rows, query.statement.unsorted, 0)); });
+  guarded([&] { return run(filled_in(flavor_->first_rows, query.statement.unsorted, 0)); });
 }
 
 void LiveSource::find_postgres_types(Query& query) {
@@ -253,7 +247,7 @@ std::unique_ptr<RowStream> LiveSource::open(const Query& query) {
     if (!query.columns || std::ranges::none_of(query.fetching, is_converted)) return run(query.statement.text);
     const auto names = numbered_columns(query.fetching.size());
     Strings selected;
-    for (const auto& column : query.fetching) selected.push_back(filled(column.expression, names[selected.size()]));
+    for (const auto& column : query.fetching) selected.push_back(filled_in(column.expression, names[selected.size()]));
     return run(
         formatted("SELECT {} FROM ({}) vt_rows ({})", join(selected, ", "), query.statement.text, join(names, ", ")),
         query.fetching, query.columns->names);
@@ -267,7 +261,7 @@ std::unique_ptr<RowStream> LiveSource::open_unsorted(Query query) {
 
 RowSet LiveSource::first_rows(Query query, std::size_t most) {
   if (!query.columns) return open(query)->take(most);
-  query.statement.text = filled(flavor_->first_rows, query.statement.unsorted, most);
+  query.statement.text = filled_in(flavor_->first_rows, query.statement.unsorted, most);
   return open(query)->take_all();
 }
 

@@ -54,6 +54,9 @@ class LiveSource {
   /// The engine stops at these, and counts by itself.
   RowSet first_rows(Query query, std::size_t most);
   std::uint64_t count(const Query& query);
+  /// For a result that is known to be small.
+  RowSet rows_of(const std::string& text) { return open(plan(text))->take_all(); }
+  bool has_rows(const std::string& text) { return !first_rows(plan(text), 1).rows.empty(); }
 
   /// What in the files that the last query read might explain a failure.
   Strings oddities();

@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "files/process.hpp"
 #include "files/secrets.hpp"
@@ -145,7 +146,7 @@ class PostgresCopier {
   /// NULL is empty.
   std::vector<Strings> ask(const std::string& sql) {
     std::vector<Strings> rows;
-    for (const auto& row : server_.open(server_.plan(sql))->take_all().rows) {
+    for (const auto& row : server_.rows_of(sql).rows) {
       auto& cells = rows.emplace_back();
       for (const auto& value : row) cells.push_back(value.is_null() ? "" : to_text(value));
     }

@@ -56,7 +56,7 @@ std::optional<std::string> push_down(const std::array<LiveSource::Query, 2>& que
     const auto& column = columns[index];
     const auto& type = column.types[0];
     if (!unite_without_loss(type, column.types[1])) return std::nullopt;
-    if (!is_plain(type)) grouped_by.push_back(formatted_from(flavor.exact_text, std::make_format_args(names[index])));
+    if (!is_plain(type)) grouped_by.push_back(filled_in(flavor.exact_text, names[index]));
     const bool is_narrower = type.padded || (column.ignores_case && !is_plain(type));
     if (column.is_exact() && !is_narrower && (column.is_key || !has_key)) neighbours.push_back(names[index]);
   }

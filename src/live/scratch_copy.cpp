@@ -10,8 +10,9 @@
 #include <filesystem>
 #include <thread>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
-#include "files/process.hpp"
+#include "files/temporary_folder.hpp"
 #include "files/url.hpp"
 #include "live/postgres_copy.hpp"
 #include "sql/syntax.hpp"
@@ -22,17 +23,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Descriptor {
- public:
-  Descriptor(int opened, std::string_view purpose) : number(opened) {
-    if (opened < 0) throw Error(formatted("cannot {}: {}", purpose, std::generic_category().message(errno)));
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(number); }
-
-  const int number;
-};
+Descriptor opened(int number, std::string_view purpose) {
+  if (number < 0) throw Error(formatted("cannot {}: {}", purpose, last_failure()));
+  return Descriptor(number);
+}
 
 /// The file of a DuckDB or a SQLite source.
 std::optional<std::string> file_of(const Source& source) {
@@ -47,8 +41,14 @@ std::optional<std::string> file_of(const Source& source) {
 /// Takes the lock that DuckDB's readers hold, so that nobody is writing the file, and no job can by mistake.
 void lock_against_writers(const Descriptor& file, const std::string& path) {
   struct flock reading{.l_type = F_RDLCK, .l_whence = SEEK_SET};
-  if (fcntl(file.number, F_OFD_SETLK, &reading) != 0 && (errno == EAGAIN || errno == EACCES))
+  if (fcntl(file.get(), F_OFD_SETLK, &reading) != 0 && (errno == EAGAIN || errno == EACCES))
     throw Error(formatted("cannot copy {}: another program has it open for writing", path));
+}
+
+Error cannot_copy(const std::string& file, const std::string& reason) {
+  const bool is_full = reason.contains("disk is full") || reason.contains("No space");
+  return Error(formatted("cannot copy {}: {}", file, reason), {},
+               is_full ? "copies go to TMPDIR, which needs room" : "");
 }
 
 void copy_with_log(const std::string& original, const fs::path& copy) {
@@ -56,8 +56,7 @@ void copy_with_log(const std::string& original, const fs::path& copy) {
     if (!is_file(original + suffix)) continue;
     std::error_code failure;
     const auto target = copy.string() + suffix;
-    if (!fs::copy_file(original + suffix, target, failure))
-      throw Error(formatted("cannot copy {}: {}", original, failure.message()));
+    if (!fs::copy_file(original + suffix, target, failure)) throw cannot_copy(original, failure.message());
     fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
   }
 }
@@ -69,19 +68,25 @@ class FileCopy final : public ScratchCopy {
       : original_(file),
         original_url_(original.url),
         path_(folder_.path() / fs::path(file).filename()),
-        events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch the copy") {
+        events_(opened(inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch the copy")) {
     source = original;
     source.url = source.url.substr(0, source.url.rfind(file)) + path_.string();
     if (auto* sqlite = std::get_if<Source::Adbc>(&source.address)) {
-      open_source(*sqlite, means).connection->execute("VACUUM INTO " + quote_string(path_.string()));
+      try {
+        open_source(*sqlite, means).connection->execute("VACUUM INTO " + quote_string(path_.string()));
+      } catch (const Error& error) {
+        error.rethrow_if_stopped();
+        throw cannot_copy(file, error.diagnostic.message);
+      }
       sqlite->options = {{"uri", "file:" + percent_encoded(path_.string(), "%?#")}};
     } else {
-      lock_against_writers(held_.emplace(open(file.c_str(), O_RDONLY | O_CLOEXEC), "open " + file), file);
+      held_ = opened(open(file.c_str(), O_RDONLY | O_CLOEXEC), "open " + file);
+      lock_against_writers(held_, file);
       copy_with_log(file, path_);
       source.address = Source::DuckDb{path_};
     }
-    if (inotify_add_watch(events_.number, folder_.path().c_str(), IN_OPEN | IN_MOVED_TO) < 0)
-      throw Error("cannot watch the copy: " + std::generic_category().message(errno));
+    if (inotify_add_watch(events_.get(), folder_.path().c_str(), IN_OPEN | IN_MOVED_TO) < 0)
+      throw Error("cannot watch the copy: " + last_failure());
   }
 
   [[nodiscard]] Settings redirections() const override {
@@ -103,7 +108,7 @@ class FileCopy final : public ScratchCopy {
   [[nodiscard]] bool take_events() const {
     bool found = false;
     alignas(inotify_event) std::array<char, 4096> buffer{};
-    for (ssize_t size = 0; (size = read(events_.number, buffer.data(), buffer.size())) > 0;) {
+    for (ssize_t size = 0; (size = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
       for (const char* next = buffer.data(); next < buffer.data() + size;) {
         const auto* event = reinterpret_cast<const inotify_event*>(next);
         next += sizeof(inotify_event);
@@ -116,7 +121,7 @@ class FileCopy final : public ScratchCopy {
 
   std::string original_;
   std::string original_url_;
-  std::optional<Descriptor> held_;
+  Descriptor held_;
   TemporaryFolder folder_;
   fs::path path_;
   Descriptor events_;
@@ -152,17 +157,13 @@ ScratchLock::ScratchLock(const std::string& identity, const Deadline& deadline) 
   // The file stays, since removing it would let two runs lock two files of one name. It is empty.
   const auto path =
       fs::temp_directory_path() / formatted(".veritable-turn-{}-{:x}", getuid(), std::hash<std::string>()(identity));
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR),
-                        "open " + path.string());
-  while (flock(file.number, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK)
-      throw Error(formatted("cannot lock {}: {}", path.string(), std::generic_category().message(errno)));
+  file_ = opened(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR),
+                 "open " + path.string());
+  while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throw Error(formatted("cannot lock {}: {}", path.string(), last_failure()));
     deadline.check();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  descriptor_ = fcntl(file.number, F_DUPFD_CLOEXEC, 0);
 }
-
-ScratchLock::~ScratchLock() { close(descriptor_); }
 
 }  // namespace veritable

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "files/descriptor.hpp"
 #include "live/drivers.hpp"
 
 namespace veritable {
@@ -53,15 +54,12 @@ class ScratchLock {
  public:
   /// Waits for its turn, until the run is stopped.
   ScratchLock(const std::string& identity, const Deadline& deadline);
-  ScratchLock(const ScratchLock&) = delete;
-  ScratchLock& operator=(const ScratchLock&) = delete;
-  ~ScratchLock();
 
   /// The same for two sources that have one address.
   static std::string identity_of(const Source& source);
 
  private:
-  int descriptor_ = -1;
+  Descriptor file_;
 };
 
 }  // namespace veritable

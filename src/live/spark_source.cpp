@@ -1,7 +1,7 @@
 #include <mutex>
 
 #include "engine/arrow.hpp"
-#include "files/file.hpp"
+#include "files/temporary_folder.hpp"
 #include "live/drivers.hpp"
 #include "python/worker.hpp"
 

@@ -2,25 +2,18 @@
 
 #include <algorithm>
 
+#include "sql/script.hpp"
 #include "sql/tokens.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
-std::size_t start_of(const Token& token, std::string_view text) {
-  std::size_t line_start = 0;
-  for (int line = 1; line < token.line; ++line) line_start = text.find('\n', line_start) + 1;
-  return line_start + byte_offset(text.substr(line_start), static_cast<std::size_t>(token.column - 1));
-}
-
 [[noreturn]] void refuse(const std::string& what) {
   throw Error(formatted("checks run read-only, so a query cannot hold {}", what));
 }
 
-bool starts_query(const Token& token) {
-  return token.is_any({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "PIVOT", "UNPIVOT", "SUMMARIZE", "("});
-}
+bool starts_query(const Token& token) { return token.starts_query() || token.is_any({"TABLE", "SUMMARIZE"}); }
 
 /// The engines that have no read-only mode rest on this alone.
 void check_reads_only(TokenSpan tokens, const Flavor& flavor) {
@@ -58,16 +51,32 @@ std::size_t unsorted_size(TokenSpan tokens) {
   return size;
 }
 
+/// SQLite takes an unknown name in double quotes for text, so a check of a misspelt column would find no row.
+std::string with_backticks(const std::string& text, const Syntax& syntax) {
+  Offsets offset_of(text);
+  std::string result;
+  std::size_t done = 0;
+  for (const auto& token : tokenize(text, syntax)) {
+    if (!token.text.starts_with('"')) continue;
+    const auto start = offset_of(token);
+    result.append(text, done, start - done).append(quote_name(token.value(), {.name_quotes = "`"}));
+    done = start + token.text.size();
+  }
+  return result + text.substr(done);
+}
+
 }  // namespace
 
-Statement::Statement(const std::string& written, const Flavor& flavor) {
-  auto tokens = tokenize(written, syntax_of(flavor.dialect));
+Statement::Statement(const std::string& query, const Flavor& flavor) {
+  const auto syntax = syntax_of(flavor.dialect);
+  const auto written = flavor.dialect == "sqlite" ? with_backticks(query, syntax) : query;
+  auto tokens = tokenize(written, syntax);
   while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
   if (tokens.empty()) throw Error("the query is empty");
   check_reads_only(tokens, flavor);
   const auto first = [&](std::size_t count) {
     const auto& last = tokens.at(std::max<std::size_t>(count, 1) - 1);
-    return written.substr(0, start_of(last, written) + last.text.size());
+    return written.substr(0, Offsets(written)(last) + last.text.size());
   };
   is_query = starts_query(tokens[0]) && find_outside_brackets(tokens, ";") == tokens.size();
   text = first(tokens.size());

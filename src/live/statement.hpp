@@ -10,7 +10,7 @@ namespace veritable {
 /// A user's query for a live source. Each form is cut from the user's own text, and can stand in brackets.
 struct Statement {
   /// Throws if the text could change the source.
-  Statement(const std::string& written, const Flavor& flavor);
+  Statement(const std::string& query, const Flavor& flavor);
 
   std::string text;
   /// Without a final ORDER BY that decides nothing but the order. Sorting is what a large comparison cannot afford.

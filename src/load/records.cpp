@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "files/csv.hpp"
+#include "files/file.hpp"
 #include "files/json.hpp"
 #include "load/splitting.hpp"
 #include "suite/format.hpp"

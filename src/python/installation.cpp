@@ -1,6 +1,6 @@
 #include "python/installation.hpp"
 
-#include "files/file.hpp"
+#include "files/environment.hpp"
 
 namespace veritable {
 

@@ -2,7 +2,9 @@
 
 #include <xxhash.h>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
+#include "files/replacing.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {

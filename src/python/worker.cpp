@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,15 +12,14 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <system_error>
 
 #include "files/json.hpp"
+#include "files/spawn.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
 namespace {
 
-constexpr int channel_in_child = 3;
 constexpr int poll_milliseconds = 20;
 constexpr std::size_t most_output = 16'384;
 
@@ -29,11 +27,6 @@ constexpr std::size_t most_output = 16'384;
 using Header = std::array<std::uint64_t, 2>;
 
 }  // namespace
-
-void PythonWorker::Descriptor::reset(int number) {
-  if (number_ >= 0) close(number_);
-  number_ = number;
-}
 
 PythonWorker::~PythonWorker() {
   try {
@@ -43,40 +36,22 @@ PythonWorker::~PythonWorker() {
 }
 
 void PythonWorker::start() {
-  if (output_.get() < 0) {
-    output_.reset(memfd_create("python-output", MFD_CLOEXEC));
+  if (!output_.is_open()) {
+    output_ = Descriptor(memfd_create("python-output", MFD_CLOEXEC));
     fcntl(output_.get(), F_SETFL, O_APPEND);
   }
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  socket_.reset(ends[0]);
-  Descriptor child_end;
-  child_end.reset(ends[1]);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output_.get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, child_end.get(), channel_in_child);
-  // A process group of its own, so that stopping it stops its children too.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  std::vector<char*> arguments;
-  for (auto& argument : command_) arguments.push_back(argument.data());
-  arguments.push_back(nullptr);
-  const int failure = posix_spawnp(&process_, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (failure == 0) return;
-  process_ = 0;
-  throw Error(formatted("cannot start Python ({}): {}", command_[0], std::generic_category().message(failure)), {},
-              "set VERITABLE_PYTHON to the interpreter that has the project's packages");
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Error("cannot make a socket for Python: " + last_failure());
+  socket_ = Descriptor(ends[0]);
+  const Descriptor channel(ends[1]);
+  try {
+    // It leads a process group, so that stopping it stops its children too.
+    process_ = spawn({.command = command_, .descriptors = {-1, output_.get(), output_.get(), channel.get()}});
+  } catch (Error& error) {
+    error.diagnostic.hint = "set VERITABLE_PYTHON to the interpreter that has the project's packages";
+    throw;
+  }
 }
 
 std::string PythonWorker::stop() {
@@ -84,7 +59,7 @@ std::string PythonWorker::stop() {
   kill(-process_, SIGKILL);
   int status = 0;
   waitpid(std::exchange(process_, 0), &status, 0);
-  socket_.reset(-1);
+  socket_ = Descriptor();
   if (WIFEXITED(status)) return formatted("exited with status {}", WEXITSTATUS(status));
   return formatted("was killed by signal {}", WTERMSIG(status));
 }
@@ -174,7 +149,7 @@ Message PythonWorker::call(const Message& request, const Answerer& answer) {
 }
 
 std::string PythonWorker::take_output() {
-  if (output_.get() < 0) return "";
+  if (!output_.is_open()) return "";
   const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(output_.get(), 0, SEEK_END), 0));
   std::string text(std::min(size, most_output), '\0');
   if (size == 0 || pread(output_.get(), text.data(), text.size(), static_cast<off_t>(size - text.size())) < 0)

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "files/descriptor.hpp"
 #include "suite/deadline.hpp"
 #include "suite/node.hpp"
 
@@ -34,20 +35,6 @@ class PythonWorker {
   std::string take_output();
 
  private:
-  class Descriptor {
-   public:
-    Descriptor() = default;
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { reset(-1); }
-
-    void reset(int number);
-    [[nodiscard]] int get() const { return number_; }
-
-   private:
-    int number_ = -1;
-  };
-
   void start();
   /// Ends the process and all that it started, and says how it ended.
   std::string stop();

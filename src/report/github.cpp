@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "report/rendering.hpp"
 #include "suite/format.hpp"

@@ -8,6 +8,7 @@
 
 #include "files/file.hpp"
 #include "files/json.hpp"
+#include "files/replacing.hpp"
 #include "report/json_report.hpp"
 #include "report/junit.hpp"
 #include "site_files.hpp"

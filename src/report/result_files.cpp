@@ -5,8 +5,8 @@
 #include <random>
 #include <sstream>
 
-#include "files/file.hpp"
 #include "files/json.hpp"
+#include "files/replacing.hpp"
 #include "files/secrets.hpp"
 #include "report/junit.hpp"
 #include "report/rendering.hpp"

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <set>
 
-#include "files/file.hpp"
+#include "files/environment.hpp"
 #include "report/github.hpp"
 #include "suite/format.hpp"
 

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Audit> audits_of(const Model& model, Host& host) {
   try {
-    if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
+    model.throw_if_broken();
     return model.recipe ? model.recipe->audits(host) : std::vector<Audit>();
   } catch (const Error& error) {
     error.rethrow_if_stopped();

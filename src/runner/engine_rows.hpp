@@ -10,10 +10,4 @@ namespace veritable {
 /// A query in the dialect that gives the rows. Names that `reader` has in quotes keep their letter case.
 std::string rows_as_query(Workspace& workspace, const Relation& rows, const Tokens& reader, std::string_view dialect);
 
-/// Whether the token after a table's name is an alias for it.
-bool starts_alias(const Token& token);
-
-/// Replaces the calls that read the clock.
-void freeze_clock_in(Tokens& tokens, const Moment& now, std::string_view dialect);
-
 }  // namespace veritable

@@ -42,7 +42,7 @@ Node node_of(const Value& value, bool in_json) {
 /// Every scalar is a string, so that DuckDB's cast to the column's type is the only conversion.
 std::string literal(const Value& value, const Type& type) {
   if (value.is_null()) return "NULL";
-  if (type.kind == Kind::json) return string_literal(to_json(node_of(value, true)));
+  if (type.kind == Kind::json) return string_literal(json_text(value));
   const auto list_of = [](const std::vector<Value>& items, const Type& element) {
     Strings parts;
     for (const auto& item : items) parts.push_back(literal(item, element));
@@ -101,6 +101,25 @@ void check_names(const WrittenRows& rows, const FixtureTyping& typing) {
   }
 }
 
+std::string alternative_to(std::size_t column, const WrittenRows& rows) {
+  const auto letters = [&](std::size_t place) {
+    auto name = rows.columns[place].text();
+    std::erase_if(name, is_digit);
+    return name;
+  };
+  // A cell that its row leaves out has no place.
+  const auto has = [](const WrittenRows::Row& row, std::size_t place) { return row.cells[place].where().line > 0; };
+  const auto has_own = [&](const WrittenRows::Row& row) { return has(row, column); };
+  if (std::ranges::all_of(rows.rows, has_own)) return "";
+  for (std::size_t other = 0; other < rows.columns.size(); ++other) {
+    const auto& name = rows.columns[other].text();
+    if (std::ranges::none_of(rows.rows, [&](const auto& row) { return has_own(row) && has(row, other); }) &&
+        letters(other) != letters(column) && closest(rows.columns[column].text(), {name}))
+      return name;
+  }
+  return "";
+}
+
 /// The project's columns in their order, then the declared ones, then any others of the rows.
 Columns columns_for(const Strings& given, const FixtureTyping& typing) {
   Columns columns = typing.known.columns;
@@ -127,6 +146,8 @@ Columns columns_for(const Strings& given, const FixtureTyping& typing) {
 
 }  // namespace
 
+std::string json_text(const Value& value) { return to_json(node_of(value, true)); }
+
 Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, TypeChoices& choices,
                       Workspace& workspace) {
   check_names(rows, typing);
@@ -147,6 +168,8 @@ Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, Type
   for (auto& column : relation.columns) {
     const auto source = find_ignoring_case(given, column.name);
     if (!column.type) {
+      if (source && !typing.known.complete)
+        relation.undeclared.push_back({.name = rows.columns[*source], .stands_in_for = alternative_to(*source, rows)});
       const auto types = source ? infer_types(rows, *source, typing.inference) : infer_types({}, 0, {});
       column.type = workspace.type_named(choices.choose(typing.table, column.name, types));
       if (const auto* odd = source && types[0] == "VARCHAR" ? odd_cell(rows, *source) : nullptr) {
@@ -196,7 +219,7 @@ Relation make_fixture(const Relation& typed, FixtureTyping typing, TypeChoices& 
     auto& cells = rows.rows.emplace_back().cells;
     for (const auto& value : row) {
       const bool is_json = result.types[cells.size()].kind == Kind::json && !value.is_null();
-      cells.push_back(is_json ? Node(to_json(node_of(value, true))) : node_of(value, false));
+      cells.push_back(is_json ? Node(json_text(value)) : node_of(value, false));
     }
   }
   return make_fixture(rows, typing, choices, workspace);

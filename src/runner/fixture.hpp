@@ -7,6 +7,14 @@ namespace veritable {
 
 /// Rows in the sandbox.
 struct Relation {
+  /// A column that only the rows tell of.
+  struct Undeclared {
+    /// Where it was first written.
+    Node name;
+    /// Another of nearly that name, which no row has beside it.
+    std::string stands_in_for;
+  };
+
   /// A DuckDB query that gives them.
   std::string select;
   /// Each has its type.
@@ -16,6 +24,7 @@ struct Relation {
   std::vector<std::pair<std::string, Diagnostic>> unreadable;
   /// Why a column of mostly numbers or dates was taken for text.
   Strings remarks;
+  std::vector<Undeclared> undeclared;
 };
 
 /// What decides a fixture's types, the strongest first.
@@ -31,5 +40,8 @@ struct FixtureTyping {
 Relation make_fixture(const WrittenRows& rows, const FixtureTyping& typing, TypeChoices& choices, Workspace& workspace);
 /// For rows that have types of their own, which count last.
 Relation make_fixture(const Relation& typed, FixtureTyping typing, TypeChoices& choices, Workspace& workspace);
+
+/// The value of a JSON column, as a document.
+std::string json_text(const Value& value);
 
 }  // namespace veritable

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "files/file.hpp"
 #include "sql/syntax.hpp"
 #include "suite/format.hpp"
 
@@ -156,7 +157,13 @@ const Node* odd_cell(const WrittenRows& rows, std::size_t column) {
       odd.push_back(&cell);
     }
   }
-  return !odd.empty() && typed >= odd.size() ? odd[0] : nullptr;
+  if (odd.empty()) return nullptr;
+  // A blank after each separator, or an export that quotes all its values. Quotes in YAML are the author's own.
+  const auto is_disguised_number = [](const Node* cell) {
+    const auto bare = trim(cell->text());
+    return Decimal::parse(bare) && !is_code(bare) && (bare != cell->text() || !is_yaml(cell->where().file));
+  };
+  return typed >= odd.size() || std::ranges::all_of(odd, is_disguised_number) ? odd[0] : nullptr;
 }
 
 }  // namespace veritable

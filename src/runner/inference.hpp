@@ -9,7 +9,8 @@ namespace veritable {
 /// several where the spelling leaves it open: "2024-03-01" is a date to one query and text to another.
 Strings infer_types(const WrittenRows& rows, std::size_t column, const Inference& inference);
 
-/// The first cell that is mere text, in a column of which at least half are numbers or dates.
+/// The first cell that is mere text, in a column of which at least half are numbers or dates, or all are numbers but
+/// for blanks or quotes.
 const Node* odd_cell(const WrittenRows& rows, std::size_t column);
 
 }  // namespace veritable

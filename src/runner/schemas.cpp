@@ -55,7 +55,7 @@ Schema of_query(Workspace& workspace, const Model& model, const Model::Query& qu
 Schema derive(Workspace& workspace, const Model& model) {
   Schema schema;
   try {
-    const auto declared = model.find_columns ? model.find_columns(workspace) : model.columns;
+    const auto declared = model.declared_columns(workspace);
     if (!declared.empty()) {
       schema = {.columns = workspace.resolve(declared, model.dialect, false), .complete = true};
     } else if (const auto* seed = std::get_if<Data>(&model.body)) {

@@ -66,10 +66,7 @@ class Check {
  private:
   LiveSource& source() { return workspace_.connections.to(test_.first.source); }
 
-  bool is_empty(const SourceQuery& query) {
-    auto& live = workspace_.connections.to(query.source);
-    return live.first_rows(live.plan(query.text), 1).rows.empty();
-  }
+  bool is_empty(const SourceQuery& query) { return !workspace_.connections.to(query.source).has_rows(query.text); }
 
   void fail(Failure failure) {
     const auto* compared = std::get_if<SetTest::Compared>(&test_.expectation);

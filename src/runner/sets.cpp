@@ -75,9 +75,8 @@ class Sides {
   /// For one session, which can give only one result at a time.
   SetVerdict in_turn(const std::array<LiveSource::Query, 2>& plans) {
     auto& source = *sources_[0];
-    // A driver may type a result by its rows, as SQLite's does, so a plan's columns do not serve for every engine.
     const auto columns_of = [&](const LiveSource::Query& query) {
-      return query.columns && source.flavor().dialect != "sqlite" ? *query.columns : source.open(query)->take(0);
+      return query.columns && source.flavor().types_columns ? *query.columns : source.open(query)->take(0);
     };
     auto verdict = paired(columns_of(plans[0]), columns_of(plans[1]));
     if (!can_compare_rows(verdict)) return verdict;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "files/file.hpp"
 #include "runner/schemas.hpp"
 #include "suite/format.hpp"
 
@@ -242,6 +243,7 @@ Relation Stage::fixture(const Data& data, FixtureTyping typing, const std::strin
                               : make_fixture(typed_rows(data, dialect), std::move(typing), choices_, workspace_);
   unreadable_.append_range(rows.unreadable);
   remarks_.append_range(rows.remarks);
+  undeclared_.append_range(rows.undeclared);
   return rows;
 }
 

@@ -57,6 +57,7 @@ class Stage {
   /// The models' queries, as DuckDB got them.
   [[nodiscard]] const std::vector<SqlRun>& log() const { return log_; }
   [[nodiscard]] const Strings& remarks() const { return remarks_; }
+  [[nodiscard]] const std::vector<Relation::Undeclared>& undeclared() const { return undeclared_; }
   /// The fixtures' columns that must not be read.
   [[nodiscard]] const std::vector<std::pair<std::string, Diagnostic>>& unreadable() const { return unreadable_; }
 
@@ -119,6 +120,7 @@ class Stage {
   std::vector<const Model*> preparing_;
   std::vector<std::pair<std::string, Diagnostic>> unreadable_;
   Strings remarks_;
+  std::vector<Relation::Undeclared> undeclared_;
   std::vector<SqlRun> log_;
   std::set<std::string> defined_;
   std::optional<Strings> schemas_;

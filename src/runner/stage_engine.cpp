@@ -4,6 +4,8 @@
 
 #include "runner/engine_rows.hpp"
 #include "runner/stage.hpp"
+#include "sql/clock.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -12,22 +14,6 @@ namespace {
 using Kind = Type::Kind;
 
 std::string literal(const Value& value, const Type& type);
-
-std::string json_text(const Value& value) {
-  Strings parts;
-  if (const auto* list = value.get<List>()) {
-    for (const auto& item : list->items) parts.push_back(json_text(item));
-    return "[" + join(parts, ",") + "]";
-  }
-  if (const auto* record = value.get<Record>()) {
-    for (const auto& key : record->keys)
-      parts.push_back(json_text(key) + ":" + json_text(record->values[parts.size()]));
-    return "{" + join(parts, ",") + "}";
-  }
-  if (value.is_null()) return "null";
-  const auto* text = value.get<std::string>();
-  return text != nullptr ? quote_visibly(*text) : to_text(value);
-}
 
 std::string nested_literal(const Value& value, const Type& type) {
   Strings parts;
@@ -78,52 +64,7 @@ Type holding(const RowSet& rows, std::size_t column) {
   return type;
 }
 
-/// `raw.orders.id` becomes `orders.id`, since the subquery has only the table's last name.
-void drop_qualifiers(Tokens& tokens, const TableName& table) {
-  const auto size = (2 * table.parts.size());
-  for (std::size_t index = 0; size > 2 && index + size < tokens.size(); ++index) {
-    bool spells = true;
-    for (std::size_t part = 0; spells && part < table.parts.size(); ++part)
-      spells = equal_ignoring_case(tokens[index + (2 * part)].value(), table.parts[part]) &&
-               tokens[index + (2 * part) + 1].is(".");
-    if (!spells) continue;
-    tokens[index + size - 2].before = tokens[index].before;
-    const auto first = tokens.begin() + static_cast<std::ptrdiff_t>(index);
-    tokens.erase(first, first + static_cast<std::ptrdiff_t>(size - 2));
-  }
-}
-
 }  // namespace
-
-bool starts_alias(const Token& token) {
-  return token.is_name() &&
-         !token.is_any({"WHERE",   "GROUP",   "HAVING",  "ORDER",         "LIMIT",      "OFFSET",  "FETCH",
-                        "WINDOW",  "QUALIFY", "UNION",   "EXCEPT",        "INTERSECT",  "MINUS",   "JOIN",
-                        "INNER",   "LEFT",    "RIGHT",   "FULL",          "CROSS",      "NATURAL", "OUTER",
-                        "ASOF",    "SEMI",    "ANTI",    "STRAIGHT_JOIN", "POSITIONAL", "ON",      "USING",
-                        "LATERAL", "PIVOT",   "UNPIVOT", "TABLESAMPLE",   "FOR",        "CLUSTER", "DISTRIBUTE",
-                        "SORT",    "CONNECT", "START"});
-}
-
-void freeze_clock_in(Tokens& tokens, const Moment& now, std::string_view dialect) {
-  const auto syntax = syntax_of(dialect);
-  for (std::size_t index = 0; index < tokens.size(); ++index) {
-    auto& token = tokens[index];
-    const bool is_call = index + 1 < tokens.size() && tokens[index + 1].is("(");
-    const bool is_date = token.is("CURRENT_DATE") || (is_call && token.is_any({"CURDATE", "TODAY"}));
-    const bool is_time =
-        token.is_any({"CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "SYSDATE"}) ||
-        (is_call && token.is_any({"NOW", "GETDATE", "UTC_TIMESTAMP", "TRANSACTION_TIMESTAMP", "STATEMENT_TIMESTAMP"}));
-    if ((!is_date && !is_time) || (index > 0 && tokens[index - 1].is_any({".", "AS"}))) continue;
-    const bool is_zoned = !is_date && !syntax.zoned_type.empty() && !token.is("LOCALTIMESTAMP");
-    const auto text = now.as(is_zoned ? Moment::Form::zoned : Moment::Form::timestamp).to_string();
-    const auto value = quote_string(is_date ? text.substr(0, text.find(' ')) : text);
-    const auto time_type = is_zoned ? syntax.zoned_type : syntax.timestamp_type;
-    token.text = dialect == "sqlite" ? value : formatted("CAST({} AS {})", value, is_date ? "DATE" : time_type);
-    const auto after = tokens.begin() + static_cast<std::ptrdiff_t>(index) + 1;
-    if (is_call) tokens.erase(after, tokens.begin() + static_cast<std::ptrdiff_t>(step_over(tokens, index + 1)));
-  }
-}
 
 std::string rows_as_query(Workspace& workspace, const Relation& rows, const Tokens& reader, std::string_view dialect) {
   const auto found = workspace.sandbox().query({.text = rows.select});
@@ -185,6 +126,7 @@ Prepared Stage::prepare_for_engine(const Rendered& rendered, const Model& model)
     tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(first) + 1,
                  tokens.begin() + static_cast<std::ptrdiff_t>(last) + 1);
   }
+  // A subquery has only its table's last name.
   for (const auto& table : tables) drop_qualifiers(tokens, table.name);
   if (test_.now) freeze_clock_in(tokens, *test_.now, dialect);
   std::erase_if(tokens, [](const Token& token) { return token.is(";"); });

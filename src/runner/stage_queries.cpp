@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "runner/stage.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -29,19 +30,11 @@ constexpr auto clock_functions = std::to_array<ClockFunction>({
     {"current_localtime", "localtime", "TIME"},
 });
 
-bool is_called(const StandIn& function, const Tokens& tokens) {
-  for (std::size_t index = 0; index + 1 < tokens.size(); ++index) {
-    if (tokens[index + 1].is("(") && equal_ignoring_case(tokens[index].value(), function.name.parts.back()))
-      return true;
-  }
-  return false;
-}
-
 /// The functions that the tokens call, each after those that it calls itself.
 void collect_called(const Tokens& tokens, std::vector<StandIn>& available, std::vector<StandIn>& called) {
   while (true) {
     const auto next =
-        std::ranges::find_if(available, [&](const StandIn& function) { return is_called(function, tokens); });
+        std::ranges::find_if(available, [&](const StandIn& function) { return calls(tokens, function.name); });
     if (next == available.end()) return;
     auto function = std::move(*next);
     available.erase(next);
@@ -187,10 +180,8 @@ void Stage::define(const StandIn& function) {
   std::vector<TableName> names;
   for (const auto& other : project_.functions) names.push_back(other.name);
   Sandbox::localize(body, names);
-  Strings parameters;
-  for (const auto& parameter : function.parameters) parameters.push_back(quote_name(parameter));
   const auto statement = formatted("CREATE OR REPLACE MACRO {}({}) AS ({})", scope_.make_room_for(function.name),
-                                   join(parameters, ", "), to_text(body));
+                                   quote_names(function.parameters), to_text(body));
   sandbox_.execute({.text = statement, .file = function.where.file, .marks = {{.line = function.where.line}}});
 }
 

@@ -19,10 +19,6 @@ Tokens joined(std::initializer_list<TokenSpan> parts) {
   return tokens;
 }
 
-bool is_query(TokenSpan statement) {
-  return statement[0].is_any({"SELECT", "WITH", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT"});
-}
-
 /// Names in DuckDB's quotes. BigQuery puts a whole path in one pair of its own.
 Tokens requoted(TokenSpan tokens, const Syntax& syntax) {
   Tokens result(tokens.begin(), tokens.end());
@@ -130,7 +126,7 @@ Tokens StatementRunner::translate_change(TokenSpan statement, const std::string&
 
 Tokens StatementRunner::prepare_statement(TokenSpan statement, const std::string& file, const std::string& dialect) {
   if (dialect == "duckdb") return stage_.prepare_statement({statement.begin(), statement.end()});
-  if (is_query(statement)) return prepare_query(statement, file, dialect).tokens;
+  if (statement[0].starts_query()) return prepare_query(statement, file, dialect).tokens;
   if (statement[0].is_any({"DELETE", "UPDATE"})) return translate_change(statement, file, dialect);
   if (statement[0].is("MERGE")) throw Error("cannot translate MERGE", statement[0].in(file));
   const auto query = statement[0].is_any({"INSERT", "CREATE"}) ? start_of_query(statement) : statement.size();

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <chrono>
 
+#include "checks/outcomes.hpp"
 #include "compare/compared_rows.hpp"
 #include "files/csv.hpp"
+#include "files/file.hpp"
+#include "files/replacing.hpp"
 #include "files/secrets.hpp"
 #include "load/loader.hpp"
 #include "load/writing.hpp"
-#include "runner/audit_tables.hpp"
+#include "runner/load_logs.hpp"
 #include "runner/statements.hpp"
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -85,7 +89,7 @@ class Attempt {
                   }},
         write_site_(site_.for_writing(test.strategy.where)),
         table_(stage_.scope().make_room_for(test.target)),
-        audit_(test, result.name, site_) {}
+        logs_(test, result.name, site_) {}
 
   void run() {
     stage_.use_own_tables({});
@@ -97,8 +101,8 @@ class Attempt {
 
     const auto start = std::chrono::steady_clock::now();
     const bool succeeded = std::visit([&](const auto& action) { return perform(action); }, test_.action);
-    audit_.log_action(result_.load, succeeded,
-                      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    logs_.log_action(result_.load, succeeded,
+                     std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
 
     for (std::size_t index = 0; index < expected.size(); ++index) compare(test_.expected[index], expected[index]);
     for (const auto& expectation : test_.expectations) check(expectation);
@@ -286,26 +290,20 @@ class Attempt {
     const auto subject = "expectation " + expectation.label;
     const auto& where = expectation.query.where;
     RowSet found;
+    std::optional<std::string> fault;
     try {
       found = site_.query(statements_.keep(expectation.query, test_.dialect, subject).select, where);
-      if (found.rows.size() == 1 && found.rows[0][0].is_null())
-        throw Error("its query gives NULL, which is not 0", where, "use COALESCE if no rows should count as 0");
+      fault = fault_unless_zero(found, found.rows.size());
     } catch (Error& error) {
       error.rethrow_if_stopped();
-      audit_.log_expectation(expectation, std::nullopt, error.diagnostic.message, false);
+      logs_.log_expectation(expectation, std::nullopt, error.diagnostic.message, false);
       error.diagnostic.message = subject + ": " + error.diagnostic.message;
       error.diagnostic.where = where;
       throw;
     }
     const auto value = found.rows.size() == 1 ? std::optional(to_text(found.rows[0][0])) : std::nullopt;
-    const bool holds = value && (*value == "false" || Decimal::parse(*value) == Decimal());
-    audit_.log_expectation(expectation, value, "", holds);
-    if (holds) return;
-    result_.failures.push_back(
-        {.subject = subject,
-         .summary = value ? formatted("its query gives {}, not 0", *value)
-                          : formatted("its query gives {}, not one row with 0", count_of(found.rows.size(), "row")),
-         .where = where});
+    logs_.log_expectation(expectation, value, "", !fault);
+    if (fault) result_.failures.push_back({.subject = subject, .summary = *fault, .where = where});
   }
 
   const TableTest& test_;
@@ -318,7 +316,7 @@ class Attempt {
   LoadSite site_;
   WriteSite write_site_;
   std::string table_;
-  AuditTables audit_;
+  LoadLogs logs_;
   /// The target's columns whose types were inferred from its initial data.
   Strings guessed_;
   std::map<std::string, std::string> files_;

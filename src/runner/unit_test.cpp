@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "checks/assertions.hpp"
+#include "checks/outcomes.hpp"
 #include "compare/compared_rows.hpp"
 #include "runner/stage.hpp"
 #include "suite/format.hpp"
@@ -38,6 +39,7 @@ class Judge {
         error.diagnostic.hint = join(stage_.remarks(), "; ");
         error.diagnostic.detail.clear();
       }
+      point_at_suggested_column(error.diagnostic);
       for (const auto& [column, fault] : stage_.unreadable()) {
         if (error.diagnostic.message.contains(fault.message)) throw Error(fault);
       }
@@ -45,6 +47,7 @@ class Judge {
     }
     result_.sql = stage_.log();
     if (!result_.failures.empty()) result_.failures[0].notes.append_range(stage_.remarks());
+    for (const auto& column : stage_.undeclared()) warn_of_slip(column);
     for (const auto& input : test_.inputs) {
       if (!stage_.has_read(input)) note_unread(input);
     }
@@ -60,6 +63,28 @@ class Judge {
     // An assertion may build a model that it refers to, so the list can grow.
     for (std::size_t next = 0; test_.runs_assertions && next < stage_.built().size(); ++next)
       assert_about(*stage_.built()[next]);
+  }
+
+  /// The engine suggests an input's column for one of the query's, though the slip is more likely the input's.
+  void point_at_suggested_column(Diagnostic& fault) const {
+    for (const auto& [name, stands_in_for] : stage_.undeclared()) {
+      const auto where = name.where();
+      if (where.file.empty() || fault.hint != did_you_mean(name.text(), {name.text()})) continue;
+      fault.hint =
+          formatted("the input has `{}`, at {}:{}; is one of the two misspelt?", name.text(), where.file, where.line);
+    }
+  }
+
+  /// A name that is misspelt in some rows leaves the right column NULL in those.
+  void warn_of_slip(const Relation::Undeclared& column) {
+    const auto is_read = [&](const std::string& name) {
+      return std::ranges::any_of(result_.sql, [&](const SqlRun& run) { return lower(run.text).contains(lower(name)); });
+    };
+    if (column.stands_in_for.empty() || is_read(column.name.text()) || !is_read(column.stands_in_for)) return;
+    result_.warnings.push_back({.message = formatted("no query reads `{}`, and this row has no `{}`",
+                                                     column.name.text(), column.stands_in_for),
+                                .where = column.name.where(),
+                                .hint = "is it misspelt?"});
   }
 
   /// A spare input is harmless, unless it was meant to replace a model that ran in its place.
@@ -181,10 +206,7 @@ class Judge {
   /// The function's message, if it refuses the rows.
   std::optional<std::string> ask_function(const std::string& function, const std::vector<Relation>& tables,
                                           const Model& model) {
-    const auto reply =
-        stage_.call_python(Node::map({{"op", "rivet_check"}, {"function", function}}), tables, model).body;
-    if (reply["passed"].to_boolean() == true) return std::nullopt;
-    return reply["message"].text().empty() ? formatted("{} refuses the rows", function) : reply["message"].text();
+    return fault_in_reply(stage_.call_python(function_request(function), tables, model).body, function);
   }
 
   std::optional<Failure> check_by_function(const Output& output, const Model& model) {

@@ -163,8 +163,7 @@ std::optional<std::vector<DeclaredColumn>> Workspace::columns_of(const TableName
 RowSet Workspace::rows_of(const SourceQuery& query) {
   connections.tidy_up();
   try {
-    auto& source = connections.to(query.source);
-    return source.open(source.plan(query.text))->take_all();
+    return connections.to(query.source).rows_of(query.text);
   } catch (const Error& error) {
     throw error.at(query.where);
   }

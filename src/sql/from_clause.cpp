@@ -10,7 +10,7 @@ TokenSpan inside(TokenSpan bracketed) { return bracketed.subspan(1, bracketed.si
 
 bool starts_query(TokenSpan tokens) {
   if (tokens.empty()) return false;
-  if (!tokens[0].is("(")) return tokens[0].is_any({"SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"});
+  if (!tokens[0].is("(")) return tokens[0].starts_query() || tokens[0].is("TABLE");
   const auto after = std::min(step_over(tokens, 0), tokens.size());
   const bool is_whole =
       after == tokens.size() || tokens[after].is_any({"UNION", "EXCEPT", "INTERSECT", "MINUS", "ORDER", "LIMIT"});

@@ -355,6 +355,11 @@ bool Constant::is_true() const {
                     value);
 }
 
+bool Constant::is_on() const {
+  const auto* word = std::get_if<std::string>(&value);
+  return word != nullptr ? Node(*word).to_boolean().value_or(is_true()) : is_true();
+}
+
 std::string Constant::to_sql(const Syntax& syntax) const {
   return std::visit(Overloaded{
                         [](std::monostate) -> std::string { return "NULL"; },

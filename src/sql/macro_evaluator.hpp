@@ -21,6 +21,8 @@ struct Constant {
   std::variant<std::monostate, bool, std::int64_t, double, std::string, Name, std::vector<Constant>> value;
 
   [[nodiscard]] bool is_true() const;
+  /// As the value of a setting, where the text 'false' is false too.
+  [[nodiscard]] bool is_on() const;
   [[nodiscard]] std::string to_sql(const Syntax& syntax) const;
 };
 

@@ -19,31 +19,19 @@ std::size_t end_of_statement(TokenSpan tokens) {
   return std::min(index, tokens.size());
 }
 
-/// Finds tokens in their text. They must be asked for in order, so that one pass finds them all.
-class Offsets {
- public:
-  Offsets(std::string_view text, int first_line) : text_(text), line_(std::max(first_line, 1)) {}
-
-  std::size_t operator()(const Token& token) {
-    for (; line_ < token.line; ++line_, column_ = 1) offset_ = text_.find('\n', offset_) + 1;
-    offset_ += byte_offset(text_.substr(offset_), static_cast<std::size_t>(token.column - column_));
-    column_ = token.column;
-    return offset_;
-  }
-
- private:
-  std::string_view text_;
-  std::size_t offset_ = 0;
-  int line_;
-  int column_ = 1;
-};
-
 }  // namespace
+
+std::size_t Offsets::operator()(const Token& token) {
+  for (; line_ < token.line; ++line_, column_ = 1) offset_ = text_.find('\n', offset_) + 1;
+  offset_ += byte_offset(text_.substr(offset_), static_cast<std::size_t>(token.column - column_));
+  column_ = token.column;
+  return offset_;
+}
 
 std::string without_catalog(const std::string& text, const std::string& catalog, const Syntax& syntax) {
   if (catalog.empty() || !lower(text).contains(lower(catalog))) return text;
   const auto tokens = tokenize(text, syntax);
-  Offsets offset_of(text, 1);
+  Offsets offset_of(text);
   std::string result;
   std::size_t done = 0;
   for (std::size_t index = 0; index + 4 < tokens.size(); ++index) {

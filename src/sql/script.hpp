@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,20 @@
 #include "suite/table_test.hpp"
 
 namespace veritable {
+
+/// Finds tokens in their text. They must be asked for in order, so that one pass finds them all.
+class Offsets {
+ public:
+  explicit Offsets(std::string_view text, int first_line = 1) : text_(text), line_(std::max(first_line, 1)) {}
+
+  std::size_t operator()(const Token& token);
+
+ private:
+  std::string_view text_;
+  std::size_t offset_ = 0;
+  int line_;
+  int column_ = 1;
+};
 
 struct WrittenStatement {
   Tokens tokens;

@@ -52,6 +52,12 @@ std::string quote_name(const TableName& name, const Syntax& syntax) {
   return join(parts, ".");
 }
 
+std::string quote_names(const Strings& names, const Syntax& syntax) {
+  Strings quoted;
+  for (const auto& name : names) quoted.push_back(quote_name(name, syntax));
+  return join(quoted, ", ");
+}
+
 std::string quote_string(std::string_view text, const Syntax& syntax) {
   if (!syntax.backslash_escapes) return "'" + replace_all(text, "'", "''") + "'";
   return "'" + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'"), "\n", "\\n") + "'";

@@ -30,6 +30,8 @@ std::string dialect_name(std::string_view written);
 
 std::string quote_name(std::string_view name, const Syntax& syntax = {});
 std::string quote_name(const TableName& name, const Syntax& syntax = {});
+/// With commas between them.
+std::string quote_names(const Strings& names, const Syntax& syntax = {});
 std::string quote_string(std::string_view text, const Syntax& syntax = {});
 
 }  // namespace veritable

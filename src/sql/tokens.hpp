@@ -29,6 +29,9 @@ struct Token {
   }
   [[nodiscard]] bool is_any(std::initializer_list<std::string_view> wanted) const;
   [[nodiscard]] bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
+  [[nodiscard]] bool starts_query() const {
+    return is_any({"SELECT", "WITH", "FROM", "VALUES", "PIVOT", "UNPIVOT", "("});
+  }
   [[nodiscard]] bool opens() const { return kind == Kind::symbol && (text == "(" || text == "[" || text == "{"); }
   [[nodiscard]] bool closes() const { return kind == Kind::symbol && (text == ")" || text == "]" || text == "}"); }
   /// A name's or a string's content.

@@ -6,11 +6,34 @@
 
 namespace veritable {
 
+namespace {
+
+/// In `{...}`, YAML takes whatever has no colon and blank after it for a key whose value is null.
+void reject_broken_values(std::span<const Node::Entry> row) {
+  for (std::size_t index = 0; index < row.size(); ++index) {
+    const auto& [key, value] = row[index];
+    if (!value.is_null() || !value.text().empty()) continue;
+    const auto where = key.where();
+    if (value.where().line != where.line || value.where().column <= where.column) continue;
+    if (key.text().contains(':'))
+      throw Error(formatted("`{}` is read as a column's name", key.text()), where, "put a blank after the colon");
+    if (index == 0 || key.kind() != Node::Kind::number) continue;
+    const auto& [column, before] = row[index - 1];
+    if (before.kind() == Node::Kind::number && before.where().column + std::ssize(before.text()) + 1 == where.column) {
+      throw Error(formatted("the comma in {},{} ends the value of `{}`", before.text(), key.text(), column.text()),
+                  where, "write a number with a decimal point, and with no commas");
+    }
+  }
+}
+
+}  // namespace
+
 WrittenRows WrittenRows::from_maps(std::span<const Node> maps) {
   WrittenRows written;
   std::unordered_map<std::string, std::size_t> places;
   for (const auto& map : maps) {
     if (!map.is_map()) throw Error("a row must be a map from column to value, not " + map.describe(), map.where());
+    reject_broken_values(map.entries());
     auto& row = written.rows.emplace_back(Row{.where = map.where()});
     std::vector<bool> given;
     for (const auto& [key, value] : map.entries()) {

@@ -30,6 +30,7 @@ class Error : public std::exception {
     input,    ///< Something that the user wrote, or the environment.
     query,    ///< A query was refused over its types, which other fixture types might cure.
     source,   ///< A live source's own words, which may quote its data.
+    astray,   ///< A job worked on another database than its copy, and must not run again.
     stopped,  ///< A timeout or Ctrl-C, which nothing may swallow.
   };
 

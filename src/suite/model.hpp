@@ -135,6 +135,13 @@ struct Model {
   std::optional<Diagnostic> foreign_engine;
   /// How its table is written and audited. Without one, its rows replace the table of its name.
   std::shared_ptr<const Recipe> recipe;
+
+  void throw_if_broken() const {
+    if (const auto* broken = std::get_if<Broken>(&body)) throw Error(broken->fault);
+  }
+  [[nodiscard]] std::vector<DeclaredColumn> declared_columns(Host& host) const {
+    return find_columns ? find_columns(host) : columns;
+  }
 };
 
 }  // namespace veritable

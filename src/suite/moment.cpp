@@ -120,6 +120,11 @@ std::string Moment::to_string() const {
   return form == Form::zoned ? text + "+00" : text;
 }
 
+Moment wall_clock() {
+  const auto micros = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+  return Moment::from_ticks(micros.time_since_epoch().count(), std::micro::den, Moment::Form::timestamp);
+}
+
 std::optional<TimeOfDay> TimeOfDay::parse(std::string_view text) {
   const auto nanos = take_clock(text);
   return nanos && text.empty() ? std::optional(TimeOfDay{*nanos}) : std::nullopt;

@@ -35,6 +35,9 @@ struct Moment {
   }
 };
 
+/// The real time, to the microsecond.
+Moment wall_clock();
+
 struct TimeOfDay {
   std::int64_t nanos = 0;
 

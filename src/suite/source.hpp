@@ -12,8 +12,6 @@
 
 namespace veritable {
 
-using Settings = std::vector<std::pair<std::string, std::string>>;
-
 /// Somewhere that has rows: a live database, or files. Nothing is opened until a test needs it.
 struct Source {
   /// Each test that needs it is this error.
@@ -80,6 +78,8 @@ struct Source {
   std::string written;
   /// Whether tests may change it.
   bool is_scratch = false;
+
+  [[nodiscard]] std::string without_own_secrets(std::string text) const;
 };
 
 /// The rows of a query on a source.

@@ -111,7 +111,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 bool matches_glob(const std::string& pattern, const std::string& text) {

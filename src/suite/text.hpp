@@ -5,11 +5,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace veritable {
 
 using Strings = std::vector<std::string>;
+/// Names and their values.
+using Settings = std::vector<std::pair<std::string, std::string>>;
 
 /// Letter case is ASCII's throughout, as it is for DuckDB's names.
 std::string lower(std::string_view text);
@@ -30,7 +33,7 @@ Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-/// "1 row", "2 rows".
+/// "1 row", "2,000 rows".
 std::string count_of(std::size_t count, std::string_view noun);
 
 /// 1,234,567.

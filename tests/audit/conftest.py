@@ -5,13 +5,6 @@ import duckdb
 import psycopg
 import pytest
 from projects import Report
-from servers.postgres import postgres_server
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with postgres_server() as url:
-        yield url
 
 
 @pytest.fixture
@@ -23,7 +16,7 @@ def database(request, project):
             sqlite3.connect(project.folder / "shop.db").executescript(sql).connection.close()
             return "sqlite:shop.db"
         if engine == "postgres":
-            url = request.getfixturevalue("postgres")
+            url = request.getfixturevalue("postgres_url")
             with psycopg.connect(url, autocommit=True) as server:
                 server.execute("DROP SCHEMA IF EXISTS main, public CASCADE; CREATE SCHEMA main; CREATE SCHEMA public")
                 server.execute(sql)

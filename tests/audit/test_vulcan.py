@@ -139,19 +139,19 @@ def test_an_interval_narrows_a_time_range_model(shop, audit, engine, dialect):
     assert verdicts(audit("--start", "2024-03-03")) == ["passed", "failed"]
 
 
-def test_the_engine_counts_and_only_a_sample_arrives(shop, audit, postgres):
+def test_the_engine_counts_and_only_a_sample_arrives(shop, audit, postgres_url):
     shop("audits (under_cap)", engine="postgres", config="model_defaults: {dialect: postgres}")
-    with psycopg.connect(postgres) as server:
+    with psycopg.connect(postgres_url) as server:
         server.execute("INSERT INTO main.orders SELECT n, 101 FROM generate_series(1, 99999) AS n")
     (test,) = audit().document["tests"]
     assert (len(test["differences"]), test["omitted_differences"]) == (50, 99950)
 
 
-def test_an_audit_cannot_change_the_source(shop, audit, postgres):
+def test_an_audit_cannot_change_the_source(shop, audit, postgres_url):
     files = {"audits/bad.sql": "AUDIT (name purges);\nSELECT main.purge()"}
     project = shop("audits (purges)", files, engine="postgres", config="model_defaults: {dialect: postgres}")
-    project.write({"veritable.yaml": f"sources: {{shop: {{url: '{postgres}', scratch: true}}}}"})
-    with psycopg.connect(postgres, autocommit=True) as server:
+    project.write({"veritable.yaml": f"sources: {{shop: {{url: '{postgres_url}', scratch: true}}}}"})
+    with psycopg.connect(postgres_url, autocommit=True) as server:
         server.execute("CREATE FUNCTION main.purge() RETURNS int LANGUAGE sql AS 'DELETE FROM main.orders RETURNING 1'")
         assert audit()["main.orders/purges"]["message"].endswith("cannot execute DELETE in a read-only transaction")
         assert server.execute("SELECT count(*) FROM main.orders").fetchone() == (3,)

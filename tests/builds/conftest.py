@@ -2,13 +2,6 @@ import json
 import sqlite3
 
 import pytest
-from servers.postgres import postgres_server
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with postgres_server() as url:
-        yield url
 
 
 @pytest.fixture
@@ -41,6 +34,6 @@ def address(request, project):
         if engine == "sqlite":
             sqlite3.connect(project.folder / "shop.db").execute("CREATE TABLE unused (a)").connection.close()
             return "sqlite:shop.db"
-        return request.getfixturevalue("postgres") if engine == "postgres" else None
+        return request.getfixturevalue("postgres_url") if engine == "postgres" else None
 
     return of

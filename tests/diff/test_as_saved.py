@@ -1,5 +1,7 @@
 """Files as people really save them give the verdict of a clean one, or a message that names the cause."""
 
+import gzip
+
 import pytest
 
 CLEAN = 'id,name,total\n1,Zoë,10.50\n2,"b, c",20\n3,d,\n'
@@ -47,3 +49,16 @@ def test_the_cause_is_named(project, content, arguments, said):
     done = project.write({"a.csv": CLEAN, "b.csv": content}).diff("a.csv", "b.csv" + "".join(arguments))
     assert done.returncode != 0
     assert said in done.stdout
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv.gz", "id\n" + "1\n" * 3), ("a.jsonl.gz", '{"id": 1}\n' * 3)])
+def test_a_compressed_file_that_is_cut_short_is_not_a_smaller_set(project, name, text):
+    whole = gzip.compress(text.encode())
+    assert project.write({name: whole}).diff(name, name).returncode == 0
+    for content, reason in [
+        (whole[:-4], "cut short"),
+        (whole + whole[:20], "cut short"),
+        (whole[:-1] + b"x", "damaged"),
+    ]:
+        done = project.write({name: content}).diff(name, name)
+        assert (done.returncode, f"the compressed file is {reason}" in done.stdout) == (2, True)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import pytest
 from projects import ROOT
-from servers.postgres import postgres_server
 
 
 class Break(NamedTuple):
@@ -128,16 +127,10 @@ BREAKS = {
 }
 
 
-@pytest.fixture(scope="module")
-def postgres():
-    with postgres_server() as url:
-        yield url
-
-
 @pytest.fixture(params=["duckdb", "postgres"])
 def example(request, project):
     shutil.copytree(ROOT / "examples/warehouse", project.folder, dirs_exist_ok=True)
-    project.environment["DWH_URL"] = request.getfixturevalue("postgres") if request.param == "postgres" else ""
+    project.environment["DWH_URL"] = request.getfixturevalue("postgres_url") if request.param == "postgres" else ""
     return project
 
 

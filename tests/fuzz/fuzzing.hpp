@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "files/file.hpp"
+#include "files/temporary_folder.hpp"
 #include "suite/host.hpp"
 
 namespace veritable {

@@ -92,5 +92,5 @@ def test_a_missing_interpreter_costs_only_the_tests_that_need_it(project, tmp_pa
     absent = tmp_path / "absent"
     files = macro("return 1") | CALLS_F | case() | model("SELECT 1 AS a", name="plain") | case(name="u", of="s.plain")
     report = run(project, files, VERITABLE_PYTHON=str(absent))
-    assert outcome(report) == f"models/m.sql:2: cannot start Python ({absent}): No such file or directory"
+    assert outcome(report) == f"models/m.sql:2: cannot start {absent}: No such file or directory"
     assert outcome(report, "u") == "passed"

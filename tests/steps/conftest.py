@@ -4,7 +4,6 @@ import subprocess
 import pytest
 import yaml
 from projects import BINARY, Project
-from servers.databases import DuckDb, Sqlite, started_postgres
 
 LOANS = """
     CREATE TABLE loans (id INTEGER PRIMARY KEY, title TEXT);
@@ -40,25 +39,10 @@ class Site(Project):
         return folders + (self.database.server.copies() if self.database.kind == "postgres" else [])
 
 
-@pytest.fixture(scope="session")
-def server():
-    with started_postgres() as started:
-        yield started
-
-
 @pytest.fixture
-def site_on(tmp_path, request):
+def site_on(tmp_path, new_database):
     """Makes the project, on a database of a kind with three rows in `loans`."""
-
-    def make(kind):
-        if kind == "postgres":
-            database = request.getfixturevalue("server").new_database()
-            request.addfinalizer(lambda: database.server.drop(database))
-        else:
-            database = DuckDb(tmp_path / "data/dwh.duckdb") if kind == "duckdb" else Sqlite(tmp_path / "data/dwh.db")
-        return Site(tmp_path, database.execute(LOANS))
-
-    return make
+    return lambda kind: Site(tmp_path, new_database(kind, tmp_path).execute(LOANS))
 
 
 @pytest.fixture(params=["duckdb", "sqlite", "postgres"])

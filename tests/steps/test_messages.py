@@ -129,3 +129,29 @@ def test_a_bare_variable_inside_braces_gets_a_hint(project):
     project.write({"veritable.yaml": "", "a.vt.yaml": "it: {steps: [{sql: {file: ${VERITABLE_TMP}/a.sql}}]}"})
     (error,) = project.test().document["errors"]
     assert error["hint"] == "inside {...} or [...], put a value that has ${...} in quotes"
+
+
+def test_a_files_name_as_sql_is_told_how_to_be_one(with_test):
+    done = with_test(steps=[{"sql": "jobs/dim.sql"}, {"not_empty": "dim"}]).run()
+    assert "write `sql: {file: jobs/dim.sql}`" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["./load.sh", "sh load.sh"])
+def test_a_script_that_was_saved_on_windows_says_so(with_test, command):
+    project = with_test(steps=[{"run": command}]).write({"load.sh": b"#!/bin/sh\r\nset -e\r\ntrue\r\n"})
+    (project.folder / "load.sh").chmod(0o755)
+    assert "load.sh has Windows line ends: save it with LF" in project.run().stdout
+
+
+def test_a_misspelt_column_in_quotes_is_an_error_and_not_text(site):
+    def nothing_where(condition):
+        return [{"empty": {"table": "loans", "where": condition}}]
+
+    report = site.steps(right=nothing_where('"title" IS NULL'), wrong=nothing_where('"titel" IS NULL')).test()
+    assert report.statuses == {"right": "passed", "wrong": "error"}
+    assert "titel" in report["wrong"]["message"]
+
+
+def test_an_error_in_a_json_list_has_its_own_line(with_test):
+    project = with_test(steps=[{"matches": {"of": {"query": "SELECT 1 AS id"}, "to": {"file": "rows.json"}}}])
+    assert "rows.json:4" in project.write({"rows.json": '[\n  {"id": 1\n  },\n  7\n]'}).run().stdout

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"

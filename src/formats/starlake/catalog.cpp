@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "suite/format.hpp"
 

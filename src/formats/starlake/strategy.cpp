@@ -56,7 +56,7 @@ bool apply_method(Strings& sql, const std::string& method, const std::string& ar
                                                  {"endsWith", "(RIGHT({0}, LENGTH({1})) = {1})"}};
   const auto form = forms.find(method);
   if (form == forms.end() || sql.empty()) return false;
-  sql.back() = formatted_from(form->second, std::make_format_args(sql.back(), argument));
+  sql.back() = filled_in(form->second, sql.back(), argument);
   return true;
 }
 

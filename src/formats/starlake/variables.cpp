@@ -4,6 +4,7 @@
 #include <chrono>
 #include <set>
 
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "files/yaml.hpp"

@@ -19,22 +19,9 @@ std::string name_of(const Block& definition) {
   return lower(header["name"][0].value());
 }
 
-/// Only keys that change a verdict are checked, since new ones keep coming.
-void check_spelling(const Properties& header, const Location& where) {
-  const Strings meaningful{"name", "dialect", "defaults", "blocking", "skip", "standalone"};
-  for (const auto& [key, value] : header.entries) {
-    if (!find_ignoring_case(meaningful, key->text) && closest(key->text, meaningful)) {
-      throw Error(formatted("unknown key `{}` in the audit's header", key->text), key->in(where.file),
-                  did_you_mean(key->text, meaningful));
-    }
-  }
-}
-
 bool is_true(TokenSpan written, const ModelContext& context, Host& host, const Location& where) {
-  const auto value =
-      evaluate_constant(Renderer(context, {}, host).macros().expand(written), syntax_of(context.dialect), where);
-  const auto* word = std::get_if<std::string>(&value.value);
-  return word != nullptr ? Node(*word).to_boolean().value_or(value.is_true()) : value.is_true();
+  return evaluate_constant(Renderer(context, {}, host).macros().expand(written), syntax_of(context.dialect), where)
+      .is_on();
 }
 
 bool is_standalone(const Block& definition) {
@@ -103,7 +90,8 @@ class Attacher {
 
   void define(Audit& audit, const Block& definition, std::map<std::string, Tokens> arguments) const {
     const Properties header(definition.header);
-    check_spelling(header, definition.where);
+    header.check_spelling({"name", "dialect", "defaults", "blocking", "skip", "standalone"}, "audit",
+                          definition.where.file);
     const auto context = context_of(definition, model_);
     audit.defined_in = definition.where.file;
     audit.blocking = header["blocking"].empty() || is_true(header["blocking"], context, host_, definition.where);

@@ -1,11 +1,10 @@
 #include "formats/vulcan/config.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "files/dotenv.hpp"
+#include "files/environment.hpp"
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
@@ -60,12 +59,7 @@ Node overlay(const Node& base, const Node& over) {
 
 /// `SQLMESH__MODEL_DEFAULTS__DIALECT=x` is `{model_defaults: {dialect: x}}`.
 Node environment_settings(const Node& dotenv) {
-  std::vector<Node::Entry> variables;
-  for (char** next = environ; *next != nullptr; ++next) {
-    const std::string_view entry = *next;
-    variables.emplace_back(std::string(entry.substr(0, entry.find('='))),
-                           std::string(entry.substr(entry.find('=') + 1)));
-  }
+  std::vector<Node::Entry> variables(std::from_range, whole_environment());
   variables.append_range(dotenv.entries());
   Node settings = Node::map({});
   for (const auto& [name, value] : variables) {

@@ -124,9 +124,7 @@ class KindReader {
 
   [[nodiscard]] bool flag(std::string_view key) const {
     if (arguments_[key].empty()) return false;
-    const auto value = evaluate_constant(arguments_[key], syntax_, strategy_.where);
-    const auto* word = std::get_if<std::string>(&value.value);
-    return word != nullptr ? Node(*word).to_boolean().value_or(value.is_true()) : value.is_true();
+    return evaluate_constant(arguments_[key], syntax_, strategy_.where).is_on();
   }
 
   /// A name, quoted or not, or a string.

@@ -43,7 +43,7 @@ bool is_query(TokenSpan statement) {
       return find_outside_brackets(statement, verb) >= find_outside_brackets(statement, "SELECT");
     });
   }
-  return statement[0].is_any({"SELECT", "FROM", "VALUES", "(", "PIVOT", "UNPIVOT", "@UNION", "@WITH"});
+  return statement[0].starts_query() || statement[0].is_any({"@UNION", "@WITH"});
 }
 
 /// Moves the header that a part starts with, if any, into a block of its own.
@@ -70,6 +70,21 @@ Properties::Properties(TokenSpan bracketed) {
 TokenSpan Properties::operator[](std::string_view key) const {
   const auto found = std::ranges::find_if(entries, [&](const auto& entry) { return entry.first->is(key); });
   return found == entries.end() ? TokenSpan() : found->second;
+}
+
+void Properties::check_spelling(const Strings& keys, std::string_view noun, const std::string& file) const {
+  for (const auto& [key, value] : entries) {
+    for (auto index = value.empty() ? 0 : step_over(value, 0); index + 1 < value.size();
+         index = step_over(value, index)) {
+      const auto& word = value[index];
+      if (word.kind == Token::Kind::word && !value[index - 1].is(".") && find_ignoring_case(keys, word.text))
+        throw Error(formatted("a comma is missing before `{}`", word.text), word.in(file));
+    }
+    if (!find_ignoring_case(keys, key->text) && closest(key->text, keys)) {
+      throw Error(formatted("unknown key `{}` in the {}'s header", key->text, noun), key->in(file),
+                  did_you_mean(key->text, keys));
+    }
+  }
 }
 
 std::size_t Block::query_index(std::string_view noun) const {

@@ -15,6 +15,9 @@ class Properties {
 
   /// Empty if the key is not there.
   TokenSpan operator[](std::string_view key) const;
+  /// Throws if one of these keys is misspelt, or lost in another's value for want of a comma. Any other key may stand,
+  /// since new ones keep coming. `noun` is "model" or "audit".
+  void check_spelling(const Strings& keys, std::string_view noun, const std::string& file) const;
 
   std::vector<std::pair<const Token*, TokenSpan>> entries;
 };

@@ -124,24 +124,15 @@ class SqlRecipe final : public DeclaredRecipe {
 
   [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
     const auto file = std::make_shared<const ModelFile>(*text_, context().file, context().dialect);
-    std::vector<AuditCall> calls;
+    const Properties header(file->model.header);
     const Strings keys{"audits", "assertions"};
-    for (const auto& [key, value] : Properties(file->model.header).entries) {
-      if (find_ignoring_case(keys, key->text)) {
-        calls.append_range(audit_calls(value, context().file));
-      } else if (closest(key->text, keys)) {
-        throw Error(formatted("unknown key `{}` in the model's header", key->text), key->in(context().file),
-                    did_you_mean(key->text, keys));
-      }
-      // Its audits would be lost in the value of the key before.
-      for (auto index = value.empty() ? 0 : step_over(value, 0); index + 1 < value.size();
-           index = step_over(value, index)) {
-        if (value[index].is_any({"audits", "assertions"}) && !value[index - 1].is("."))
-          throw Error(formatted("a comma is missing before `{}`", value[index].text), value[index].in(context().file));
-      }
+    header.check_spelling(keys, "model", context().file);
+    std::vector<AuditCall> calls;
+    for (const auto& [key, value] : header.entries) {
+      if (find_ignoring_case(keys, key->text)) calls.append_range(audit_calls(value, context().file));
     }
     auto attached = attach(calls, file, host);
-    for (const auto tag : list_items(Properties(file->model.header)["tags"])) {
+    for (const auto tag : list_items(header["tags"])) {
       for (auto& audit : attached) audit.tags.push_back(tag[0].value());
     }
     return attached;

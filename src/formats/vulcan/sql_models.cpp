@@ -62,7 +62,8 @@ class HeaderReader {
   }
 
   void complete(Model& model, const std::shared_ptr<const std::string>& text) {
-    check_spelling();
+    header_.check_spelling({"name", "kind", "dialect", "columns", "enabled", "blueprints", "gateway"}, "model",
+                           context_.file);
     if (!header_["gateway"].empty()) context_.config->check_gateway(context_.gateway);
     const auto& defaults = context_.config->model_defaults;
     model.enabled =
@@ -116,27 +117,7 @@ class HeaderReader {
   }
 
   bool is_true(TokenSpan tokens) {
-    const auto value = evaluate_constant(expand(tokens), syntax_of(context_.dialect), tokens[0].in(context_.file));
-    const auto* word = std::get_if<std::string>(&value.value);
-    return word != nullptr ? Node(*word).to_boolean().value_or(value.is_true()) : value.is_true();
-  }
-
-  /// Most keys have no bearing on a test, and new ones keep coming, so only slips for those that do are errors.
-  void check_spelling() const {
-    const Strings meaningful{"name", "kind", "dialect", "columns", "enabled", "blueprints", "gateway"};
-    for (const auto& [key, value] : header_.entries) {
-      for (auto index = value.empty() ? 0 : step_over(value, 0); index + 1 < value.size();
-           index = step_over(value, index)) {
-        if (value[index].kind != Token::Kind::word || value[index - 1].is(".") ||
-            !find_ignoring_case(meaningful, value[index].text))
-          continue;
-        throw Error(formatted("a comma is missing before `{}`", value[index].text), value[index].in(context_.file));
-      }
-      if (!find_ignoring_case(meaningful, key->text) && closest(key->text, meaningful)) {
-        throw Error(formatted("unknown key `{}` in the model's header", key->text), key->in(context_.file),
-                    did_you_mean(key->text, meaningful));
-      }
-    }
+    return evaluate_constant(expand(tokens), syntax_of(context_.dialect), tokens[0].in(context_.file)).is_on();
   }
 
   [[nodiscard]] std::string checked_kind(const Token& kind) const {

@@ -21,6 +21,10 @@ WrittenRows rows_in(const Node& rows) { return WrittenRows::from_maps(rows.expec
 Data::Written reader_of_file(const std::string& path, bool is_csv, const CsvSettings& settings,
                              const Location& named_at) {
   if (is_csv) return [=] { return read_csv(path, named_at, settings); };
+  if (find_ignoring_case({".parquet", ".xlsx", ".xls", ".tsv", ".psv", ".gz"}, extension_of(path))) {
+    throw Error(formatted("{} is not YAML, JSON or CSV, as a `path` must be", path), named_at,
+                "`query: FROM 'FILE'` reads Parquet and gzip, and `format: csv` with `csv_settings` other separators");
+  }
   if (find_ignoring_case({".jsonl", ".ndjson"}, extension_of(path)))
     return [=] { return WrittenRows::from_maps(read_json_rows(path, named_at)); };
   return [=] {
@@ -206,6 +210,8 @@ UnitTest read_unit_test(const Node& body, const Location& where, Warnings* warni
   test.now = frozen_time(test.vars);
 
   const auto inputs = body["inputs"];
+  if (const auto* misplaced = body.has("outputs") ? nullptr : inputs.find("outputs"))
+    throw Error("`outputs` is indented under `inputs`", misplaced->first.where(), "put it beside `inputs`");
   for (const auto& [table, block] : inputs.expect_map("`inputs`")) {
     test.inputs.push_back({.table = TableName::parse(table.text(), table.where()),
                            .data = read_data(table, block, false, warnings),
@@ -213,6 +219,8 @@ UnitTest read_unit_test(const Node& body, const Location& where, Warnings* warni
   }
 
   const auto outputs = body["outputs"];
+  if (outputs.is_list())
+    throw Error("`outputs` must be a map, not a list", outputs.where(), "put the rows under `query`");
   // Whatever an unknown key here was meant to check would go unchecked.
   check_keys(outputs, "`outputs`", {"query", "ctes", "partial"},
              outputs.has("query") || outputs.has("ctes") ? warnings : nullptr);

@@ -3,61 +3,20 @@
 #include <algorithm>
 #include <format>
 #include <future>
-#include <ranges>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "formats/vulcan/audits.hpp"
 #include "formats/vulcan/config.hpp"
+#include "formats/vulcan/external_models.hpp"
 #include "formats/vulcan/python_models.hpp"
-#include "formats/vulcan/recipes.hpp"
 #include "formats/vulcan/sql_models.hpp"
 #include "formats/vulcan/tests.hpp"
 #include "sql/syntax.hpp"
 
 namespace veritable::vulcan {
 namespace {
-
-void read_external_models(const std::string& path, const std::shared_ptr<const Config>& config,
-                          std::vector<Model>& general, std::vector<Model>& of_gateway) {
-  const auto document = read_yaml_document(path);
-  const Strings keys{"name", "columns", "description", "audits", "gateway", "dialect"};
-  for (const auto& entry : document.expect_list("a file of external models")) {
-    std::vector<Diagnostic> ignored;
-    check_keys(entry, "an external model", keys, &ignored);
-    if (entry.has("gateway") && !equal_ignoring_case(entry["gateway"].text(), config->gateway)) continue;
-    Model model{.name = TableName::parse(entry["name"].expect_text("`name`"), entry["name"].where()),
-                .where = entry.where(),
-                .dialect = entry.has("dialect") ? dialect_name(entry["dialect"].text()) : config->dialect,
-                .columns = declared_columns(entry["columns"])};
-    model.recipe = external_recipe(
-        {.config = config, .file = path, .dialect = model.dialect, .gateway = config->gateway, .name = model.name},
-        entry);
-    (entry.has("gateway") ? of_gateway : general).push_back(std::move(model));
-  }
-}
-
-struct ExternalModels {
-  std::vector<Model> models;
-  std::vector<Diagnostic> errors;
-};
-
-ExternalModels find_external_models(const std::shared_ptr<const Config>& config) {
-  Strings files;
-  for (const auto* name : {"schema.yaml", "external_models.yaml", "inputs.yaml"}) {
-    if (is_file(name)) files.emplace_back(name);
-  }
-  // The oldest of the three names is also a common name for other things.
-  if (files.size() > 1) std::erase(files, "schema.yaml");
-  std::ranges::copy_if(files_below("external_models"), std::back_inserter(files), is_yaml);
-  ExternalModels found;
-  std::vector<Model> of_gateway;
-  for (const auto& path : files)
-    collect_error(found.errors, [&] { read_external_models(path, config, found.models, of_gateway); });
-  found.models.append_range(of_gateway | std::views::as_rvalue);
-  return found;
-}
 
 void read_test_file(const std::string& path, Project& project, Config& config, Host& host) {
   TestFamily in_file;
@@ -104,7 +63,7 @@ void read(Project& project, const ReadOptions& options, Host& host) {
   auto reading = std::async(std::launch::async, find_external_models, config);
   const auto add_external_models = [&] {
     auto found = reading.valid() ? reading.get() : ExternalModels();
-    for (auto& model : found.models) project.add(std::move(model));
+    for (; !found.models.empty(); found.models.pop_front()) project.add(std::move(found.models.front()));
     project.errors.append_range(found.errors);
   };
   // A macro in a model's header may ask for their columns.
@@ -117,17 +76,17 @@ void read(Project& project, const ReadOptions& options, Host& host) {
     if (extension_of(path) == ".sql")
       collect_error(project.unnamed_models, [&] { add_sql_models(path, config, project, host); });
   }
-  add_external_models();
   const auto computed = add_declared_python_models(python_files, config, project, host);
 
   for (const auto& path : files_below("tests")) {
-    if (!is_yaml(path) || config->ignores(path) || !options.wants(path)) continue;
+    if (!options.wants(path) || !is_yaml(path) || config->ignores(path)) continue;
     if (lower(std::filesystem::path(path).filename().native()).starts_with("test")) {
       collect_error(project.errors, [&] { read_test_file(path, project, *config, host); });
     } else if (!path.contains(".vt.")) {
       project.passed_over.push_back({.message = "its name does not start with `test`", .where = {.file = path}});
     }
   }
+  add_external_models();
   if (options.for_audits) add_standalone_audits(config, project, host);
   if (!computed.empty() && (options.for_audits || is_file("veritable.yaml") || names_an_unknown_table(project))) {
     for (const auto& path : computed)

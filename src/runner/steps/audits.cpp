@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "checks/assertions.hpp"
+#include "checks/outcomes.hpp"
 #include "compare/explanation.hpp"
 #include "load/writing.hpp"
 #include "runner/steps/interpreter.hpp"
@@ -29,14 +30,9 @@ class Auditor {
       query = with_this_model(std::move(query), rule.dialect, subject_.model->name, own_rows(rule.dialect));
     const auto found = sample(tables_.resolved(std::move(query), rule.dialect), rule.dialect);
     if (rule.gives != Audit::Query::Gives::zero) return offending(found, rule.gives == Audit::Query::Gives::statistic);
-    if (found.total != 1)
-      return Failure{.summary = formatted("its query gives {}, not one row with 0", count_of(found.total, "row"))};
-    const auto& value = found.first.rows[0].at(0);
-    if (value.is_null())
-      throw Error("its query gives NULL, which is not 0", {}, "use COALESCE if no rows should count as 0");
-    const auto text = to_text(value);
-    if (text == "false" || Decimal::parse(text) == Decimal()) return std::nullopt;
-    return Failure{.summary = formatted("its query gives {}, not 0", text)};
+    return fault_unless_zero(found.first, found.total).transform([](const std::string& fault) {
+      return Failure{.summary = fault};
+    });
   }
 
   std::optional<Failure> operator()(const Assertion& rule) {
@@ -82,7 +78,6 @@ class Auditor {
   std::string dialect_for(const Assertion& rule) {
     const auto& model = *subject_.model;
     const std::string own(site_.dialect());
-    // SQLite cannot tell a column's type without its rows.
     const bool needs_types = std::holds_alternative<Assertion::AcceptedValues>(rule.rule) ||
                              std::holds_alternative<Assertion::HasColumns>(rule.rule);
     const auto* reference = std::get_if<Assertion::References>(&rule.rule);
@@ -90,7 +85,7 @@ class Auditor {
       return tables_.rows_of(read, read.dialect).sql.text.starts_with('(');
     };
     if (has_own_sql(rule) || std::holds_alternative<Assertion::PythonFunction>(rule.rule) || own.empty() ||
-        (own == "sqlite" && needs_types) || (subject_.arriving.empty() && is_computed(model)) ||
+        (needs_types && !site_.flavor().types_columns) || (subject_.arriving.empty() && is_computed(model)) ||
         (reference != nullptr && is_computed(run_.workspace.session.project.get(reference->table, audit_.where))))
       return model.dialect;
     return own;
@@ -151,9 +146,7 @@ class Auditor {
     Interpreter interpreter(site_, speaker, subject_.vars, run_.choices);
     const auto query = interpreter.prepare(
         {.sql = {.text = formatted("SELECT * FROM {} AS vt_rows", rows.sql.text)}, .cacheable = rows.cacheable});
-    const auto reply = interpreter.call_python(Node::map({{"op", "rivet_check"}, {"function", function}}), query);
-    if (reply["passed"].to_boolean() == true) return std::nullopt;
-    return reply["message"].text().empty() ? formatted("{} refuses the rows", function) : reply["message"].text();
+    return fault_in_reply(interpreter.call_python(function_request(function), query), function);
   }
 
   const Audit& audit_;

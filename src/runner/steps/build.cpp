@@ -15,7 +15,7 @@ namespace {
 using Kind = WriteStrategy::Kind;
 
 BuildPlan plan_of(const Model& model, const Node& vars, Host& host) {
-  if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
+  model.throw_if_broken();
   if (!model.enabled) throw Error(formatted("{} is disabled, so it cannot be built", model.name.to_string()));
   return model.recipe ? model.recipe->plan(vars, host)
                       : BuildPlan{.strategy = {.kind = Kind::replace, .where = model.where}};
@@ -92,22 +92,11 @@ class Builder {
 
   /// SQLMesh's warehouses have a view under each model's name.
   void turn_view_into_table() {
-    const auto part = [&](std::size_t from_end, const char* otherwise) {
-      return name_.parts.size() > from_end ? quote_string(lower(name_.parts[name_.parts.size() - 1 - from_end]))
-                                           : otherwise;
-    };
-    std::string question;
-    if (site_.dialect() == "duckdb") {
-      question = formatted(
-          "FROM duckdb_views() WHERE database_name = current_database() AND lower(schema_name) = {} AND "
-          "lower(view_name) = {}",
-          part(1, "current_schema()"), part(0, ""));
-    } else if (site_.dialect() == "postgres") {
-      question = formatted("FROM pg_class WHERE oid = CAST({} AS regclass) AND relkind = 'v'", quote_string(table_));
-    } else if (site_.dialect() == "sqlite") {
-      question = formatted("FROM sqlite_master WHERE type = 'view' AND lower(name) = {}", part(0, ""));
-    }
-    if (question.empty() || site_.query("SELECT 1 " + question, {}).rows.empty()) return;
+    const auto& parts = name_.parts;
+    const auto schema = parts.size() > 1 ? quote_string(lower(parts[parts.size() - 2])) : "NULL";
+    const auto question =
+        filled_in(site_.flavor().find_view, schema, quote_string(lower(parts.back())), quote_string(table_));
+    if (question.empty() || site_.query(question, {}).rows.empty()) return;
     const auto rows = site_.keep(
         formatted("SELECT * FROM {}{}", table_, plan_.strategy.kind == Kind::replace ? " WHERE 1 = 0" : ""), {});
     writer_.apply({"DROP VIEW " + table_, formatted("CREATE TABLE {} AS SELECT * FROM {}", table_, rows)});
@@ -185,7 +174,7 @@ class Builder {
   /// The rows with the columns and types that the model declares. What dates a history is of that history's type.
   std::string shaped(const std::string& rows) {
     const auto& strategy = plan_.strategy;
-    auto declared = model_.find_columns ? model_.find_columns(run_.workspace) : model_.columns;
+    auto declared = model_.declared_columns(run_.workspace);
     const bool is_dated = strategy.history.resumes;
     if (declared.empty() && !is_dated) return rows;
     const auto arriving = writer_.columns_of(rows).value_or(Columns());
@@ -206,13 +195,13 @@ class Builder {
             did_you_mean(column.name, arriving.names, "their columns are"));
       }
       chosen.push_back(writer_.quote(arriving.names[*place]));
-      auto type = column.type.empty() || site_.dialect() == "sqlite" ? "" : own_type(column);
+      auto type = column.type.empty() || !site_.flavor().types_columns ? "" : own_type(column);
       if (is_dated && equal_ignoring_case(column.name, strategy.timestamp))
         type = strategy.history.time_type.empty() ? "TIMESTAMP" : strategy.history.time_type;
       shape.push_back(formatted("{} AS {}", type.empty() ? chosen.back() : writer_.cast("NULL", type), chosen.back()));
     }
     const auto select = formatted("SELECT {} FROM {}", join(chosen, ", "), rows);
-    if (site_.dialect() == "sqlite") return site_.keep(select, model_.where);
+    if (!site_.flavor().types_columns) return site_.keep(select, model_.where);
     auto typed = site_.keep(formatted("SELECT {} FROM {} WHERE 1 = 0", join(shape, ", "), rows), model_.where);
     write_rows({.table = typed, .rows = "(" + select + ")", .strategy = {.where = model_.where}, .site = writer_});
     return typed;

@@ -1,5 +1,9 @@
 
+#include <fstream>
+
 #include "compare/explanation.hpp"
+#include "files/byte_order_mark.hpp"
+#include "files/file.hpp"
 #include "files/java_regex.hpp"
 #include "files/secrets.hpp"
 #include "runner/steps/steps.hpp"
@@ -40,6 +44,18 @@ std::optional<std::string> mishap(const Step::Command& command, const ProcessGro
   return std::nullopt;
 }
 
+/// The shell reads a carriage return as part of each line's last word, and its errors do not show it.
+std::string line_ends_hint(const std::string& command) {
+  for (const auto& word : split(command, ' ')) {
+    if (!is_file(word)) continue;
+    std::string first_line;
+    std::ifstream script(word);
+    if (extension_of(word) == ".sh" || first_bytes(word).starts_with("#!")) std::getline(script, first_line);
+    if (first_line.ends_with('\r')) return formatted("{} has Windows line ends: save it with LF", word);
+  }
+  return "";
+}
+
 std::optional<std::string> fault(const Step::Command& command, const ProcessGroup::Outcome& outcome) {
   if (!command.must_fail)
     return outcome.exit_code == 0 ? std::nullopt : std::optional(formatted("exited with {}", outcome.exit_code));
@@ -71,10 +87,11 @@ Failures perform(const Step::Command& command, StepRun& run) {
   const auto name = formatted("`{}`", shortened(replace_all(trim(masked(command.line)), "\n", " ")));
   const auto lines = last_lines(masked(outcome.output));
   if (const auto reason = mishap(command, outcome)) {
-    throw Error(
-        {.message = formatted("{} {}{}", name, *reason, lines.empty() ? "" : ": " + lines.back()),
-         .hint = reason->contains("`fails") ? "if that is the failure that you mean, give `fails` a regex for it" : "",
-         .detail = lines.size() > 1 ? join(lines, "\n") : ""});
+    throw Error({.message = formatted("{} {}{}", name, *reason, lines.empty() ? "" : ": " + lines.back()),
+                 .hint = reason->contains("`fails")
+                             ? "if that is the failure that you mean, give `fails` a regex for it"
+                             : line_ends_hint(line),
+                 .detail = lines.size() > 1 ? join(lines, "\n") : ""});
   }
   // We hold the original's lock, so that a job that goes there by mistake changes nothing.
   const bool was_locked_out = outcome.exit_code != 0 && outcome.output.contains("Could not set lock on file");
@@ -84,6 +101,7 @@ Failures perform(const Step::Command& command, StepRun& run) {
   Failure failure{.subject = name, .summary = masked(*summary)};
   if (!lines.empty()) failure.summary += ": " + lines.back();
   if (lines.size() > 1) failure.notes = {"its output ends:\n" + join(lines, "\n")};
+  if (auto hint = line_ends_hint(line); !hint.empty()) failure.notes.push_back(std::move(hint));
   return {failure};
 }
 

@@ -149,8 +149,7 @@ WrittenRows narrowed(WrittenRows rows, const Set& set, StepRun& run) {
                      .columns = {"vt_place"},
                      .where = set.where};
     const auto query = run.open(places).query;
-    auto& source = run.workspace.connections.to(query.source);
-    for (const auto& place : source.open(source.plan(query.text))->take_all().rows)
+    for (const auto& place : run.workspace.connections.to(query.source).rows_of(query.text).rows)
       rows.rows.push_back(all.at(std::stoull(to_text(place[0]))));
   }
   if (set.columns.empty() || rows.columns.empty()) return rows;

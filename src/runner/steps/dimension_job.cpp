@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "compare/explanation.hpp"
-#include "runner/audit_tables.hpp"
 #include "runner/steps/extract_editor.hpp"
 #include "runner/steps/steps.hpp"
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 
 namespace veritable {
 namespace {
@@ -46,8 +46,6 @@ void add_rows(Failure& failure, const Transition& transition, const Versions& be
       failure.differences.push_back({.kind = Difference::Kind::unexpected, .actual = show(after[next].row, types)});
   }
 }
-
-bool is_astray(const Error& error) { return error.diagnostic.message.starts_with("the job never opened"); }
 
 class Trial {
  public:
@@ -91,10 +89,7 @@ class Trial {
   /// Sets the clock. If the extract is ahead of the dimension, a first run takes what waits, so that a case sees only
   /// its own edit.
   bool catch_up() {
-    const bool exists =
-        run_.site
-            .columns_of(run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where))
-            .has_value();
+    const bool exists = run_.site.columns_of(run_.site.name_of(declared_.table)).has_value();
     auto tables = exists ? std::optional<DimensionTables>(std::in_place, run_) : std::nullopt;
     // A job may read the real clock too, and an edit must not seem older than what it wrote then.
     const auto latest =
@@ -129,7 +124,7 @@ class Trial {
         return run_.perform(job);
       });
     } catch (Error& error) {
-      if (editor_ && error.cause != Error::Cause::stopped && !is_astray(error))
+      if (editor_ && error.cause != Error::Cause::stopped && error.cause != Error::Cause::astray)
         error.diagnostic.message = formatted("after {}: {}", done, error.diagnostic.message);
       throw error.at(job.where);
     }
@@ -315,7 +310,7 @@ Failures watched(StepRun& run, std::string_view part, const std::function<Failur
   try {
     failures = action();
   } catch (const Error& error) {
-    if (is_astray(error) || (error.cause != Error::Cause::stopped && !run.commands_reached_it()))
+    if (error.cause == Error::Cause::astray || (error.cause != Error::Cause::stopped && !run.commands_reached_it()))
       watch.uses_the_copy = false;
     throw;
   }

@@ -42,7 +42,7 @@ ExtractEditor::ExtractEditor(StepRun& run, const DimensionTables& tables)
       declared_(tables.declared),
       table_(tables.table),
       from_(tables.from),
-      target_(run.site.name_of(std::get<Set::Table>(declared_.from.origin).name, declared_.from.where)),
+      target_(run.site.name_of(declared_.from)),
       condition_(run.filled(declared_.from.condition, StepRun::Context::sql)) {
   for (const auto& name : declared_.key) key_.push_back(tables.source_name(name));
 }
@@ -109,7 +109,7 @@ std::vector<ExtractEditor::Literals> ExtractEditor::live_rows(DimensionTables& t
   for (const auto& values : keys.rows) {
     Literals row(from_.columns.names.size());
     for (std::size_t part = 0; part < key_.size(); ++part) {
-      const bool is_bare = values[part].get<Number>() != nullptr && run_.site.dialect() == "sqlite";
+      const bool is_bare = values[part].get<Number>() != nullptr && !run_.site.flavor().types_columns;
       row[from_.place_of(key_[part])] =
           is_bare ? to_text(values[part]) : quote_string(to_text(values[part]), from_.syntax);
     }
@@ -184,7 +184,7 @@ bool ExtractEditor::would_stay(const Literals& row, const Literals& wanted) {
                              from_.select(join(columns, ", "), "WHERE " + key_in_extract(row)).text,
                              quote_name(TableName::parse(target_).parts.back(), from_.syntax), condition_);
   // What the engine refuses here, it refuses again with a reason.
-  return run_.site.live().refusal_of(sql) || has_rows({.source = run_.site.source(), .text = sql}, run_);
+  return run_.site.live().refusal_of(sql) || run_.site.live().has_rows(sql);
 }
 
 ExtractEditor::Literals ExtractEditor::change(const Literals& row, const std::string& column) {
@@ -213,10 +213,9 @@ bool ExtractEditor::is_generated(const std::string& column) {
 }
 
 bool ExtractEditor::dimension_allows_null(const Literals& row, const std::string& column) {
-  // Only these are sure to take a statement back.
-  if (!find_ignoring_case({"duckdb", "postgres", "sqlite"}, run_.site.dialect())) return true;
+  if (!run_.site.flavor().rolls_back) return true;
   run_.site.execute("BEGIN", declared_.where);
-  const auto table = run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where);
+  const auto table = run_.site.name_of(declared_.table);
   const auto refusal = run_.site.live().refusal_of(
       formatted("UPDATE {} SET {} = NULL WHERE {}", table, table_.column(column), key_in_dimension(row)));
   run_.site.execute("ROLLBACK", declared_.where);
@@ -225,11 +224,11 @@ bool ExtractEditor::dimension_allows_null(const Literals& row, const std::string
 }
 
 bool ExtractEditor::is_known_key(const Literals& row) {
-  const auto table = run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, declared_.table.where);
+  const auto table = run_.site.name_of(declared_.table);
   const auto is_in = [&](const std::string& name, const std::string& condition) {
     const auto sql = formatted("SELECT 1 AS vt_found FROM {} WHERE {}", name, condition);
     // A value that the column cannot hold is of no use either.
-    return run_.site.live().refusal_of(sql) || has_rows({.source = run_.site.source(), .text = sql}, run_);
+    return run_.site.live().refusal_of(sql) || run_.site.live().has_rows(sql);
   };
   return is_in(table, key_in_dimension(row)) || is_in(target_, key_in_extract(row));
 }
@@ -243,9 +242,8 @@ std::optional<std::string> ExtractEditor::insert(Literals row) {
   while (true) {
     Strings values;
     for (const auto& name : names) values.push_back(value(row, name));
-    auto refusal =
-        edit(formatted("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
-                       run_.site.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "", join(values, ", ")));
+    auto refusal = edit(formatted("INSERT INTO {} ({}) {}VALUES ({})", target_, from_.list(names),
+                                  run_.site.flavor().overriding, join(values, ", ")));
     if (!refusal || !(mentions(*refusal, "unique") || mentions(*refusal, "duplicate"))) return refusal;
     // A column that must be unique cannot be copied.
     const auto unique = std::ranges::find_if(
@@ -315,7 +313,7 @@ void ExtractEditor::undo() noexcept {
 
 std::string ExtractEditor::shown(const Literals& row, const std::string& column) const {
   const auto& literal = value(row, column);
-  return from_.columns.types[from_.place_of(column)].kind == Type::Kind::text || run_.site.dialect() == "sqlite"
+  return from_.columns.types[from_.place_of(column)].kind == Type::Kind::text || !run_.site.flavor().types_columns
              ? literal
              : text_in(literal).value_or(null);
 }

@@ -59,24 +59,14 @@ std::string ExtractEditor::dimension_name(const std::string& column) const {
 }
 
 bool ExtractEditor::is_unique_in_dimension(const std::string& column) {
-  const auto table = quote_string(
-      TableName::parse(run_.site.name_of(std::get<Set::Table>(declared_.table.origin).name, {})).parts.back());
-  const std::map<std::string_view, std::string> definitions{
-      {"postgres", "SELECT indexdef FROM pg_indexes WHERE tablename = " + table},
-      {"duckdb", formatted("SELECT constraint_text FROM duckdb_constraints() WHERE table_name ILIKE {0} UNION ALL "
-                           "SELECT sql FROM duckdb_indexes() WHERE table_name ILIKE {0}",
-                           table)},
-      {"sqlite",
-       formatted(
-           "SELECT 'UNIQUE ' || c.name FROM pragma_index_list({}) i, pragma_index_info(i.name) c WHERE i.\"unique\"",
-           table)}};
-  const auto query = definitions.find(run_.site.dialect());
-  return query != definitions.end() && std::ranges::any_of(texts_of(query->second), [&](const std::string& text) {
-           const auto tokens = tokenize(text, from_.syntax);
-           return text.contains("UNIQUE") && std::ranges::any_of(tokens, [&](const Token& token) {
-                    return equal_ignoring_case(token.value(), dimension_name(column));
-                  });
-         });
+  const auto table = quote_string(TableName::parse(run_.site.name_of(declared_.table)).parts.back());
+  const auto query = filled_in(run_.site.flavor().find_constraints, table);
+  return !query.empty() && std::ranges::any_of(texts_of(query), [&](const std::string& text) {
+    const auto tokens = tokenize(text, from_.syntax);
+    return text.contains("UNIQUE") && std::ranges::any_of(tokens, [&](const Token& token) {
+             return equal_ignoring_case(token.value(), dimension_name(column));
+           });
+  });
 }
 
 Strings ExtractEditor::known_values(const Literals& row, const std::string& column) {

@@ -85,8 +85,7 @@ class Filling {
     if (std::exchange(was_tried_, true)) empty();
     if (staged_.empty() && rows_.rows.empty()) return;
     const auto names = staged_.empty() ? rows_.names() : site_.columns_of(staged_).value_or(RowSet()).names;
-    const auto insert = formatted("INSERT INTO {} ({}) {}", table_, target_.list(names),
-                                  site_.dialect() == "postgres" ? "OVERRIDING SYSTEM VALUE " : "");
+    const auto insert = formatted("INSERT INTO {} ({}) {}", table_, target_.list(names), site_.flavor().overriding);
     if (!staged_.empty()) {
       site_.execute(insert + "SELECT * FROM " + staged_, where_);
     } else if (site_.dialect() == "duckdb") {
@@ -139,7 +138,7 @@ class Filling {
 
   /// The engine reads each text as its column's own type, which may be one that DuckDB lacks.
   void insert_as_text(const std::string& insert, const Strings& names) {
-    const bool has_booleans = site_.live().flavor().has_booleans;
+    const bool has_booleans = site_.flavor().has_booleans;
     Strings untyped;
     if (site_.dialect() == "sqlite") {
       const auto name = quote_string(TableName::parse(table_).parts.back());

@@ -3,30 +3,15 @@
 #include <algorithm>
 #include <ranges>
 
-#include "runner/engine_rows.hpp"
 #include "runner/schemas.hpp"
+#include "sql/clock.hpp"
 #include "sql/macro_variables.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
 
 namespace {
-
-/// A copy does not answer to its original's name.
-void drop_catalogs(Tokens& tokens, const Outline& outline) {
-  for (const auto& table : outline.tables) {
-    const auto& parts = table.name.parts;
-    for (std::size_t index = 0; parts.size() == 3 && index + 4 < tokens.size(); ++index) {
-      const auto spells = [&](std::size_t part) {
-        return equal_ignoring_case(tokens[index + (2 * part)].value(), parts[part]);
-      };
-      if (!spells(0) || !tokens[index + 1].is(".") || !spells(1) || !tokens[index + 3].is(".") || !spells(2)) continue;
-      tokens[index + 2].before = tokens[index].before;
-      const auto first = tokens.begin() + static_cast<std::ptrdiff_t>(index);
-      tokens.erase(first, first + 2);
-    }
-  }
-}
 
 Prepared wrapped(Prepared query, std::string_view selected, std::string_view rest) {
   query.tokens.insert_range(query.tokens.begin(),
@@ -80,7 +65,7 @@ std::optional<Relation> Interpreter::read_table(const TableName& name) {
 }
 
 Prepared Interpreter::prepare() {
-  if (const auto* broken = std::get_if<Model::Broken>(&model_.body)) throw Error(broken->fault);
+  model_.throw_if_broken();
   const auto* query = std::get_if<Model::Query>(&model_.body);
   if (query == nullptr) throw Error(formatted("{} is not a SQL model", model_.name.to_string()));
   return stage_ ? stage_->prepare(model_) : prepare(query->render(settings_.vars, site_.workspace));
@@ -94,8 +79,10 @@ Prepared Interpreter::prepare(const Rendered& query) {
   const auto is_dot = [](const Token& token) { return token.is("."); };
   const bool may_have_catalogs = std::ranges::any_of(
       prepared.tokens | std::views::slide(3), [&](const auto& three) { return is_dot(three[0]) && is_dot(three[2]); });
-  if (site_.copy() != nullptr && may_have_catalogs)
-    drop_catalogs(prepared.tokens, site_.workspace.outline(query.sql, model_.dialect, query.cacheable));
+  if (site_.copy() == nullptr || !may_have_catalogs) return prepared;
+  // A copy does not answer to its original's name.
+  for (const auto& table : site_.workspace.outline(query.sql, model_.dialect, query.cacheable).tables)
+    drop_catalog(prepared.tokens, table.name);
   return prepared;
 }
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "runner/engine_rows.hpp"
 #include "runner/steps/interpreter.hpp"
 #include "runner/steps/steps.hpp"
+#include "sql/clock.hpp"
 #include "sql/macro_variables.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -74,8 +75,7 @@ class ForeignChange {
 
   /// Sets the table, its columns and the name that it goes by.
   void take_table(bool may_have_alias) {
-    std::size_t end = 1;
-    while (end + 1 < rest_.size() && rest_[end].is(".")) end += 2;
+    const auto end = end_of_name(rest_, 0);
     if (rest_.empty() || !rest_[0].is_name()) refuse();
     const auto name = TableName::parse(to_text(rest_.first(end)), where_);
     table_ = run_.site.name_of(name);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "runner/engine_rows.hpp"
+#include "sql/names.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -76,7 +76,7 @@ const Model* ModelTables::namesake_of(const Model& model) const {
 }
 
 Rendered ModelTables::computed(const Model& model, const std::string& dialect) {
-  if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
+  model.throw_if_broken();
   const auto* query = std::get_if<Model::Query>(&model.body);
   if (query == nullptr || model.dialect != dialect) {
     throw Error(formatted("{} has no table, and is {}, so it cannot be worked out in a query", model.name.to_string(),
@@ -164,9 +164,7 @@ Rendered ModelTables::resolved(Rendered query, const std::string& dialect, const
     const auto rows = model == own ? own_rows : stand_in_for(*model, dialect);
     if (!rows) continue;
     const auto first = tokenize(std::string_view(original.text).substr(0, table.offset), syntax).size();
-    auto end = first + 1;
-    while (end + 1 < tokens.size() && tokens[end].is(".")) end += 2;
-    substitute(tokens, first, end, *rows, query, syntax);
+    substitute(tokens, first, end_of_name(tokens, first), *rows, query, syntax);
   }
   query.sql = to_sql(tokens, original.file);
   return query;

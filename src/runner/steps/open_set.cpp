@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "files/csv.hpp"
+#include "files/file.hpp"
 #include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "runner/stage.hpp"
@@ -161,12 +162,11 @@ void StepRun::admit(const std::string& sql, const Location& where) {
 OpenSet StepRun::keep(const OpenSet& rows) {
   auto& source = workspace.connections.to(rows.query.source);
   auto kept = rows;
-  // Elsewhere a temporary table would not outlast a command, or is spelt in other ways.
-  if (source.is_writable() && (site.dialect() == "duckdb" || site.dialect() == "postgres")) {
+  if (source.is_writable() && site.flavor().keeps_temporary_tables) {
     kept.query.text = "SELECT * FROM " + site.keep(rows.query.text, rows.query.where);
     return kept;
   }
-  auto held = std::make_unique<HeldResult>(source.open(source.plan(rows.query.text))->take_all());
+  auto held = std::make_unique<HeldResult>(source.rows_of(rows.query.text));
   kept.query.source = own_source({.name = rows.label});
   workspace.connections.to(kept.query.source).adopt({.connection = std::move(held)});
   kept.query.text = "SELECT 1";

@@ -18,13 +18,11 @@ std::uint64_t count_rows(const SourceQuery& query, StepRun& run) {
   return source.count(source.plan(query.text));
 }
 
-std::string rows_text(std::uint64_t count) { return with_commas(count) + (count == 1 ? " row" : " rows"); }
-
 std::string range_text(const Step::RowCount::Range& range) {
-  if (range.max == range.min) return rows_text(range.min);
-  if (!range.max) return "at least " + rows_text(range.min);
-  return range.min == 0 ? "at most " + rows_text(*range.max)
-                        : formatted("{} to {}", with_commas(range.min), rows_text(*range.max));
+  if (range.max == range.min) return count_of(range.min, "row");
+  if (!range.max) return "at least " + count_of(range.min, "row");
+  return range.min == 0 ? "at most " + count_of(*range.max, "row")
+                        : formatted("{} to {}", with_commas(range.min), count_of(*range.max, "row"));
 }
 
 /// One row for each value of `per`, with `measure` in a last column named `rows`.
@@ -81,8 +79,7 @@ Failures count_within(const OpenSet& of, const Strings& per, const Step::RowCoun
 }  // namespace
 
 bool has_rows(const SourceQuery& query, StepRun& run) {
-  auto& source = run.workspace.connections.to(query.source);
-  return !source.first_rows(source.plan(query.text), 1).rows.empty();
+  return run.workspace.connections.to(query.source).has_rows(query.text);
 }
 
 Failures offending_rows(const SourceQuery& query, const std::string& subject, std::string_view noun,
@@ -155,7 +152,7 @@ Failures perform(const Step::RowCount& check, StepRun& run) {
   const auto wanted = count_rows(other.query, run);
   if (found == wanted) return {};
   return {{.subject = of.label,
-           .summary = formatted("it has {}, and {} has {}", rows_text(found), other.label, with_commas(wanted))}};
+           .summary = formatted("it has {}, and {} has {}", count_of(found, "row"), other.label, with_commas(wanted))}};
 }
 
 Failures perform(const Step::Logged& check, StepRun& run) {

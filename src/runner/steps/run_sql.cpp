@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "files/file.hpp"
 #include "runner/steps/steps.hpp"
+#include "sql/names.hpp"
 #include "sql/script.hpp"
 #include "suite/format.hpp"
 
@@ -71,7 +73,7 @@ std::string without_psql_settings(const std::string& text) {
 }
 
 /// A script is written for a session of its own, so the temporary object that it makes may be left from an earlier one.
-std::optional<std::string> drop_for(TokenSpan statement, std::string_view dialect) {
+std::optional<std::string> drop_for(TokenSpan statement, const Flavor& flavor) {
   const auto is_at = [&](std::size_t index, std::initializer_list<std::string_view> words) {
     return index < statement.size() && statement[index].is_any(words);
   };
@@ -80,21 +82,16 @@ std::optional<std::string> drop_for(TokenSpan statement, std::string_view dialec
   if (!is_at(0, {"CREATE"}) || !is_at(kind - 1, {"TEMP", "TEMPORARY"}) ||
       !is_at(kind, {"TABLE", "VIEW", "SEQUENCE", "MACRO"}) || name >= statement.size() || is_at(name + 1, {"."}))
     return std::nullopt;
-  const auto& object = statement[name].text;
-  if (dialect == "mysql") return "DROP TEMPORARY TABLE IF EXISTS " + object;
-  if (dialect == "postgres")
-    return formatted("DROP {} IF EXISTS pg_temp.{} CASCADE", upper(statement[kind].text), object);
-  if (dialect != "duckdb" && dialect != "sqlite") return std::nullopt;
-  return formatted("DROP {} IF EXISTS temp.{}{}", upper(statement[kind].text), dialect == "duckdb" ? "main." : "",
-                   object);
+  if (flavor.drop_temporary.empty()) return std::nullopt;
+  return filled_in(flavor.drop_temporary, upper(statement[kind].text), statement[name].text);
 }
 
 /// What a job sets for its session ends with it.
 void reset_session(Worksite& site, const Location& where) {
   if (!site.catalog_in_sandbox().empty()) site.execute("USE " + quote_name(site.catalog_in_sandbox()) + ".main", where);
-  for (const auto& statement :
-       site.dialect() == "postgres" ? Strings{"RESET ROLE", "RESET ALL", "DEALLOCATE ALL"} : Strings())
-    site.execute(statement, where);
+  for (const auto& statement : split(site.flavor().reset_session, ';')) {
+    if (!statement.empty()) site.execute(statement, where);
+  }
 }
 
 /// DuckDB and PostgreSQL say at which line of a statement they stumbled.
@@ -111,6 +108,9 @@ Error placed(const Error& error, Location start) {
 }  // namespace
 
 Failures perform(const Step::RunSql& sql, StepRun& run) {
+  if (const std::string word(trim(sql.text)); extension_of(word) == ".sql" && !word.contains(' '))
+    throw Error(formatted("{} is a file's name, and no statement", word), sql.where,
+                formatted("write `sql: {{file: {}}}`", word));
   const auto path = run.filled(sql.file, StepRun::Context::plain);
   const auto written = run.filled(path.empty() ? sql.text : read_text(path, sql.where), StepRun::Context::sql);
   const Script script{.text = run.site.dialect() == "postgres" ? without_psql_settings(written) : written,
@@ -119,7 +119,7 @@ Failures perform(const Step::RunSql& sql, StepRun& run) {
   if (statements.empty()) throw Error("there is no statement to run", script.where);
   if (auto text = run.without_passwords(script.text); !std::ranges::contains(run.result.sql, text, &SqlRun::text))
     run.result.sql.push_back({.label = path.empty() ? "sql" : sql.file, .text = std::move(text)});
-  if (run.site.live().flavor().runs_scripts) {
+  if (run.site.flavor().runs_scripts) {
     run.site.execute(script.text, script.where);
     return {};
   }
@@ -131,7 +131,7 @@ Failures perform(const Step::RunSql& sql, StepRun& run) {
     check_stays_inside(tokens, where.file, run);
     run.prepare_for(tokens);
     try {
-      if (const auto drop = drop_for(tokens, run.site.dialect()); drop && dropped.insert(lower(*drop)).second)
+      if (const auto drop = drop_for(tokens, run.site.flavor()); drop && dropped.insert(lower(*drop)).second)
         run.site.live().execute(*drop);
       run.site.live().execute(text);
     } catch (const Error& error) {
@@ -154,19 +154,14 @@ void StepRun::prepare_for(TokenSpan tokens) {
     if (token.is_name()) choices.note_name(token.value());
   }
   for (const auto& function : workspace.session.project.functions) {
-    const auto calls = [&](const Token& name, const Token& next) {
-      return next.is("(") && equal_ignoring_case(name.value(), function.name.parts.back());
-    };
-    if (std::ranges::adjacent_find(tokens, calls) == tokens.end() || !defined_.insert(function.name.key()).second)
-      continue;
+    if (!calls(tokens, function.name) || !defined_.insert(function.name.key()).second) continue;
     admit(function.body, function.where);
-    Strings parameters;
-    for (const auto& parameter : function.parameters) parameters.push_back(quote_name(parameter));
     // A source that stays must not be left with it.
     if (test.source && test.source->is_scratch) continue;
-    site.execute(formatted("CREATE MACRO IF NOT EXISTS {}({}) AS ({}\n)",
-                           site.make_room_for(function.name, function.where), join(parameters, ", "), function.body),
-                 function.where);
+    site.execute(
+        formatted("CREATE MACRO IF NOT EXISTS {}({}) AS ({}\n)", site.make_room_for(function.name, function.where),
+                  quote_names(function.parameters), function.body),
+        function.where);
   }
 }
 

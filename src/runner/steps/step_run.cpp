@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
+#include "files/environment.hpp"
 #include "files/glob.hpp"
 #include "files/secrets.hpp"
-#include "runner/audit_tables.hpp"
 #include "runner/steps/steps.hpp"
 #include "sql/script.hpp"
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 #include "suite/recipe.hpp"
 
 namespace veritable {
@@ -97,10 +98,12 @@ void StepRun::missed_the_copy() {
   std::string others;
   for (const auto& variable : site.addresses() | std::views::reverse | std::views::drop(1))
     others += " or $" + variable.first;
-  throw Error(formatted("the job never opened the copy of {}, so it is using another address", test.source->name), {},
-              formatted("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere. If "
-                        "the command needs no database, put this check before it",
-                        others));
+  throw Error(
+      {.message = formatted("the job never opened the copy of {}, so it is using another address", test.source->name),
+       .hint = formatted("make it connect to $VERITABLE_SOURCE{}, and look at what it may have changed elsewhere. If "
+                         "the command needs no database, put this check before it",
+                         others)},
+      Error::Cause::astray);
 }
 
 Settings StepRun::variables() {
@@ -143,9 +146,7 @@ std::string StepRun::filled(std::string_view text, Context context) {
 }
 
 std::string StepRun::without_passwords(std::string text) const {
-  for (const auto& source : workspace.session.project.sources) {
-    for (const auto& secret : source->secrets) text = secret.empty() ? text : replace_all(text, secret, "***");
-  }
+  for (const auto& source : workspace.session.project.sources) text = source->without_own_secrets(std::move(text));
   return without_secrets(text);
 }
 

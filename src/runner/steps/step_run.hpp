@@ -6,6 +6,7 @@
 #include <string>
 
 #include "files/process.hpp"
+#include "files/temporary_folder.hpp"
 #include "runner/steps/worksite.hpp"
 #include "runner/type_choices.hpp"
 #include "suite/result.hpp"

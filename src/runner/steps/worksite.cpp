@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "files/file.hpp"
+#include "files/temporary_folder.hpp"
 #include "files/url.hpp"
 #include "runner/engine_rows.hpp"
 #include "suite/format.hpp"
@@ -150,7 +152,7 @@ void Worksite::execute(const std::string& sql, const Location& where) {
 
 RowSet Worksite::query(const std::string& sql, const Location& where) {
   try {
-    return live().open(live().plan(sql))->take_all();
+    return live().rows_of(sql);
   } catch (const Error& error) {
     throw error.at(where);
   }
@@ -173,7 +175,7 @@ std::string table_sql(const std::string& written, std::string_view dialect, cons
 }
 
 std::string Worksite::make_room_for(const TableName& table, const Location& where) {
-  if (table.parts.size() > 1 && dialect() != "sqlite") {
+  if (table.parts.size() > 1 && flavor().has_schemas) {
     const auto schema = name_of(TableName{{table.parts[table.parts.size() - 2]}});
     // A role may use a schema and have no right to make one. If it is not there, what follows says so.
     try {
@@ -183,10 +185,6 @@ std::string Worksite::make_room_for(const TableName& table, const Location& wher
     }
   }
   return name_of(table);
-}
-
-std::string Worksite::new_column(const std::string& name) {
-  return quote_name(as_if_unquoted(name, dialect()), syntax());
 }
 
 std::optional<RowSet> Worksite::columns_of(const std::string& table) {
@@ -202,7 +200,7 @@ std::string Worksite::keep(const std::string& select, const Location& where) {
 std::string Worksite::receive(const Relation& rows, const Location& where) {
   if (catalog_.empty()) {
     const auto select = rows_as_query(workspace, rows, {}, dialect());
-    return keep(dialect() == "sqlite" ? with_affinities(select, rows) : select, where);
+    return keep(flavor().types_columns ? select : with_affinities(select, rows), where);
   }
   auto& sandbox = workspace.sandbox();
   const auto table = formatted("{}.main.vt_sent_{}", sandbox.catalog(), ++temporary_tables_);

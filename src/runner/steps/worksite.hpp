@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "files/temporary_folder.hpp"
 #include "runner/fixture.hpp"
 #include "runner/workspace.hpp"
 #include "sql/syntax.hpp"
+#include "suite/step_test.hpp"
 
 namespace veritable {
 
@@ -38,7 +40,8 @@ class Worksite {
   /// What checks read.
   [[nodiscard]] const std::shared_ptr<const Source>& source() const { return source_; }
   LiveSource& live() { return workspace.connections.to(source_); }
-  std::string_view dialect() { return live().flavor().dialect; }
+  const Flavor& flavor() { return live().flavor(); }
+  std::string_view dialect() { return flavor().dialect; }
   Syntax syntax() { return syntax_of(dialect()); }
   /// The catalog under which the workspace's sandbox sees its tables; empty if it is another database.
   [[nodiscard]] const std::string& catalog_in_sandbox() const { return catalog_; }
@@ -51,10 +54,10 @@ class Worksite {
   /// A table's name as SQL here. It loses a catalog, which a copy would not answer to.
   std::string name_of(const TableName& table);
   std::string name_of(const std::string& written, const Location& where);
+  /// Of a set that is a table.
+  std::string name_of(const Set& set) { return name_of(std::get<Set::Table>(set.origin).name, set.where); }
   /// The same, once the table's schema exists.
   std::string make_room_for(const TableName& table, const Location& where);
-  /// A column that is to be created, in the letter case that unquoted SQL finds.
-  std::string new_column(const std::string& name);
   /// A table's names and types, without rows; nothing if it does not exist.
   std::optional<RowSet> columns_of(const std::string& table);
 

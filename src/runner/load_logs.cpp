@@ -1,8 +1,9 @@
-#include "runner/audit_tables.hpp"
+#include "runner/load_logs.hpp"
 
 #include <chrono>
 
 #include "suite/format.hpp"
+#include "suite/moment.hpp"
 
 namespace veritable {
 namespace {
@@ -11,13 +12,7 @@ std::string now() { return quote_string(wall_clock().to_string()); }
 
 }  // namespace
 
-Moment wall_clock() {
-  const auto micros =
-      std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()).time_since_epoch().count();
-  return Moment::from_ticks(micros, std::micro::den, Moment::Form::timestamp);
-}
-
-AuditTables::AuditTables(const TableTest& test, const std::string& job, const LoadSite& site)
+LoadLogs::LoadLogs(const TableTest& test, const std::string& job, const LoadSite& site)
     : test_(test), job_(quote_string(job)), site_(site) {
   site.execute(
       "CREATE SCHEMA IF NOT EXISTS audit;"
@@ -34,11 +29,11 @@ AuditTables::AuditTables(const TableTest& test, const std::string& job, const Lo
       {});
 }
 
-void AuditTables::insert(std::string_view table, const Strings& rows) {
+void LoadLogs::insert(std::string_view table, const Strings& rows) {
   if (!rows.empty()) site_.execute(formatted("INSERT INTO audit.{} VALUES ({})", table, join(rows, "), (")), {});
 }
 
-void AuditTables::log_action(const std::optional<LoadSummary>& load, bool succeeded, double duration_ms) {
+void LoadLogs::log_action(const std::optional<LoadSummary>& load, bool succeeded, double duration_ms) {
   const auto table = quote_string(test_.target.parts[0]) + ", " + quote_string(test_.target.parts[1]);
   Strings paths;
   if (const auto* action = std::get_if<Load>(&test_.action)) {
@@ -57,8 +52,8 @@ void AuditTables::log_action(const std::optional<LoadSummary>& load, bool succee
   insert("rejected", rejected);
 }
 
-void AuditTables::log_expectation(const TableTest::Expectation& expectation, const std::optional<std::string>& count,
-                                  const std::string& error, bool succeeded) {
+void LoadLogs::log_expectation(const TableTest::Expectation& expectation, const std::optional<std::string>& count,
+                               const std::string& error, bool succeeded) {
   insert("expectations", {formatted("{}, NULL, {}, {}, {}, {}, {}, {}, coalesce(TRY_CAST({} AS BIGINT), -1), {}, {}",
                                     job_, quote_string(test_.target.parts[0]), quote_string(test_.target.parts[1]),
                                     now(), quote_string("{{" + expectation.label + "}}"),

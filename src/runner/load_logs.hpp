@@ -6,9 +6,9 @@
 namespace veritable {
 
 /// Starlake's logs, which a test's expectations may read: audit.audit, audit.rejected and audit.expectations.
-class AuditTables {
+class LoadLogs {
  public:
-  AuditTables(const TableTest& test, const std::string& job, const LoadSite& site);
+  LoadLogs(const TableTest& test, const std::string& job, const LoadSite& site);
 
   /// A transform has no `load`.
   void log_action(const std::optional<LoadSummary>& load, bool succeeded, double duration_ms);
@@ -22,8 +22,5 @@ class AuditTables {
   std::string job_;
   const LoadSite& site_;
 };
-
-/// The wall clock, to the microsecond.
-Moment wall_clock();
 
 }  // namespace veritable
