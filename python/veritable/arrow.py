@@ -8,7 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from veritable.channel import Message
+from veritable.channel import Channel, Message
+from veritable.errors import Refusal
 
 ALIGNMENT = 16
 Layout = dict[str, Any]
@@ -132,3 +133,20 @@ def _describe_array(array: _Array, sizes: dict[int, int], buffers: bytearray) ->
     children = [_describe_array(array.children[index].contents, sizes, buffers) for index in range(array.n_children)]
     counts = {name: getattr(array, name) for name in ("length", "null_count", "offset")}
     return {**counts, "buffers": starts, "children": children}
+
+
+def read_arrow(request: Message, _: Channel) -> Message:
+
+    try:
+        return pack(pa.ipc.open_file(request.body["path"]).read_all())
+    except (pa.ArrowException, OSError) as error:
+        raise Refusal(f"cannot read {request.body['path']} as an Arrow file: {error}") from None
+
+
+def write_arrow(request: Message, _: Channel) -> Message:
+
+    table = unpack(request.body["table"], request.buffers)
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    return Message({}, sink.getvalue().to_pybytes())

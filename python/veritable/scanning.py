@@ -39,13 +39,18 @@ class _Source:
         return isinstance(node, ast.Name) and node.id in {name, *aliases}
 
     def decorated(self, name: str) -> list[tuple[ast.Call, ast.FunctionDef]]:
-        return [
+        """Raises `_Computed` if `name` is also called in another way."""
+        found = [
             (call, function)
             for function in self.tree.body
             if isinstance(function, ast.FunctionDef)
             for call in function.decorator_list
             if isinstance(call, ast.Call) and self.is_use_of(call.func, name)
         ]
+        uses = sum(isinstance(node, ast.Call) and self.is_use_of(node.func, name) for node in ast.walk(self.tree))
+        if uses != len(found):
+            raise _Computed
+        return found
 
     def argument(self, call: ast.Call, name: str, default: Any = None) -> Any:
         if any(keyword.arg is None for keyword in call.keywords):
@@ -70,13 +75,7 @@ def scan_models(request: Message, _: Channel) -> dict[str, Any]:
 def _models_in(text: str) -> list[dict[str, Any]] | None:
     try:
         source = _Source(text)
-        calls = [call for call, _ in source.decorated("model")]
-        uses = [
-            node
-            for node in ast.walk(source.tree)
-            if isinstance(node, ast.Call) and source.is_use_of(node.func, "model")
-        ]
-        return [_model(source, call) for call in calls] if len(uses) == len(calls) else None
+        return [_model(source, call) for call, _ in source.decorated("model")]
     except (SyntaxError, _Computed):
         return None
 
@@ -104,12 +103,6 @@ def macro_names(text: str) -> set[str] | None:
     try:
         source = _Source(text)
         decorated = source.decorated("macro")
-        uses = [
-            node
-            for node in ast.walk(source.tree)
-            if isinstance(node, ast.Call) and source.is_use_of(node.func, "macro")
-        ]
-        names = {(source.argument(call, "name") or function.name).upper() for call, function in decorated}
-        return names if names and len(uses) == len(decorated) else None
+        return {(source.argument(call, "name") or function.name).upper() for call, function in decorated} or None
     except (SyntaxError, _Computed):
         return None

@@ -15,7 +15,10 @@ from veritable.errors import Refusal
 
 # Each is a function of the same name, in a module that is imported when it is first needed.
 OPERATIONS = {
-    "tools": ("outline", "translate", "types", "render_yaml", "render_starlake", "read_arrow", "write_arrow", "sha512"),
+    "translation": ("outline", "translate", "types"),
+    "templates": ("render_yaml", "render_starlake"),
+    "arrow": ("read_arrow", "write_arrow"),
+    "digests": ("sha512",),
     "guessing": ("guess_columns",),
     "fixtures": ("fixture_sql",),
     "workbooks": ("list_sheets", "read_sheet", "write_workbook"),

@@ -2,7 +2,8 @@
 
 import pytest
 from veritable.dialects.parsing import IN_DEPTH
-from veritable.dialects.translate import StandIn, Table, translate
+from veritable.dialects.stand_ins import StandIn
+from veritable.dialects.translate import Table, translate
 from veritable.errors import Refusal
 
 TABLES: list[Table] = [{"name": ["t"], "columns": [{"name": "a", "type": "INTEGER", "declared": ""}]}]

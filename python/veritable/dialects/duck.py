@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -30,6 +30,12 @@ def duck(template: str, *arguments: Argument) -> Duck:
     """
     nodes = [exp.convert(value) if isinstance(value, str | int) else _detached(value) for value in arguments]
     return Duck(this=template, expressions=nodes)
+
+
+def listed(template: str, arguments: Collection[exp.Expr], separator: str = ", ") -> exp.Expr:
+    """As `duck`, with `{all}` for every argument in turn."""
+    places = separator.join(f"{{{index}}}" for index in range(len(arguments)))
+    return duck(template.replace("{all}", places), *arguments)
 
 
 def _detached(node: exp.Expr) -> exp.Expr:

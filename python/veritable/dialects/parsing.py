@@ -9,10 +9,10 @@ from collections.abc import Collection
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokenizer_core import Token, TokenType
 
 from veritable.dialects.passthrough import rules_from_traits
 from veritable.dialects.rules import Rules
+from veritable.dialects.stand_ins import mark_stand_ins
 from veritable.errors import Refusal
 
 # Dialects covered in depth, and the attribute of `veritable.dialects.<package>` that holds their rules.
@@ -24,7 +24,6 @@ IN_DEPTH = {
     "snowflake": ("snowflake", "RULES"),
     "bigquery": ("bigquery", "RULES"),
 }
-STAND_IN_PREFIX = "vt_stand_in_"
 
 
 @functools.cache
@@ -49,10 +48,10 @@ def reader_for(dialect: str) -> Dialect:
 
 
 def parse_query(sql: str, dialect: str, stand_ins: Collection[str] = ()) -> exp.Expr:
-    """Parses one query. A call of the n-th of `stand_ins` becomes a call of `STAND_IN_PREFIX` + n."""
+    """Parses one query. Calls of the functions named in `stand_ins` are marked for `stand_in_called`."""
     reader = reader_for(dialect)
     try:
-        tokens = _mark_stand_ins(reader.tokenize(sql), list(stand_ins))
+        tokens = mark_stand_ins(reader.tokenize(sql), list(stand_ins))
         statements = [tree for tree in reader.parser().parse(tokens, sql) if tree is not None]
     except TokenError as error:
         raise Refusal(f"syntax error: {error}") from None
@@ -72,25 +71,6 @@ def _syntax_error(error: ParseError, sql: str) -> Refusal:
     lines_before = sql.split("\n")[: (first.get("line") or 1) - 1]
     offset = sum(len(line) + 1 for line in lines_before) + max((first.get("col") or 0) - len(near), 0)
     return Refusal(f'syntax error at or near "{near}": {first["description"].split(" but got <")[0]}', offset=offset)
-
-
-def _mark_stand_ins(tokens: list[Token], names: list[str]) -> list[Token]:
-    """Renames before parsing, so that a stand-in also wins over a function that SQLGlot knows."""
-    if not names:
-        return tokens
-    marked: list[Token] = []
-    for token in tokens:
-        if token.token_type == TokenType.L_PAREN and marked:
-            first = len(marked) - 1
-            while first >= 2 and marked[first - 1].token_type == TokenType.DOT:
-                first -= 2
-            called = "".join(part.text for part in marked[first:]).lower()
-            if called in names:
-                at = marked[first]
-                name = f"{STAND_IN_PREFIX}{names.index(called)}"
-                marked[first:] = [Token(TokenType.VAR, name, at.line, at.col, at.start, at.end)]
-        marked.append(token)
-    return marked
 
 
 def base_tables(tree: exp.Expr) -> list[exp.Table]:

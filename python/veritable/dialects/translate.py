@@ -9,18 +9,15 @@ from typing import Any, TypedDict
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import OptimizeError, SqlglotError, UnsupportedError
-from sqlglot.optimizer.annotate_types import TypeAnnotator, annotate_types
 from sqlglot.optimizer.qualify import qualify
-from sqlglot.optimizer.scope import Scope
 from sqlglot.schema import MappingSchema
-from sqlglot.typing import ExprMetadataType
 
+from veritable.dialects.annotating import Annotator, typing_of
 from veritable.dialects.duck import duck, to_duckdb
-from veritable.dialects.parsing import STAND_IN_PREFIX, base_tables, name_parts, parse_query, reader_for, rules_for
+from veritable.dialects.parsing import base_tables, name_parts, parse_query, reader_for, rules_for
 from veritable.dialects.rules import Rules, Written, offset_of, refuse, subject_of, unknown_function, written
-from veritable.dialects.shared.types import struct_of
+from veritable.dialects.stand_ins import StandIn, stand_in_called
 from veritable.errors import Refusal
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
@@ -38,12 +35,6 @@ class Column(TypedDict):
 class Table(TypedDict):
     name: list[str]
     columns: list[Column]
-
-
-class StandIn(TypedDict):
-    name: str  # in lower case, with dots
-    parameters: list[str]
-    body: str
 
 
 def outline(sql: str, dialect: str) -> dict[str, Any]:
@@ -77,13 +68,13 @@ def translate(sql: str, dialect: str, tables: list[Table], stand_ins: list[Stand
             tree = preparation(tree) or tree
         columns, originals = _stand_tables_in(tree, tables, dialect)
         reader = copy.copy(reader_for(dialect))
-        typing = _typing(rules, reader, stand_ins)
+        typing = typing_of(rules, reader, stand_ins)
         if reader.ANNOTATE_ALL_SCOPES:
             # There, SQLGlot needs the types of structs to resolve names.
             reader.EXPRESSION_METADATA = typing
         schema = MappingSchema(columns, dialect=reader, normalize=False)
         tree = _resolve_columns(tree, schema)
-        _Annotator(rules, schema, typing).annotate(tree)
+        Annotator(rules, schema, typing).annotate(tree)
         for restructuring in rules.restructurings:
             tree = restructuring(tree) or tree
         selects = tree.selects if isinstance(tree, exp.Query) else []
@@ -173,94 +164,6 @@ def _resolve_columns(tree: exp.Expr, schema: MappingSchema) -> exp.Expr:
         raise Refusal(str(error)) from None
 
 
-def _typing(rules: Rules, reader: Dialect, stand_ins: list[StandIn]) -> ExprMetadataType:
-    """SQLGlot's way to type each kind of node, with the dialect's typing rules run after it."""
-    uncorrected = reader.EXPRESSION_METADATA
-
-    def annotate(annotator: TypeAnnotator, node: exp.Expr) -> None:
-        if (stand_in := _stand_in_called(node, stand_ins)) is not None:
-            annotator._set_type(node, _stand_in_type(stand_in, node, rules))
-            return
-        base = uncorrected.get(type(node), {})
-        if "annotator" in base:
-            base["annotator"](annotator, node)
-        else:
-            annotator._set_type(node, base.get("returns", exp.DType.UNKNOWN))
-        for rule in rules.typings.get(subject_of(node), ()):
-            if (found := rule(node)) is not None:
-                annotator._set_type(node, found)
-                return
-
-    kinds = [subject for subject in (exp.Anonymous, *rules.typings) if not isinstance(subject, str)]
-    return {**uncorrected, **{kind: {"annotator": annotate} for kind in kinds}}
-
-
-class _Annotator(TypeAnnotator):
-    """Fills the gaps in SQLGlot's annotator."""
-
-    def __init__(self, rules: Rules, schema: MappingSchema, typing: ExprMetadataType) -> None:
-        super().__init__(schema, expression_metadata=typing)
-        self._rules = rules
-        # Rules must be able to tell a bare NULL from a value whose type is not known.
-        self._supports_null_type = True
-
-    def _maybe_coerce(
-        self, type1: exp.DataType | exp.DType, type2: exp.DataType | exp.DType
-    ) -> exp.DataType | exp.DType:
-        first, second = (kind.into_expr() if isinstance(kind, exp.DType) else kind for kind in (type1, type2))
-        return self._rules.common_type(first, second) or super()._maybe_coerce(type1, type2)
-
-    def _annotate_table_column(self, expression: exp.TableColumn, scope: Scope) -> None:
-        """Adds the type of a subquery's or CTE's whole row."""
-        super()._annotate_table_column(expression, scope)
-        if expression.is_type(exp.DType.UNKNOWN) and (
-            columns := self._get_scope_source_selects(scope, expression.name)
-        ):
-            self._set_type(expression, struct_of(columns))
-
-    def _get_source_scope_selects(self, source: Scope) -> dict[str, exp.DataType | exp.DType]:
-        """Adds the columns of LATERAL (SELECT ...), which SQLGlot leaves without types."""
-        lateral = source.expression
-        if not (isinstance(lateral, exp.Lateral) and isinstance(lateral.this, exp.Subquery)):
-            return super()._get_source_scope_selects(source)
-        query = lateral.this.unnest()
-        columns = self._get_setop_column_types(query) if isinstance(query, exp.SetOperation) else []
-        if isinstance(query, exp.Select):
-            columns = [(item.alias_or_name, item.type or exp.DType.UNKNOWN) for item in query.selects]
-        if isinstance(values := lateral.this.find(exp.Values), exp.Values) and not isinstance(query, exp.Select):
-            cells = zip(*(row.expressions for row in values.expressions), strict=False)
-            kinds = ([cell.type or exp.DType.UNKNOWN for cell in column] for column in cells)
-            columns = [("", functools.reduce(self._maybe_coerce, column)) for column in kinds]
-        names = lateral.alias_column_names
-        return {names[at] if at < len(names) else name: kind for at, (name, kind) in enumerate(columns)}
-
-
-def _stand_in_called(node: exp.Expr, stand_ins: list[StandIn]) -> StandIn | None:
-    if isinstance(node, exp.Anonymous) and node.name.lower().startswith(STAND_IN_PREFIX):
-        return stand_ins[int(node.name[len(STAND_IN_PREFIX) :])]
-    return None
-
-
-def _stand_in_type(stand_in: StandIn, call: exp.Expr, rules: Rules) -> exp.DataType:
-    unknown = exp.DType.UNKNOWN.into_expr()
-    types = dict(zip((name.lower() for name in stand_in["parameters"]), call.expressions, strict=False))
-
-    def typed(node: exp.Expr) -> exp.Expr:
-        if isinstance(node, exp.Column) and node.name.lower() in types:
-            return exp.Cast(this=exp.null(), to=(types[node.name.lower()].type or unknown).copy())
-        return node
-
-    try:
-        body = sqlglot.parse_one(stand_in["body"], read="duckdb").transform(typed)
-    except SqlglotError:
-        return unknown
-    found = annotate_types(body, dialect="duckdb").type or unknown
-    if found.is_type(exp.DType.DECIMAL) and not isinstance(body, exp.Cast):
-        # SQLGlot gives a product the scale of its first factor, to which a rule would then round it.
-        found = exp.DataType.build("DECIMAL(38, 12)")
-    return rules.warehouse_type(found) or found
-
-
 def _rewrite_or_blame_column(tree: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.Expr:
     """A column that no input has is a likelier cause of a refusal than the construct around it."""
     unresolved = [
@@ -295,14 +198,14 @@ def _rewrite(tree: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.Expr
 
 
 def _replacement(node: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.Expr | None:
-    if (stand_in := _stand_in_called(node, stand_ins)) is not None:
+    if (stand_in := stand_in_called(node, stand_ins)) is not None:
         name = ".".join('"' + part.replace('"', '""') + '"' for part in stand_in["name"].split("."))
         places = ", ".join(f"{{{index}}}" for index in range(len(node.expressions)))
         return duck(f"{name.replace('{', '{{').replace('}', '}}')}({places})", *node.expressions)
     if (
         isinstance(node, exp.Cast)
         and node.this.is_type(exp.DType.UNKNOWN)
-        and _stand_in_called(written(node.this), stand_ins)
+        and stand_in_called(written(node.this), stand_ins)
     ):
         # The way to tell the type of a stand-in's result.
         return duck(f"CAST({{0}} AS {rules.storage_type(node.type or node.to) or node.to.sql('duckdb')})", node.this)

@@ -112,6 +112,6 @@ def as_property(value: Any, dialect: str) -> Any:
         return value
     if not hasattr(value, "sql"):
         return "'" + str(value).replace("'", "''") + "'"
-    from veritable.peers.macros import to_sql
+    from veritable.peers.arguments import to_sql
 
     return to_sql(value, dialect)

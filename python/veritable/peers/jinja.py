@@ -12,7 +12,8 @@ from sqlglot import exp
 from veritable.channel import Channel, Message
 from veritable.errors import Refusal
 from veritable.hosting import surroundings
-from veritable.peers.macros import Function, MacroEvaluator, find_macro, invoke, to_sql
+from veritable.peers.arguments import Function, invoke, to_sql
+from veritable.peers.macros import MacroEvaluator, find_macro
 from veritable.templates import called_in, define_macros, needed_files
 
 

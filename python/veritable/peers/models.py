@@ -15,8 +15,9 @@ from sqlglot import exp
 from veritable.channel import Channel, Message
 from veritable.errors import Refusal
 from veritable.hosting import import_file, surroundings, utc
+from veritable.peers.arguments import Function, parse_argument, to_sql
 from veritable.peers.config import as_property
-from veritable.peers.macros import Function, MacroEvaluator, ModelScope, parse_argument, to_sql
+from veritable.peers.macros import MacroEvaluator, ModelScope
 from veritable.peers.surface import Offered
 
 KINDS = (

@@ -13,7 +13,8 @@ from veritable.errors import Refusal
 
 # Which of our modules holds each name. The peers export one name from several modules, so any of theirs gives it.
 SQLMESH = {
-    "macros": "macro MacroEvaluator RuntimeStage SQL parse_one normalize_model_name",
+    "macros": "macro MacroEvaluator RuntimeStage normalize_model_name",
+    "arguments": "SQL parse_one",
     "models": "model ExecutionContext EngineAdapter ModelKindName signal",
     "dates": "to_date to_datetime to_ds to_ts to_tstz to_timestamp now today yesterday yesterday_ds make_inclusive",
     "annotations": "TimeLike DatetimeRange DatetimeRanges Model Snapshot Context "
@@ -67,11 +68,11 @@ class _PeerModule(ModuleType):
             return settings_class(name)
         if name in SUBMODULES:
             return importlib.import_module(f"{self.__name__}.{name}")
-        raise not_offered(f"{self.__name__}.{name}")
+        raise _not_offered(f"{self.__name__}.{name}")
 
 
-def not_offered(name: str) -> Refusal:
-    return Refusal(f"{name} is not available in a Veritable test", hint="docs/python.md lists what is")
+def _not_offered(name: str, kind: type[Refusal] = Refusal) -> Refusal:
+    return kind(f"{name} is not available in a Veritable test", hint="docs/python.md lists what is")
 
 
 class Offered:
@@ -80,7 +81,7 @@ class Offered:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        raise _MissingMember(str(not_offered(f"{type(self).__name__}.{name}")), hint="docs/python.md lists what is")
+        raise _not_offered(f"{type(self).__name__}.{name}", _MissingMember)
 
 
 class _MissingMember(Refusal, AttributeError):

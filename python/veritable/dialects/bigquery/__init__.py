@@ -1,16 +1,7 @@
 """BigQuery's GoogleSQL, in UTC."""
 
 # Importing a topic registers its rules.
-from veritable.dialects.bigquery import (  # noqa: F401
-    aggregates,
-    comparisons,
-    dates,
-    fingerprint,
-    formatting,
-    numbers,
-    queries,
-    text,
-)
-from veritable.dialects.bigquery.catalog import RULES
+from veritable.dialects.bigquery import aggregates, comparisons, dates, fingerprint, formats, numbers, queries, text  # noqa: F401
+from veritable.dialects.bigquery.base import RULES
 
 __all__ = ["RULES"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import RULES
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import RULES
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import Over, known_type, refuse
 from veritable.dialects.shared import arrays

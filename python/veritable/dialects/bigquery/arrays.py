@@ -5,14 +5,14 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, guarded
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, guarded
 from veritable.dialects.bigquery.json import member
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import known_type
 from veritable.dialects.shared import arrays
-from veritable.dialects.shared.coercion import null_if_any_null
-from veritable.dialects.shared.signatures import call, listed
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.parser import call
 from veritable.dialects.shared.types import T, array_of, element_type, is_array, kind_of, struct_of, typed
 
 _ELEMENT = Macro(

@@ -5,12 +5,11 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import known_type, refuse, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.dates import iso_literal
 from veritable.dialects.shared.decimals import literal_number
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, element_type, kind_of, typed
 
 _DATE = r"\d{4}-\d\d?-\d\d?"

@@ -8,12 +8,13 @@ from sqlglot import exp
 
 from veritable.dialects.bigquery import arrays  # noqa: F401  (its rule for IN UNNEST comes first)
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES
+from veritable.dialects.duck import listed
 from veritable.dialects.shared import types
-from veritable.dialects.shared.coercion import Coercion, null_if_any_null
+from veritable.dialects.shared.coercion import Coercion
+from veritable.dialects.shared.nulls import null_if_any_null
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, kind_of, text_literal
 
 

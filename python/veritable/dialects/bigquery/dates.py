@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, as_safe, guarded, is_safe
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, as_safe, guarded, is_safe
 from veritable.dialects.bigquery.parser import amount_of, part_name
 from veritable.dialects.bigquery.zones import to_utc, to_zone
 from veritable.dialects.duck import duck

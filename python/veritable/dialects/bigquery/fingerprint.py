@@ -9,7 +9,7 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.bigquery.catalog import FUNCTIONS
+from veritable.dialects.bigquery.base import FUNCTIONS
 from veritable.dialects.duck import Macro, duck
 
 _WORD = 2**64

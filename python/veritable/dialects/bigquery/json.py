@@ -5,15 +5,14 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, guarded, or_raise
 from veritable.dialects.bigquery.casts import as_text
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, guarded, or_raise
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import json as documents
 from veritable.dialects.shared import types
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.text import concatenated
 from veritable.dialects.shared.types import T, element_type, kind_of, text_literal, typed
 

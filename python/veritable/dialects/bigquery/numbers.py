@@ -7,8 +7,8 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, as_safe, guarded, is_safe
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, as_safe, guarded, is_safe
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import at_scale, literal_integer, quotient, scaled, to_places, unscaled

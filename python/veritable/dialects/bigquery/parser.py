@@ -10,7 +10,7 @@ from sqlglot.dialects.bigquery import BigQuery
 from sqlglot.parsers.bigquery import BigQueryParser
 from sqlglot.tokenizer_core import Token
 
-from veritable.dialects.shared.signatures import WINDOW_FUNCTION_NAMES, call
+from veritable.dialects.shared.parser import WINDOW_FUNCTION_NAMES, call
 
 MOMENT_WORDS = ("date", "datetime", "timestamp", "time")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.bigquery.catalog import RULES
+from veritable.dialects.bigquery.base import RULES
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import is_recursive, sort_by_aliases
+from veritable.dialects.shared.queries import is_recursive, sort_by_aliases
 from veritable.dialects.shared.types import is_integer, typed
 
 _BIT_OPERATORS = (exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseXor, exp.BitwiseLeftShift, exp.BitwiseRightShift)

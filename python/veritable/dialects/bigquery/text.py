@@ -6,14 +6,13 @@ import re
 
 from sqlglot import exp
 
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, guarded
 from veritable.dialects.bigquery.casts import as_text
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, guarded
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.text import TO_THE_END, concatenated, like, match_position, may_match_nothing
 from veritable.dialects.shared.types import text_literal
 

@@ -13,9 +13,9 @@ from veritable.dialects.mysql.conversions import as_json_value, as_text, number_
 from veritable.dialects.mysql.numbers import HELD_SCALE, MORE_DECIMALS, as_unsigned
 from veritable.dialects.mysql.types import MAX_SCALE, Family, decimal_type, exact_shape, family, family_of, shape
 from veritable.dialects.rules import Over, refuse, subject_of, written
-from veritable.dialects.shared import common, decimals
-from veritable.dialects.shared.aggregates import aggregated
-from veritable.dialects.shared.coercion import COMPARISONS, count_of_rows, extreme_by_key
+from veritable.dialects.shared import decimals
+from veritable.dialects.shared.aggregates import WINDOW_FUNCTIONS, aggregated, count_of_rows, extreme_by_key
+from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.types import T
 
 # MySQL computes decimals in words of nine digits.
@@ -40,7 +40,7 @@ _WITHIN_MAX_LENGTH = Macro(
     " ELSE t END",
 )
 
-RULES.agree(*common.WINDOW_FUNCTIONS, exp.Grouping)
+RULES.agree(*WINDOW_FUNCTIONS, exp.Grouping)
 RULES.type_of(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile)(lambda _: T.UBIGINT)
 RULES.type_of(exp.FirstValue, exp.LastValue, exp.NthValue)(lambda node: node.this.type)
 

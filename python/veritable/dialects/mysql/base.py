@@ -6,14 +6,14 @@ from sqlglot import exp
 
 from veritable.dialects.mysql import conversions, types
 from veritable.dialects.mysql.collation import comparable
-from veritable.dialects.mysql.syntax import VeritableMySQL
+from veritable.dialects.mysql.parser import PlainMySQL
 from veritable.dialects.mysql.types import Family
 from veritable.dialects.rules import Rules
 from veritable.dialects.shared.coercion import Coercion
 from veritable.dialects.shared.signatures import Catalogue
 from veritable.dialects.shared.types import T
 
-RULES = Rules(parser=VeritableMySQL, storage_type=types.storage_type, warehouse_type=types.warehouse_type)
+RULES = Rules(parser=PlainMySQL, storage_type=types.storage_type, warehouse_type=types.warehouse_type)
 COERCION = Coercion(types.common_type, conversions.convert, comparable, conversions.as_truth)
 COERCION.install(RULES)
 

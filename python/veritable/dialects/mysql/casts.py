@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.mysql import conversions
 from veritable.dialects.mysql.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import COLLATIONS, comparable, key
@@ -23,10 +23,9 @@ from veritable.dialects.mysql.types import (
     text_type,
 )
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import null_if_any_null
 from veritable.dialects.shared.decimals import MAX_PRECISION, at_scale, from_digits
-from veritable.dialects.shared.signatures import listed, typed
-from veritable.dialects.shared.types import T, kind_of, type_parameters
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.types import T, kind_of, type_parameters, typed
 
 _CLAMPED = Macro("clamped", "x, low, high", "CASE WHEN x < low THEN low WHEN x > high THEN high ELSE x END")
 _WRAPPED = Macro("signed", "x", f"CAST(CASE WHEN x >= {2**63} THEN x - {2**64} ELSE x END AS BIGINT)")

@@ -22,8 +22,7 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared.dates import iso_literal
 from veritable.dialects.shared.decimals import at_scale, literal_number
 from veritable.dialects.shared.json import sorted_text
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import ZONED_TIMESTAMPS, T, kind_of
+from veritable.dialects.shared.types import ZONED_TIMESTAMPS, T, kind_of, typed
 
 _LEADING_NUMBER = Macro(
     "leading_number", "t", r"regexp_replace(t, '(?s)^\s*([+-]?)((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)?.*', '\10\2')"

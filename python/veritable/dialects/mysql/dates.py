@@ -23,8 +23,7 @@ from veritable.dialects.mysql.types import DATED, Family, datetime_type, decimal
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.decimals import literal_integer, scaled
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.types import T, text_literal, typed
 
 _DAY_UNITS = ("day", "week", "month", "quarter", "year", "year_month")
 _CLOCK_UNITS = ("day", "hour", "minute", "second")

@@ -10,15 +10,12 @@ from sqlglot import exp
 
 from veritable.dialects.duck import duck
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
-from veritable.dialects.mysql.conversions import (
-    as_time,
-)
+from veritable.dialects.mysql.conversions import as_time
 from veritable.dialects.mysql.types import datetime_type
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import dates, formats
 from veritable.dialects.shared.formats import Element, Piece
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T
+from veritable.dialects.shared.types import T, typed
 
 
 def _lenient(element: Element, reads: str = r"\d{1,2}") -> Element:

@@ -6,13 +6,13 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
 from veritable.dialects.mysql.conversions import as_json, as_json_value, as_text, json_unquoted
 from veritable.dialects.mysql.types import JSON_COLLATION, Family, family, family_of, text_type
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import json
-from veritable.dialects.shared.signatures import call, listed
+from veritable.dialects.shared.parser import call
 from veritable.dialects.shared.types import T, text_literal
 
 # To MySQL a value that is no array is its own only element.

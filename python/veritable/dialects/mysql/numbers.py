@@ -20,9 +20,8 @@ from veritable.dialects.mysql.types import (
 from veritable.dialects.rules import refuse, written
 from veritable.dialects.shared import decimals
 from veritable.dialects.shared.decimals import Shape, at_scale, literal_integer
-from veritable.dialects.shared.signatures import typed
 from veritable.dialects.shared.text import WITH_THOUSANDS
-from veritable.dialects.shared.types import T, kind_of
+from veritable.dialects.shared.types import T, kind_of, typed
 
 # div_precision_increment: the decimals that a quotient or an average has beyond its dividend's.
 MORE_DECIMALS = 4

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.mysql.base import RULES
 from veritable.dialects.mysql.collation import key, needs_key
 from veritable.dialects.mysql.json import expand_json_table
 from veritable.dialects.mysql.types import Family, family
 from veritable.dialects.rules import refuse, written
-from veritable.dialects.shared.coercion import columns_of, derived, is_recursive
-from veritable.dialects.shared.signatures import call, listed, typed
-from veritable.dialects.shared.types import T, kind_of, type_parameters
+from veritable.dialects.shared.parser import call
+from veritable.dialects.shared.queries import columns_of, derived, is_recursive
+from veritable.dialects.shared.types import T, kind_of, type_parameters, typed
 
 _FOREIGN: dict[type[exp.Expr], str] = {
     exp.Parameter: "a user variable",

@@ -6,7 +6,7 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import collation, comparable, folded
 from veritable.dialects.mysql.conversions import as_binary, as_text
@@ -15,7 +15,6 @@ from veritable.dialects.mysql.types import NUMERIC, family
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex, text
 from veritable.dialects.shared.decimals import literal_integer
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, text_literal
 
 # ICU's classes hold all of Unicode, and RE2's only ASCII.

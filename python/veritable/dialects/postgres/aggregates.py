@@ -6,17 +6,16 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.json import as_json
 from veritable.dialects.postgres.numbers import numeric_quotient
 from veritable.dialects.postgres.output import as_text
 from veritable.dialects.rules import Over, known_type, refuse
 from veritable.dialects.shared.aggregates import Aggregated, aggregated, arguments_of
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, sum_and_count
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, array_of, is_array, kind_of, typed
 
 _DEVIATIONS = ("stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")

@@ -7,8 +7,8 @@ from sqlglot import exp
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.postgres import json, text  # noqa: F401  (their forms of || come first)
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import as_output, as_text
 from veritable.dialects.postgres.patterns import MATCHES, matches
 from veritable.dialects.rules import known_type, refuse
@@ -16,15 +16,7 @@ from veritable.dialects.shared import arrays
 from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.decimals import common_shape, literal_integer, scaled, unscaled
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.types import (
-    T,
-    array_of,
-    element_type,
-    is_array,
-    kind_of,
-    text_literal,
-    typed,
-)
+from veritable.dialects.shared.types import T, array_of, element_type, is_array, kind_of, text_literal, typed
 
 FUNCTIONS.syntax(exp.ArrayContainsAll, "@>", "this", "expression")
 FUNCTIONS.syntax(exp.ArrayContainedBy, "@>", "expression", "this")

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.postgres import arrays  # noqa: F401  (its rule for ANY and ALL comes first)
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import JSONB_TEXT
 from veritable.dialects.rules import Written, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.coercion import Coercion
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, kind_of, text_literal
 
 

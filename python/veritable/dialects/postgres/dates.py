@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import interval_text
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.types import shape_in
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared.dates import MICROSECONDS_IN, as_timestamp

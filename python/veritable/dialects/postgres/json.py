@@ -7,17 +7,16 @@ from typing import Any
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import array_items
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import JSONB_TEXT, as_text
 from veritable.dialects.rules import Written, known_type, refuse, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.json import NUMBERS_QUOTED, TYPE_NAME, duckdb_path
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, element_type, kind_of, text_literal, typed
 
 FUNCTIONS.syntax(exp.JSONBContainsAnyTopKeys, "?|", "this", "expression")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.postgres import types as pg
 from veritable.dialects.rules import Written, known_type, refuse, written
 from veritable.dialects.shared import types
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, element_type, kind_of, type_parameters, typed
 
 JSON_STRING = r'"(?:[^"\\]|\\.)*"'

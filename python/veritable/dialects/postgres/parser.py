@@ -9,7 +9,7 @@ from sqlglot.dialects.postgres import Postgres
 from sqlglot.parsers.postgres import PostgresParser
 from sqlglot.tokenizer_core import TokenType
 
-from veritable.dialects.shared.signatures import call
+from veritable.dialects.shared.parser import call
 
 # SQLGlot must know aggregates and conditionals to resolve names. Any other call is looked up by its own name.
 _KNOWN = {

@@ -6,14 +6,13 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, Macro, duck
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
+from veritable.dialects.duck import Argument, Macro, duck, listed
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import padded
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex
 from veritable.dialects.shared import text as texts
 from veritable.dialects.shared.decimals import literal_integer
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, text_literal, typed
 
 # PostgreSQL's classes hold all letters, and RE2's only those of ASCII.

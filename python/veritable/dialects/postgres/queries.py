@@ -6,12 +6,12 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.postgres import types as pg
-from veritable.dialects.postgres.catalog import RULES
+from veritable.dialects.postgres.base import RULES
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import is_recursive
-from veritable.dialects.shared.signatures import call, listed
+from veritable.dialects.shared.parser import call
+from veritable.dialects.shared.queries import is_recursive
 from veritable.dialects.shared.types import T, kind_of, struct_of, type_parameters
 
 _SYNTAX_NAMES: dict[type[exp.Expr], str] = {

@@ -6,15 +6,14 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import as_output, as_text, padded
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, text_literal
 
 _CODE_POINT_COLLATIONS = {"c", "posix", "default", "ucs_basic", "pg_c_utf8", "c.utf8", "c.utf-8"}

@@ -1,12 +1,31 @@
-"""Taking aggregate calls apart, and building others over the same rows."""
+"""Aggregate and window calls: taking them apart, and building others over the same rows."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, duck
+from veritable.dialects.duck import Argument, duck, listed
+from veritable.dialects.rules import Subject
+from veritable.dialects.shared.nulls import null_if_any_null
+
+# These mean the same in every warehouse and in DuckDB, given operands of one type.
+AGGREGATES: tuple[Subject, ...] = (exp.Count, exp.Sum, exp.Min, exp.Max, exp.LogicalAnd, exp.LogicalOr, exp.Grouping)
+WINDOW_FUNCTIONS: tuple[Subject, ...] = (
+    exp.RowNumber,
+    exp.Rank,
+    exp.DenseRank,
+    exp.PercentRank,
+    exp.CumeDist,
+    exp.Ntile,
+    exp.Lag,
+    exp.Lead,
+    exp.FirstValue,
+    exp.LastValue,
+    exp.NthValue,
+)
 
 
 @dataclass(frozen=True)
@@ -50,3 +69,16 @@ def arguments_of(call: exp.Anonymous) -> tuple[Aggregated, list[exp.Expr]]:
     values: list[exp.Expr] = listed.expressions if isinstance(listed, exp.Distinct) else [parts.value]
     first, *others = leading + values
     return Aggregated(first, parts.distinct, parts.order, parts.limit), others
+
+
+def count_of_rows(values: Sequence[exp.Expr], keys: Sequence[exp.Expr], *, distinct: bool) -> exp.Expr:
+    """COUNT of several values, which skips a row where any is NULL."""
+    row = null_if_any_null(values, listed("row({all})", keys))
+    return duck("count(DISTINCT {0})" if distinct else "count({0})", row)
+
+
+def extreme_by_key(function: str, argument: exp.Expr, key: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
+    """The aggregate "min" or "max", in the order of a key."""
+    value = aggregated(argument).value
+    rank = key(value)
+    return duck(f"{function}({{0}})", value) if rank is value else duck(f"arg_{function}({{0}}, {{1}})", value, rank)

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import Rules, known_type, refuse
-from veritable.dialects.shared.aggregates import aggregated
-from veritable.dialects.shared.signatures import Result, listed, typed
-from veritable.dialects.shared.types import T
+from veritable.dialects.shared.queries import columns_of, derived, is_recursive
+from veritable.dialects.shared.signatures import Result
+from veritable.dialects.shared.types import type_of
 
 FamilyT = TypeVar("FamilyT")
 
@@ -24,48 +24,6 @@ def branches_of(node: exp.Expr) -> list[exp.Expr]:
     """The values of which a CASE, COALESCE, LAG or LEAD gives one."""
     values = [branch.args["true"] for branch in node.args["ifs"]] if isinstance(node, exp.Case) else [node.this]
     return [value for value in (*values, *node.expressions, node.args.get("default")) if value is not None]
-
-
-def type_of(node: exp.Expr) -> exp.DataType:
-    return node.type or T.UNKNOWN.into_expr()
-
-
-def null_if_any_null(arguments: Sequence[exp.Expr], value: exp.Expr) -> exp.Expr:
-    nullable = [argument.copy() for argument in arguments if not isinstance(argument, exp.Literal)]
-    if not nullable:
-        return value
-    return duck("CASE WHEN {0} THEN {1} END", listed("{all} IS NOT NULL", nullable, " IS NOT NULL AND "), value)
-
-
-def count_of_rows(values: Sequence[exp.Expr], keys: Sequence[exp.Expr], *, distinct: bool) -> exp.Expr:
-    """COUNT of several values, which skips a row where any is NULL."""
-    row = null_if_any_null(values, listed("row({all})", keys))
-    return duck("count(DISTINCT {0})" if distinct else "count({0})", row)
-
-
-def extreme_by_key(function: str, argument: exp.Expr, key: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
-    """The aggregate "min" or "max", in the order of a key."""
-    value = aggregated(argument).value
-    rank = key(value)
-    return duck(f"{function}({{0}})", value) if rank is value else duck(f"arg_{function}({{0}}, {{1}})", value, rank)
-
-
-def columns_of(query: exp.Expr, table: str) -> list[exp.Expr]:
-    """Typed references to the query's columns by position, once `derived` has named it `table`."""
-    selects = query.selects if isinstance(query, exp.Query) else []
-    return [typed(exp.column(f"vt_{index}", table), item.type) for index, item in enumerate(selects)]
-
-
-def derived(query: exp.Expr, table: str) -> exp.Subquery:
-    names = [exp.to_identifier(column.name) for column in columns_of(query, table)]
-    return exp.Subquery(this=query, alias=exp.TableAlias(this=exp.to_identifier(table), columns=names))
-
-
-def is_recursive(operation: exp.Expr) -> bool:
-    """Whether this set operation is the body of a CTE that reads itself."""
-    cte = operation.parent
-    tables = operation.expression.find_all(exp.Table)
-    return isinstance(cte, exp.CTE) and any(table.name == cte.alias and not table.db for table in tables)
 
 
 @dataclass(frozen=True)
@@ -257,17 +215,3 @@ def _row_comparison(kind: type[exp.Binary], left: list[exp.Expr], right: list[ex
     strictly = "<" if kind in (exp.LT, exp.LTE) else ">"
     rest = _row_comparison(kind, left[1:], right[1:])
     return duck(f"{{0}} {strictly} {{1}} OR {{0}} = {{1}} AND {{2}}", left[0], right[0], rest)
-
-
-def sort_by_aliases(select: exp.Select) -> None:
-    """Inside a sort key's expression, makes a result's name hide an input's column. In DuckDB it is the reverse."""
-    results = {item.alias: item.this for item in select.expressions if isinstance(item, exp.Alias)}
-    for key in select.args["order"].expressions if select.args.get("order") else ():
-        for column in list(key.find_all(exp.Column)):
-            if (
-                column is not key.this
-                and not column.table
-                and column.name in results
-                and column.parent_select is select
-            ):
-                column.replace(results[column.name].copy())

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro
+from veritable.dialects.duck import Macro, listed
 from veritable.dialects.rules import Rules, RuleT, known_type, refuse, unknown_function
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, array_of, element_type, is_null, kind_of, text_literal, typed
 
 # DuckDB SQL with `{0}`, `{1}`... or `{all}` for all; a macro; or a function of the call and its arguments.

@@ -7,22 +7,15 @@ A call that fits no signature is refused.
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import listed
 from veritable.dialects.rules import Over, Rules, RuleT, refuse, subject_of
-from veritable.dialects.shared.types import typed as typed
-
-# Calls for which a parser must keep SQLGlot's classes.
-WINDOW_FUNCTION_NAMES = (
-    *("ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "NTILE"),
-    *("LAG", "LEAD", "FIRST_VALUE", "LAST_VALUE", "NTH_VALUE"),
-)
+from veritable.dialects.shared.types import typed
 
 Conversion = Callable[[exp.Expr], exp.Expr]
 Result = exp.DataType | exp.DType | Callable[[list[exp.Expr]], exp.DataType | exp.DType | None]
@@ -36,37 +29,6 @@ _RESULTS: dict[str, Result] = {
     "first": lambda arguments: arguments[0].type,
     "computed": lambda _: None,
 }
-
-
-def call(name: str, *arguments: exp.Expr | None) -> exp.Anonymous:
-    """A call in the dialect's own terms, without the arguments that are None."""
-    return exp.Anonymous(this=name, expressions=[argument for argument in arguments if argument is not None])
-
-
-def without_dual(source: exp.From | None) -> exp.From | None:
-    """For a parser, so that DUAL is never taken for a table that needs a fixture."""
-    table = source and source.this
-    is_dual = isinstance(table, exp.Table) and table.name.lower() == "dual" and not table.db and not table.this.quoted
-    return None if is_dual else source
-
-
-def aggregate_builders(names: Collection[str]) -> dict[str, Callable[[list[exp.Expr]], exp.Expr]]:
-    """Entries for a parser's FUNCTIONS that leave these calls as written, but known to be aggregates."""
-
-    def build(name: str, arguments: list[exp.Expr]) -> exp.Expr:
-        # In f(DISTINCT a, b) the parser takes both to be distinct.
-        if len(arguments) == 1 and isinstance(arguments[0], exp.Distinct):
-            first, *others = arguments[0].expressions
-            arguments = [exp.Distinct(expressions=[first]), *others]
-        return exp.AnonymousAggFunc(this=name, expressions=arguments)
-
-    return {name: functools.partial(build, name) for name in names}
-
-
-def listed(template: str, arguments: Collection[exp.Expr], separator: str = ", ") -> exp.Expr:
-    """As `duck`, with `{all}` for every argument in turn."""
-    places = separator.join(f"{{{index}}}" for index in range(len(arguments)))
-    return duck(template.replace("{all}", places), *arguments)
 
 
 class _Form(NamedTuple):

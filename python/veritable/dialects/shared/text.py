@@ -7,9 +7,8 @@ import warnings
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import text_literal
 
 # DuckDB counts a negative length from the other end.

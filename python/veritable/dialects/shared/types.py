@@ -20,6 +20,10 @@ ZONED_TIMESTAMPS = frozenset({T.TIMESTAMPTZ, T.TIMESTAMPLTZ})
 TIMESTAMPS = ZONED_TIMESTAMPS | {T.TIMESTAMP, T.TIMESTAMPNTZ, T.DATETIME, T.TIMESTAMP_S, T.TIMESTAMP_MS, T.TIMESTAMP_NS}
 
 
+def type_of(node: exp.Expr) -> exp.DataType:
+    return node.type or T.UNKNOWN.into_expr()
+
+
 def kind_of(node: exp.Expr) -> exp.DType:
     """The node's type without its parameters."""
     kind = node.type.this if node.type is not None else T.UNKNOWN

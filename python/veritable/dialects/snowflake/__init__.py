@@ -1,6 +1,7 @@
 """Snowflake with its default parameters, such as WEEK_START=0, and in UTC."""
 
-from veritable.dialects.snowflake import aggregates, casts, dates, numbers, queries, text, variants
+# Importing a topic registers its rules.
+from veritable.dialects.snowflake import aggregates, casts, dates, numbers, queries, text, variants  # noqa: F401
 from veritable.dialects.snowflake.base import RULES
 
-__all__ = ["RULES", "aggregates", "casts", "dates", "numbers", "queries", "text", "variants"]
+__all__ = ["RULES"]

@@ -8,12 +8,10 @@ from sqlglot import exp
 
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import Over, refuse
-from veritable.dialects.shared import arrays, common, decimals
-from veritable.dialects.shared.aggregates import aggregated
-from veritable.dialects.shared.coercion import count_of_rows, extreme_by_key, type_of
+from veritable.dialects.shared import arrays, decimals
+from veritable.dialects.shared.aggregates import WINDOW_FUNCTIONS, aggregated, count_of_rows, extreme_by_key
 from veritable.dialects.shared.decimals import at_scale, literal_number
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T
+from veritable.dialects.shared.types import T, type_of, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_number, key, number_type
 from veritable.dialects.snowflake.numbers import quotient_or_null, quotient_scale
@@ -22,7 +20,7 @@ from veritable.dialects.snowflake.variants import OBJECT_OF, pair
 
 _VARIANCES = {"variance|variance_samp|var_samp": "var_samp", "variance_pop|var_pop": "var_pop"}
 
-RULES.agree(*common.WINDOW_FUNCTIONS, exp.Grouping)
+RULES.agree(*WINDOW_FUNCTIONS, exp.Grouping)
 RULES.type_of(exp.FirstValue, exp.LastValue, exp.NthValue)(lambda node: node.this.type)
 
 

@@ -7,9 +7,9 @@ from veritable.dialects.shared.coercion import Coercion
 from veritable.dialects.shared.signatures import Catalogue
 from veritable.dialects.shared.types import T
 from veritable.dialects.snowflake import conversions, types
-from veritable.dialects.snowflake.syntax import VeritableSnowflake
+from veritable.dialects.snowflake.parser import PlainSnowflake
 
-RULES = Rules(parser=VeritableSnowflake, storage_type=types.storage_type)
+RULES = Rules(parser=PlainSnowflake, storage_type=types.storage_type)
 COERCION = Coercion(types.common_type, conversions.convert, conversions.comparable, conversions.as_boolean)
 COERCION.install(RULES)
 

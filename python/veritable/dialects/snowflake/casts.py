@@ -6,12 +6,11 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import null_if_any_null
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_integer, shape_of_type
-from veritable.dialects.shared.signatures import listed, typed
-from veritable.dialects.shared.types import T, text_literal, type_parameters
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.types import T, text_literal, type_parameters, typed
 from veritable.dialects.snowflake import conversions, formats
 from veritable.dialects.snowflake.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_text, as_timestamp, as_utc, as_variant, recognized

@@ -13,8 +13,7 @@ from veritable.dialects.shared import dates
 from veritable.dialects.shared.decimals import at_scale, from_digits, literal_integer
 from veritable.dialects.shared.formats import UTC_OFFSET
 from veritable.dialects.shared.json import sorted_text
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T, kind_of, text_literal
+from veritable.dialects.shared.types import T, kind_of, text_literal, typed
 from veritable.dialects.snowflake.types import (
     NATIVE_NESTED,
     TEXT_SCALE,

@@ -11,8 +11,7 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.decimals import at_scale, literal_integer
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import (
     as_date,

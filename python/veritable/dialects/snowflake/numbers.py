@@ -9,8 +9,7 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared import decimals
 from veritable.dialects.shared.decimals import at_scale, literal_integer, literal_number
 from veritable.dialects.shared.division import nonzero
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_float, as_number, number_type
 from veritable.dialects.snowflake.types import Family, family, family_of, number, scale, scale_of

@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import is_recursive
 from veritable.dialects.shared.json import ELEMENTS
-from veritable.dialects.shared.signatures import call, typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.parser import call
+from veritable.dialects.shared.queries import is_recursive
+from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_utc, key
 from veritable.dialects.snowflake.text import SPLIT, TOKENS

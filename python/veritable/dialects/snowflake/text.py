@@ -6,12 +6,12 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex, text
-from veritable.dialects.shared.coercion import COMPARISONS, null_if_any_null
+from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.decimals import literal_integer
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.nulls import null_if_any_null
 from veritable.dialects.shared.types import T, text_literal
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_text

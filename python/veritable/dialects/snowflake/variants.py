@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, json
 from veritable.dialects.shared.json import ELEMENTS
-from veritable.dialects.shared.signatures import listed, typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake import conversions
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_document, as_integer, as_text, as_variant

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, decimals
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import array_of
+from veritable.dialects.shared.types import array_of, type_of
 from veritable.dialects.spark import intervals
+from veritable.dialects.spark.base import RULES, Rows, aggregate, defines, function
 from veritable.dialects.spark.casts import cast, plain_cast, sort_key, to
-from veritable.dialects.spark.functions import RULES, Rows, aggregate, defines, function
-from veritable.dialects.spark.types import INTEGRAL, NESTED, Type, bounded, family, named, shape, type_of
+from veritable.dialects.spark.types import INTEGRAL, NESTED, Type, bounded, family, named, shape
 
 _ORDERED = ("percentile_cont", "percentile_disc", "listagg", "string_agg")
 

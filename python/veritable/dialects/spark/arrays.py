@@ -6,13 +6,12 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import array_of
+from veritable.dialects.shared.types import array_of, type_of
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import cast, each, plain_cast, sort_key, typed
-from veritable.dialects.spark.functions import RULES, defines, function
 from veritable.dialects.spark.types import (
     INTEGRAL,
     NESTED,
@@ -22,7 +21,6 @@ from veritable.dialects.spark.types import (
     family,
     interval_fields,
     named,
-    type_of,
     widest,
 )
 

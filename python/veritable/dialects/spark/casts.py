@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, Duck, Macro, duck
+from veritable.dialects.duck import Argument, Duck, Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.dates import MICROSECONDS_IN, MONTHS_IN
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import text_literal
+from veritable.dialects.shared.nulls import unless_null
+from veritable.dialects.shared.types import text_literal, type_of
 from veritable.dialects.spark.types import (
     DATETIME,
     FLOATING,
@@ -28,7 +28,6 @@ from veritable.dialects.spark.types import (
     map_value,
     named,
     shape,
-    type_of,
 )
 
 _BLANKS = r"[\x00-\x20]*"
@@ -301,10 +300,6 @@ def packed(names: Sequence[str], values: Sequence[exp.Expr]) -> Duck:
 def enclosed(opening: str, texts: exp.Expr, separator: str, closing: str) -> Duck:
     """Joins a list of text, without its NULLs, between brackets."""
     return duck("{0} || array_to_string({1}, {2}) || {3}", opening, texts, separator, closing)
-
-
-def unless_null(source: exp.Expr, result: exp.Expr) -> Duck:
-    return duck("CASE WHEN {0} IS NOT NULL THEN {1} END", source, result)
 
 
 def sort_key(value: exp.Expr) -> exp.Expr:

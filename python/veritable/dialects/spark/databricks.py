@@ -11,7 +11,7 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import Rules
 from veritable.dialects.shared import json
 from veritable.dialects.spark.casts import each, to
-from veritable.dialects.spark.documents import PARSED, path_steps
+from veritable.dialects.spark.json import PARSED, path_steps
 from veritable.dialects.spark.types import family, named
 
 # Databricks' other names for Spark's functions.

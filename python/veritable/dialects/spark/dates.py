@@ -12,12 +12,12 @@ from veritable.dialects.shared import dates
 from veritable.dialects.shared.dates import MICROSECONDS_IN
 from veritable.dialects.shared.decimals import Shape
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.types import text_literal
+from veritable.dialects.shared.types import text_literal, type_of
 from veritable.dialects.spark import intervals
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import LOCAL_TO_UTC, ZONE_OFFSET, cast, plain_cast, to
-from veritable.dialects.spark.functions import RULES, defines, function
 from veritable.dialects.spark.parser import FIELDS
-from veritable.dialects.spark.types import Type, family, interval_fields, named, type_of
+from veritable.dialects.spark.types import Type, family, interval_fields, named
 
 NOW = "CAST(current_timestamp AS TIMESTAMP)"
 _SECONDS = Shape(8, 6).type

@@ -9,9 +9,9 @@ from sqlglot import exp
 
 from veritable.dialects.duck import duck
 from veritable.dialects.shared import formats as f
+from veritable.dialects.spark.base import defines, function
 from veritable.dialects.spark.casts import or_raise, plain_cast, to
 from veritable.dialects.spark.dates import NOW
-from veritable.dialects.spark.functions import defines, function
 from veritable.dialects.spark.types import DATETIME, family, named
 
 _TOKENS = r"''|'(?P<quoted>[^']+)'|(?P<letter>[a-zA-Z])(?P=letter)*|[\[\]{}#']"

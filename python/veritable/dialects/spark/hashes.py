@@ -6,13 +6,13 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import literal_integer, unscaled
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.types import type_of
+from veritable.dialects.spark.base import Rows, aggregate, defines, function
 from veritable.dialects.spark.casts import to
-from veritable.dialects.spark.functions import Rows, aggregate, defines, function
-from veritable.dialects.spark.types import family, shape, type_of
+from veritable.dialects.spark.types import family, shape
 
 _SEED = 42
 _P1, _P2, _P3 = 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, Macro, duck
+from veritable.dialects.duck import Argument, Macro, duck, listed
 from veritable.dialects.shared.dates import MICROSECONDS_IN
 from veritable.dialects.shared.decimals import Shape
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import text_literal
+from veritable.dialects.shared.types import text_literal, type_of
+from veritable.dialects.spark.base import defines, function
 from veritable.dialects.spark.casts import cast, plain_cast, to
-from veritable.dialects.spark.functions import defines, function
 from veritable.dialects.spark.parser import FIELDS
 from veritable.dialects.spark.types import (
     DATETIME,
@@ -22,7 +21,6 @@ from veritable.dialects.spark.types import (
     interval_fields,
     interval_of,
     named,
-    type_of,
 )
 
 _DAY = MICROSECONDS_IN["day"]

@@ -4,27 +4,15 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import arrays
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import array_of, text_literal
+from veritable.dialects.shared.types import array_of, text_literal, type_of
 from veritable.dialects.spark.arrays import AT_INDEX
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import cast, coerce, each, packed, to, typed
-from veritable.dialects.spark.functions import RULES, defines, function
 from veritable.dialects.spark.parser import call
-from veritable.dialects.spark.types import (
-    Type,
-    element,
-    family,
-    fields,
-    map_of,
-    map_value,
-    named,
-    struct_of,
-    type_of,
-    widest,
-)
+from veritable.dialects.spark.types import Type, element, family, fields, map_of, map_value, named, struct_of, widest
 
 _OVER_ENTRIES = ("transform_keys", "transform_values", "map_filter")
 

@@ -10,9 +10,10 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import Shape, literal_integer
 from veritable.dialects.shared.formats import literal_format
+from veritable.dialects.shared.types import type_of
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import cast, decimal_of_text, let, or_raise, plain_cast, typed
-from veritable.dialects.spark.functions import RULES, defines, function
-from veritable.dialects.spark.types import FLOATING, INTEGRAL, Type, bounded, family, named, shape, type_of
+from veritable.dialects.spark.types import FLOATING, INTEGRAL, Type, bounded, family, named, shape
 
 _NAN = "CAST('NaN' AS DOUBLE)"
 # Outside its domain, where DuckDB raises, a function gives NaN, and a logarithm NULL.

@@ -7,15 +7,15 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Duck, Macro, duck
+from veritable.dialects.duck import Duck, Macro, duck, listed
 from veritable.dialects.rules import known_type, refuse, written
 from veritable.dialects.shared import decimals
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_number, shape_of_number
 from veritable.dialects.shared.division import nonzero
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.types import type_of
 from veritable.dialects.spark import intervals
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import cast, coerce, coerce_in_place, plain_cast, sort_key, to, typed
-from veritable.dialects.spark.functions import RULES, defines, function
 from veritable.dialects.spark.parser import call
 from veritable.dialects.spark.types import (
     FLOATING,
@@ -27,7 +27,6 @@ from veritable.dialects.spark.types import (
     family,
     named,
     shape,
-    type_of,
     widest,
 )
 

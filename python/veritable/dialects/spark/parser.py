@@ -189,7 +189,7 @@ class _Parser(DatabricksParser):
         return [(sign * Decimal(amount), unit) for amount, unit in pairs]
 
 
-class VeritableSpark(Spark):
+class PlainSpark(Spark):
     """Serves Databricks too, whose syntax is a superset of Spark's."""
 
     SAFE_DIVISION = False

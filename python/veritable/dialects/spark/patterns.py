@@ -11,7 +11,7 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.types import text_literal
-from veritable.dialects.spark.functions import defines, function
+from veritable.dialects.spark.base import defines, function
 from veritable.dialects.spark.types import map_of, named
 
 _POSIX = (

@@ -7,26 +7,15 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared.decimals import literal_integer
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.types import type_of
+from veritable.dialects.spark.base import RULES, defines
 from veritable.dialects.spark.casts import cast, coerce_in_place, each, entry_parts, members, sort_key, typed
-from veritable.dialects.spark.documents import schema_type
-from veritable.dialects.spark.functions import RULES, defines
+from veritable.dialects.spark.json import schema_type
 from veritable.dialects.spark.parser import call
-from veritable.dialects.spark.types import (
-    NESTED,
-    NUMERIC,
-    Type,
-    element,
-    family,
-    fields,
-    map_value,
-    named,
-    type_of,
-    widest,
-)
+from veritable.dialects.spark.types import NESTED, NUMERIC, Type, element, family, fields, map_value, named, widest
 
 _GENERATORS = ("explode", "posexplode", "inline", "stack", "json_tuple")
 _REFUSED: dict[type[exp.Expr], str] = {

@@ -6,15 +6,14 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, text
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import text_literal
+from veritable.dialects.spark.base import RULES, defines, function
 from veritable.dialects.spark.casts import cast, to, typed
-from veritable.dialects.spark.functions import RULES, defines, function
 from veritable.dialects.spark.types import FLOATING, INTEGRAL, family, named
 
 # Java's case mappings that change a text's length or depend on a letter's place.

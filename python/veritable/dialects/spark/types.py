@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from veritable.dialects.shared import types as shared
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, common_shape, shape_of_type
-from veritable.dialects.shared.types import array_of
+from veritable.dialects.shared.types import array_of, type_of
 from veritable.dialects.spark.parser import FIELDS
 
 T = exp.DType
@@ -50,10 +50,6 @@ def named(name: str) -> Type:
     if name in ("months", "duration"):
         return interval_of("year", "month") if name == "months" else interval_of("day", "second")
     return (T.TIMESTAMPNTZ if name == "timestamp_ntz" else _PLAIN[name]).into_expr()
-
-
-def type_of(node: exp.Expr) -> Type:
-    return node.type or named("unknown")
 
 
 def family(subject: exp.Expr) -> str:

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import formats
 from veritable.dialects.shared.decimals import at_scale

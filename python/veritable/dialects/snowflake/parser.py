@@ -9,7 +9,7 @@ from sqlglot.dialects.snowflake import Snowflake
 from sqlglot.parsers.snowflake import SnowflakeParser
 from sqlglot.tokenizer_core import TokenType
 
-from veritable.dialects.shared.signatures import WINDOW_FUNCTION_NAMES, aggregate_builders, call, without_dual
+from veritable.dialects.shared.parser import WINDOW_FUNCTION_NAMES, aggregate_builders, call, without_dual
 
 _AGGREGATES = (
     *("SUM", "AVG", "MIN", "MAX", "MIN_BY", "MAX_BY", "ANY_VALUE", "COUNT_IF", "MEDIAN", "MODE"),
@@ -56,5 +56,5 @@ class _Parser(SnowflakeParser):
         return call("CHARINDEX", node.args["substr"], node.this, node.args.get("position"))
 
 
-class VeritableSnowflake(Snowflake):
+class PlainSnowflake(Snowflake):
     Parser = _Parser

@@ -9,12 +9,13 @@ from veritable.dialects.postgres import types as pg
 from veritable.dialects.postgres.casts import cast_type, convert
 from veritable.dialects.postgres.parser import PlainPostgres
 from veritable.dialects.rules import Rules
-from veritable.dialects.shared import common, types
+from veritable.dialects.shared import types
+from veritable.dialects.shared.aggregates import AGGREGATES, WINDOW_FUNCTIONS
 from veritable.dialects.shared.overloads import Overloads, Parameter
 from veritable.dialects.shared.types import T, kind_of
 
 RULES = Rules(PlainPostgres, storage_type=pg.storage_type, warehouse_type=pg.warehouse_type)
-RULES.agree(*common.AGGREGATES, *common.WINDOW_FUNCTIONS, exp.AnyValue)
+RULES.agree(*AGGREGATES, *WINDOW_FUNCTIONS, exp.AnyValue)
 
 _NAIVE = types.TIMESTAMPS - types.ZONED_TIMESTAMPS
 _WORDS = {

@@ -8,26 +8,15 @@ from collections.abc import Sequence
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import json
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.spark.casts import (
-    cast,
-    each,
-    enclosed,
-    entry_parts,
-    let,
-    members,
-    or_raise,
-    packed,
-    to,
-    typed,
-    unless_null,
-)
-from veritable.dialects.spark.functions import RULES, defines, function
-from veritable.dialects.spark.parser import VeritableSpark
+from veritable.dialects.shared.nulls import unless_null
+from veritable.dialects.shared.types import type_of
+from veritable.dialects.spark.base import RULES, defines, function
+from veritable.dialects.spark.casts import cast, each, enclosed, entry_parts, let, members, or_raise, packed, to, typed
+from veritable.dialects.spark.parser import PlainSpark
 from veritable.dialects.spark.types import (
     DATETIME,
     FLOATING,
@@ -39,7 +28,6 @@ from veritable.dialects.spark.types import (
     fields,
     map_value,
     named,
-    type_of,
 )
 
 # Spark's reader also takes single quotes, and ignores what follows the first value.
@@ -101,7 +89,7 @@ def schema_type(node: exp.Expr) -> Type:
     text = literal_format(node, "a schema")
     for spelt in (text, f"STRUCT<{text}>"):
         try:
-            return Type.from_str(spelt, dialect=VeritableSpark)
+            return Type.from_str(spelt, dialect=PlainSpark)
         except SqlglotError:
             continue
     refuse(node, f"the schema '{text}'")

@@ -9,7 +9,7 @@ from sqlglot.dialects.mysql import MySQL
 from sqlglot.parsers.mysql import MySQLParser
 from sqlglot.tokenizer_core import TokenType
 
-from veritable.dialects.shared.signatures import WINDOW_FUNCTION_NAMES, aggregate_builders, call, without_dual
+from veritable.dialects.shared.parser import WINDOW_FUNCTION_NAMES, aggregate_builders, call, without_dual
 
 _KEPT = (*WINDOW_FUNCTION_NAMES, "COUNT", "GROUPING", "MOD")
 _AGGREGATES = (
@@ -102,7 +102,7 @@ class _Parser(MySQLParser):
         return None
 
 
-class VeritableMySQL(MySQL):
+class PlainMySQL(MySQL):
     Parser = _Parser
 
     def to_json_path(self, path: exp.Expr | None) -> exp.Expr | None:

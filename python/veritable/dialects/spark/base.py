@@ -1,4 +1,4 @@
-"""Declaring Spark's functions: the types that each takes and gives, and its DuckDB SQL."""
+"""Spark's rule set, and how the other modules declare a function: what it takes and gives, and its DuckDB SQL."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import Over, Rules, refuse, unknown_function
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.types import type_of
 from veritable.dialects.spark.casts import coerce, plain_cast, typed
-from veritable.dialects.spark.parser import AGGREGATE_NAMES, VeritableSpark
+from veritable.dialects.spark.parser import AGGREGATE_NAMES, PlainSpark
 from veritable.dialects.spark.types import (
     DATETIME,
     FLOATING,
@@ -25,11 +25,10 @@ from veritable.dialects.spark.types import (
     family,
     named,
     storage_type,
-    type_of,
     widest,
 )
 
-RULES = Rules(parser=VeritableSpark, storage_type=storage_type, common_type=common_type)
+RULES = Rules(parser=PlainSpark, storage_type=storage_type, common_type=common_type)
 
 # A template for `listed`, or a function of the arguments after their implied casts. None refuses them.
 Body = str | Macro | Callable[..., exp.Expr | None]

@@ -8,8 +8,8 @@ from dataclasses import replace
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, is_safe, or_raise
 from veritable.dialects.bigquery.casts import as_text, convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, is_safe, or_raise
 from veritable.dialects.bigquery.zones import to_utc, to_zone
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import refuse

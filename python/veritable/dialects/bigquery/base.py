@@ -12,12 +12,13 @@ from veritable.dialects.bigquery.casts import OR_RAISE, convert
 from veritable.dialects.bigquery.parser import PlainBigQuery
 from veritable.dialects.duck import Duck, duck
 from veritable.dialects.rules import Rules
-from veritable.dialects.shared import common, types
+from veritable.dialects.shared import types
+from veritable.dialects.shared.aggregates import AGGREGATES, WINDOW_FUNCTIONS
 from veritable.dialects.shared.overloads import Overloads, Parameter
 from veritable.dialects.shared.types import T
 
 RULES = Rules(PlainBigQuery, storage_type=bq.storage_type, warehouse_type=bq.warehouse_type)
-RULES.agree(*common.AGGREGATES, *common.WINDOW_FUNCTIONS, exp.Struct, exp.WeekStart)
+RULES.agree(*AGGREGATES, *WINDOW_FUNCTIONS, exp.Struct, exp.WeekStart)
 
 _RAISING = re.compile(r"\berror\(")
 _WORDS = {

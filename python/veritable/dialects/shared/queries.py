@@ -1,0 +1,39 @@
+"""Reading and reshaping the clauses of a query."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+
+from veritable.dialects.shared.types import typed
+
+
+def columns_of(query: exp.Expr, table: str) -> list[exp.Expr]:
+    """Typed references to the query's columns by position, once `derived` has named it `table`."""
+    selects = query.selects if isinstance(query, exp.Query) else []
+    return [typed(exp.column(f"vt_{index}", table), item.type) for index, item in enumerate(selects)]
+
+
+def derived(query: exp.Expr, table: str) -> exp.Subquery:
+    names = [exp.to_identifier(column.name) for column in columns_of(query, table)]
+    return exp.Subquery(this=query, alias=exp.TableAlias(this=exp.to_identifier(table), columns=names))
+
+
+def is_recursive(operation: exp.Expr) -> bool:
+    """Whether this set operation is the body of a CTE that reads itself."""
+    cte = operation.parent
+    tables = operation.expression.find_all(exp.Table)
+    return isinstance(cte, exp.CTE) and any(table.name == cte.alias and not table.db for table in tables)
+
+
+def sort_by_aliases(select: exp.Select) -> None:
+    """Inside a sort key's expression, makes a result's name hide an input's column. In DuckDB it is the reverse."""
+    results = {item.alias: item.this for item in select.expressions if isinstance(item, exp.Alias)}
+    for key in select.args["order"].expressions if select.args.get("order") else ():
+        for column in list(key.find_all(exp.Column)):
+            if (
+                column is not key.this
+                and not column.table
+                and column.name in results
+                and column.parent_select is select
+            ):
+                column.replace(results[column.name].copy())
