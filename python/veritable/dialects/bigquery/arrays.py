@@ -169,7 +169,6 @@ FUNCTIONS.define(
         "array_to_string(array, string, string) -> string": lambda _, array, separator, null: arrays.JOINED(
             duck("list_transform({0}, lambda vt_text: coalesce(vt_text, {1}))", array, null), separator
         ),
-        "generate_array(number, number) -> common[]": _numbers,
-        "generate_array(number, number, number) -> common[]": _numbers,
+        "generate_array(number, number, number?) -> common[]": _numbers,
     }
 )

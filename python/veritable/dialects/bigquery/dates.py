@@ -163,7 +163,7 @@ def _text_in_zone(node: exp.Expr, text: exp.Expr, zone: exp.Expr) -> exp.Expr:
 
 
 for _word, _kind in {"date": T.DATE, "datetime": bq.DATETIME, "time": T.TIME, "timestamp": bq.TIMESTAMP}.items():
-    FUNCTIONS.define({f"current_{_word}({zone}) -> {_word}": _now(_kind) for zone in ("", "string")})
+    FUNCTIONS.define({f"current_{_word}(string?) -> {_word}": _now(_kind)})
     FUNCTIONS.define({f"{_word}(moment) -> {_word}": _local(_kind)})
     FUNCTIONS.define({f"{_word}(string) -> {_word}": _date_of_text if _kind == T.DATE else _read_as(_kind)})
     if _kind != bq.TIMESTAMP:
@@ -211,8 +211,7 @@ FUNCTIONS.define(
         "timestamp(string, string) -> timestamp": _text_in_zone,
         "unix_date(date) -> int": "{0} - DATE '1970-01-01'",
         "date_from_unix_date(int) -> date": "DATE '1970-01-01' + CAST({0} AS INTEGER)",
-        "last_day(datetime) -> date": _last_day,
-        "last_day(datetime, string) -> date": _last_day,
+        "last_day(datetime, string?) -> date": _last_day,
         "generate_date_array(date, date) -> date[]": _series(T.DATE),
         "generate_date_array(date, date, int, string) -> date[]": _series(T.DATE),
         "generate_timestamp_array(timestamp, timestamp, int, string) -> timestamp[]": _series(bq.TIMESTAMP),

@@ -130,6 +130,6 @@ def _fingerprint() -> Macro:
     return Macro("farm_fingerprint", "digits", f"list_transform([{reversed_bytes}], lambda vt_hex: {signed})[1]")
 
 
-@FUNCTIONS.form("farm_fingerprint(string) -> int", "farm_fingerprint(bytes) -> int")
+@FUNCTIONS.function("farm_fingerprint(string) -> int", "farm_fingerprint(bytes) -> int")
 def _farm_fingerprint(node: exp.Expr, value: exp.Expr) -> exp.Expr:
     return _fingerprint()(duck("hex({0})", value))

@@ -187,7 +187,7 @@ def _specified(node: exp.Expr, specifier: str, value: exp.Expr) -> exp.Expr:
     return WITH_THOUSANDS(duck("printf({0}, {1})", specifier.replace("'", ""), value))
 
 
-@FUNCTIONS.form("format(string) -> string", "format(string, any...) -> string")
+@FUNCTIONS.function("format(string, any?...) -> string")
 def _format(node: exp.Expr, template: exp.Expr, *values: exp.Expr) -> exp.Expr:
     pieces = _SPECIFIER.split(literal_format(template, "FORMAT"))
     if sum(piece != "%%" for piece in pieces[1::2]) != len(values):

@@ -56,15 +56,14 @@ def _elements(node: exp.Expr, document: exp.Expr, path: exp.Expr | None = None) 
 
 
 for _word in ("string", "json"):
-    for _path in ("", ", string"):
-        FUNCTIONS.define(
-            {
-                f"json_value|json_extract_scalar({_word}{_path}) -> string": _value,
-                f"json_value_array|json_extract_string_array({_word}{_path}) -> string[]": _values,
-                f"json_query|json_extract({_word}{_path}) -> {_word}": _query,
-                f"json_query_array|json_extract_array({_word}{_path}) -> {_word}[]": _elements,
-            }
-        )
+    FUNCTIONS.define(
+        {
+            f"json_value|json_extract_scalar({_word}, string?) -> string": _value,
+            f"json_value_array|json_extract_string_array({_word}, string?) -> string[]": _values,
+            f"json_query|json_extract({_word}, string?) -> {_word}": _query,
+            f"json_query_array|json_extract_array({_word}, string?) -> {_word}[]": _elements,
+        }
+    )
 
 
 def member(document: exp.Expr, key: exp.Expr) -> exp.Expr:
@@ -134,8 +133,7 @@ FUNCTIONS.define(
         ),
         "to_json_string(any) -> string": lambda _, value: json_text(value),
         "to_json(any) -> json": lambda _, value: duck("coalesce({0}, 'null'::JSON)", _as_json(value)),
-        "json_array() -> json": "json_array()",
-        "json_array(any...) -> json": lambda _, *values: listed("json_array({all})", list(map(_as_json, values))),
+        "json_array(any?...) -> json": lambda _, *values: listed("json_array({all})", list(map(_as_json, values))),
         "json_object() -> json": "json_object()",
         "json_object(string, any...) -> json": lambda _, *parts: listed(
             "json_object({all})", [_as_json(part) if at % 2 else part for at, part in enumerate(parts)]

@@ -152,9 +152,9 @@ FUNCTIONS.define(
     {"div(number, number) -> common": _whole_division("//"), "mod(number, number) -> common": _whole_division("%")}
 )
 for _names, _function in {"round": "round", "trunc": "trunc", "floor": "floor", "ceil|ceiling": "ceil"}.items():
-    for _more in ("", ", int") if _function in ("round", "trunc") else ("",):
-        FUNCTIONS.define({f"{_names}(numeric{_more}) -> $0": _rounding(_function)})
-        FUNCTIONS.define({f"{_names}(float{_more}) -> float": _rounding(_function)})
+    _more = ", int?" if _function in ("round", "trunc") else ""
+    FUNCTIONS.define({f"{_names}(numeric{_more}) -> $0": _rounding(_function)})
+    FUNCTIONS.define({f"{_names}(float{_more}) -> float": _rounding(_function)})
 
 _LOGARITHM = "Argument to a logarithm must be positive"
 _INEXACT = {

@@ -85,7 +85,7 @@ def _count(node: exp.Count) -> exp.Expr | None:
     return count_of_rows(values, keys, distinct=True)
 
 
-@FUNCTIONS.aggregate("group_concat(any, text) text")
+@FUNCTIONS.aggregate("group_concat(any, text) -> text")
 def _group_concat(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Expr:
     parts = aggregated(argument)
     text = as_text(parts.value)
@@ -104,12 +104,12 @@ def _group_concat(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Ex
     return _WITHIN_MAX_LENGTH(duck(template, pairs, separator))
 
 
-@FUNCTIONS.aggregate("json_arrayagg(any) json")
+@FUNCTIONS.aggregate("json_arrayagg(any) -> json")
 def _json_array(over: Over, value: exp.Expr) -> exp.Expr:
     return duck("to_json({0})", over(duck("list({0})", as_json_value(value))))
 
 
-@FUNCTIONS.aggregate("json_objectagg(text, json_value) json")
+@FUNCTIONS.aggregate("json_objectagg(text, json_value) -> json")
 def _json_object(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
     """The last value of a key stays."""
     template = """to_json(map_from_entries(list_transform([{0}], lambda vt_all:
@@ -120,7 +120,7 @@ def _json_object(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
 
 
 def _bits(function: str, of_nothing: int) -> None:
-    @FUNCTIONS.aggregate(f"{function}(any) unsigned")
+    @FUNCTIONS.aggregate(f"{function}(any) -> unsigned")
     def bits(over: Over, value: exp.Expr) -> exp.Expr:
         return duck(f"coalesce({{0}}, {of_nothing}::UBIGINT)", over(duck(f"{function}({{0}})", as_unsigned(value))))
 
@@ -131,13 +131,13 @@ _bits("bit_xor", 0)
 
 FUNCTIONS.define(
     {
-        "sum(number) computed": "sum({0})",
-        "min(any) first": lambda value: extreme_by_key("min", value, key),
-        "max(any) first": lambda value: extreme_by_key("max", value, key),
-        "any_value(any) first": "first({0})",
-        "std|stddev|stddev_pop(double) double": "stddev_pop({0})",
-        "stddev_samp(double) double": "stddev_samp({0})",
-        "variance|var_pop(double) double": "var_pop({0})",
-        "var_samp(double) double": "var_samp({0})",
+        "sum(number)": "sum({0})",
+        "min(any) -> first": lambda value: extreme_by_key("min", value, key),
+        "max(any) -> first": lambda value: extreme_by_key("max", value, key),
+        "any_value(any) -> first": "first({0})",
+        "std|stddev|stddev_pop(double) -> double": "stddev_pop({0})",
+        "stddev_samp(double) -> double": "stddev_samp({0})",
+        "variance|var_pop(double) -> double": "var_pop({0})",
+        "var_samp(double) -> double": "var_samp({0})",
     }
 )

@@ -9,8 +9,8 @@ from veritable.dialects.mysql.collation import comparable
 from veritable.dialects.mysql.parser import PlainMySQL
 from veritable.dialects.mysql.types import Family
 from veritable.dialects.rules import Rules
+from veritable.dialects.shared.catalogue import Catalogue
 from veritable.dialects.shared.coercion import Coercion
-from veritable.dialects.shared.signatures import Catalogue
 from veritable.dialects.shared.types import T
 
 RULES = Rules(parser=PlainMySQL, storage_type=types.storage_type, warehouse_type=types.warehouse_type)

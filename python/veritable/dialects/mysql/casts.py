@@ -159,12 +159,12 @@ def _extreme(function: str, values: tuple[exp.Expr, ...]) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "coalesce(any...) common": COERCION.coalesce,
-        "ifnull(any, any) common": COERCION.coalesce,
-        "if(any, any, any?) branches": COERCION.choice,
-        "nullif(any, any) first": COERCION.nullif,
-        "isnull(any) bool": "{0} IS NULL",
-        "greatest(any, any...) common": lambda *values: _extreme("greatest", values),
-        "least(any, any...) common": lambda *values: _extreme("least", values),
+        "coalesce(any...) -> common": COERCION.coalesce,
+        "ifnull(any, any) -> common": COERCION.coalesce,
+        "if(any, any, any?) -> branches": COERCION.choice,
+        "nullif(any, any) -> first": COERCION.nullif,
+        "isnull(any) -> bool": "{0} IS NULL",
+        "greatest(any, any...) -> common": lambda *values: _extreme("greatest", values),
+        "least(any, any...) -> common": lambda *values: _extreme("least", values),
     }
 )

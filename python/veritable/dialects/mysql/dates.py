@@ -164,7 +164,7 @@ def _week_mode(mode: exp.Expr) -> int:
     return number & 7
 
 
-@FUNCTIONS.function("yearweek(date, int=0) int")
+@FUNCTIONS.function("yearweek(date, int=0) -> int")
 def _yearweek(day: exp.Expr, mode: exp.Expr) -> exp.Expr:
     within_year = {0: 2, 1: 3, 4: 6, 5: 7}.get(_week_mode(mode), _week_mode(mode))
     return duck("{0} * 100 + {1}", _week(day, within_year, "year"), _week(day, within_year, "week"))
@@ -187,7 +187,7 @@ _EXTRACTED = {
 }
 
 
-@FUNCTIONS.function("extract(any, any) int")
+@FUNCTIONS.function("extract(any, any) -> int")
 def _extract(unit: exp.Expr, moment: exp.Expr) -> exp.Expr:
     name = unit.name.lower()
     if name in _CLOCK_PARTS and family(moment) not in DATED:
@@ -208,7 +208,7 @@ def _unix_timestamp_type(node: exp.Expr) -> exp.DataType | exp.DType:
     return decimal_type(12, digits) if digits else T.BIGINT
 
 
-@FUNCTIONS.function("unix_timestamp(datetime?) computed")
+@FUNCTIONS.function("unix_timestamp(datetime?)")
 def _unix_timestamp(moment: exp.Expr | None = None) -> exp.Expr:
     """0 outside the range of a TIMESTAMP."""
     if moment is None:
@@ -217,7 +217,7 @@ def _unix_timestamp(moment: exp.Expr | None = None) -> exp.Expr:
     return duck("CASE WHEN year({0}) NOT BETWEEN 1970 AND 3000 THEN 0 ELSE {1} END", moment, seconds)
 
 
-@FUNCTIONS.function("from_unixtime(number) datetime")
+@FUNCTIONS.function("from_unixtime(number) -> datetime")
 def _from_unixtime(seconds: exp.Expr) -> exp.Expr:
     moment = "make_timestamp(CAST(CAST({0} AS DECIMAL(24, 6)) * 1000000 AS BIGINT))"
     return duck(f"CASE WHEN {{0}} BETWEEN 0 AND 32536771199 THEN {moment} END", seconds)
@@ -233,7 +233,7 @@ def _in_zone(moment: exp.Expr, zone: exp.Expr, sign: str) -> exp.Expr:
     return dates.utc_to_zone(moment, zone) if sign == "+" else dates.zone_to_utc(moment, zone)
 
 
-@FUNCTIONS.function("convert_tz(datetime, text, text) datetime")
+@FUNCTIONS.function("convert_tz(datetime, text, text) -> datetime")
 def _convert_tz(moment: exp.Expr, source: exp.Expr, target: exp.Expr) -> exp.Expr:
     """A moment outside the range of a TIMESTAMP stays as it is."""
     utc = _in_zone(moment, source, "-")
@@ -241,7 +241,7 @@ def _convert_tz(moment: exp.Expr, source: exp.Expr, target: exp.Expr) -> exp.Exp
     return duck(template, utc, moment, _in_zone(utc, target, "+"))
 
 
-@FUNCTIONS.function("timediff(any, any) time")
+@FUNCTIONS.function("timediff(any, any) -> time")
 def _timediff(a: exp.Expr, b: exp.Expr) -> exp.Expr:
     """Of two datetimes, two dates or two times. Text may be either a datetime or a time."""
     families = {family(a), family(b)} - {Family.NULL}
@@ -285,52 +285,54 @@ RULES.agree(exp.CurrentDate)
 
 FUNCTIONS.define(
     {
-        "now|sysdate|current_timestamp|utc_timestamp|localtime|localtimestamp(any?) datetime": _now,
-        "curtime|current_time|utc_time(any?) time": lambda *digits: as_time(_now(*digits)),
-        "curdate|current_date|utc_date() date": "current_date",
-        "date(date) date": "{0}",
-        "time(time) time": "{0}",
-        "timestamp(datetime) datetime": "{0}",
-        "timestamp(datetime, time) datetime": "{0} + {1}",
-        "date_add|adddate(any, any) computed": lambda moment, interval: _shifted(moment, interval, 1),
-        "date_sub|subdate(any, any) computed": lambda moment, interval: _shifted(moment, interval, -1),
-        "timestampadd(any, any, any) computed": lambda unit, n, moment: _shifted(moment, _interval_of(unit, n), 1),
-        "addtime(any, time) computed": lambda moment, time: _add_time(moment, time, "+"),
-        "subtime(any, time) computed": lambda moment, time: _add_time(moment, time, "-"),
-        "datediff(date, date) int": "{0} - {1}",
-        "timestampdiff(any, datetime, datetime) int": lambda unit, start, end: dates.whole_units_between(
+        "now|sysdate|current_timestamp|utc_timestamp|localtime|localtimestamp(any?) -> datetime": _now,
+        "curtime|current_time|utc_time(any?) -> time": lambda *digits: as_time(_now(*digits)),
+        "curdate|current_date|utc_date() -> date": "current_date",
+        "date(date) -> date": "{0}",
+        "time(time) -> time": "{0}",
+        "timestamp(datetime) -> datetime": "{0}",
+        "timestamp(datetime, time) -> datetime": "{0} + {1}",
+        "date_add|adddate(any, any)": lambda moment, interval: _shifted(moment, interval, 1),
+        "date_sub|subdate(any, any)": lambda moment, interval: _shifted(moment, interval, -1),
+        "timestampadd(any, any, any)": lambda unit, n, moment: _shifted(moment, _interval_of(unit, n), 1),
+        "addtime(any, time)": lambda moment, time: _add_time(moment, time, "+"),
+        "subtime(any, time)": lambda moment, time: _add_time(moment, time, "-"),
+        "datediff(date, date) -> int": "{0} - {1}",
+        "timestampdiff(any, datetime, datetime) -> int": lambda unit, start, end: dates.whole_units_between(
             start, end, _unit(start, unit.name)
         ),
         **{
-            f"{part}(date) int": f"{part}({{0}})"
+            f"{part}(date) -> int": f"{part}({{0}})"
             for part in ("year", "quarter", "month", "day", "dayofmonth", "dayofyear")
         },
-        **{f"{part}(any) int": body for part, body in _CLOCK_PARTS.items()},
-        "dayofweek(date) int": "dayofweek({0}) + 1",
-        "weekday(date) int": "isodow({0}) - 1",
-        "dayname(date) new_text": "dayname({0})",
-        "monthname(date) new_text": "monthname({0})",
-        "week(date, int=0) int": lambda day, mode: _week(day, _week_mode(mode), "week"),
-        "weekofyear(date) int": "weekofyear({0})",
-        "last_day(date) date": "last_day({0})",
-        "to_days(date) int": f"{{0}} - DATE '1970-01-01' + {_EPOCH_DAY}",
-        "to_seconds(datetime) int": f"epoch_us(date_trunc('second', {{0}})) // 1000000 + {_EPOCH_DAY * 86400}",
-        "from_days(int) date": f"CASE WHEN {{0}} < 366 THEN error('cannot translate FROM_DAYS of a zero date')"
+        **{f"{part}(any) -> int": body for part, body in _CLOCK_PARTS.items()},
+        "dayofweek(date) -> int": "dayofweek({0}) + 1",
+        "weekday(date) -> int": "isodow({0}) - 1",
+        "dayname(date) -> new_text": "dayname({0})",
+        "monthname(date) -> new_text": "monthname({0})",
+        "week(date, int=0) -> int": lambda day, mode: _week(day, _week_mode(mode), "week"),
+        "weekofyear(date) -> int": "weekofyear({0})",
+        "last_day(date) -> date": "last_day({0})",
+        "to_days(date) -> int": f"{{0}} - DATE '1970-01-01' + {_EPOCH_DAY}",
+        "to_seconds(datetime) -> int": f"epoch_us(date_trunc('second', {{0}})) // 1000000 + {_EPOCH_DAY * 86400}",
+        "from_days(int) -> date": f"CASE WHEN {{0}} < 366 THEN error('cannot translate FROM_DAYS of a zero date')"
         f" ELSE DATE '1970-01-01' + CAST({{0}} - {_EPOCH_DAY} AS INTEGER) END",
-        "makedate(int, int) date": "CASE WHEN {1} > 0 AND {0} BETWEEN 0 AND 9999 THEN make_date({0} + CASE"
+        "makedate(int, int) -> date": "CASE WHEN {1} > 0 AND {0} BETWEEN 0 AND 9999 THEN make_date({0} + CASE"
         " WHEN {0} < 70 THEN 2000 WHEN {0} < 100 THEN 1900 ELSE 0 END, 1, 1) + CAST({1} - 1 AS INTEGER) END",
-        "maketime(int, int, number) time": lambda *parts: _TIME_OF(
+        "maketime(int, int, number) -> time": lambda *parts: _TIME_OF(
             duck(
                 "CASE WHEN {1} BETWEEN 0 AND 59 AND {2} >= 0 AND {2} < 60"
                 " THEN CASE WHEN {0} < 0 THEN -1e6 ELSE 1e6 END * (abs({0}) * 3600 + {1} * 60 + {2}) END",
                 *parts,
             )
         ),
-        "sec_to_time(any) time": lambda seconds: _TIME_OF(duck("{0} * 1e6", as_number(seconds))),
-        "time_to_sec(time) int": "epoch_us({0}) // 1000000",
-        "from_unixtime(number, any) new_text": lambda seconds, pattern: date_format(_from_unixtime(seconds), pattern),
-        "period_diff(int, int) int": lambda a, b: duck("{0} - {1}", _MONTHS_OF_PERIOD(a), _MONTHS_OF_PERIOD(b)),
-        "period_add(int, int) int": lambda period, months: duck(
+        "sec_to_time(any) -> time": lambda seconds: _TIME_OF(duck("{0} * 1e6", as_number(seconds))),
+        "time_to_sec(time) -> int": "epoch_us({0}) // 1000000",
+        "from_unixtime(number, any) -> new_text": lambda seconds, pattern: date_format(
+            _from_unixtime(seconds), pattern
+        ),
+        "period_diff(int, int) -> int": lambda a, b: duck("{0} - {1}", _MONTHS_OF_PERIOD(a), _MONTHS_OF_PERIOD(b)),
+        "period_add(int, int) -> int": lambda period, months: duck(
             "({0} + {1}) // 12 * 100 + ({0} + {1}) % 12 + 1", _MONTHS_OF_PERIOD(period), months
         ),
     }

@@ -81,13 +81,13 @@ def _parts_read(pattern: exp.Expr) -> set[str]:
     return {piece.sets for piece in _pieces(pattern, "STR_TO_DATE") if isinstance(piece, Element)} - {""}
 
 
-@FUNCTIONS.function("date_format(datetime, any) new_text")
+@FUNCTIONS.function("date_format(datetime, any) -> new_text")
 def date_format(moment: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     pieces = _pieces(pattern, "DATE_FORMAT")
     return formats.print_time(moment, pieces) if pieces else duck("CAST(NULL AS VARCHAR)")
 
 
-@FUNCTIONS.function("time_format(time, any) new_text")
+@FUNCTIONS.function("time_format(time, any) -> new_text")
 def _time_format(time: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     if _parts_read(pattern) - {*_TIME_PARTS, "afternoon"}:
         refuse(pattern, "TIME_FORMAT with a part of a date")
@@ -104,7 +104,7 @@ def _str_to_date_type(node: exp.Expr) -> exp.DataType | exp.DType | None:
     return T.INTERVAL if parts <= {*_TIME_PARTS, "afternoon"} else datetime_type(6 if "microsecond" in parts else 0)
 
 
-@FUNCTIONS.function("str_to_date(text, any) computed")
+@FUNCTIONS.function("str_to_date(text, any)")
 def _str_to_date(text: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     """Blanks before a part, and anything after the last, are skipped. A date that lacks a part is NULL."""
     blanks = Element("", reads=r"\s*")

@@ -95,7 +95,7 @@ def _matches(document: exp.Expr, node: exp.Expr) -> exp.Expr:
     return duck("list_filter({0}, lambda vt_item: vt_item IS NOT NULL)", values)
 
 
-@FUNCTIONS.function("json_extract(json, any...) json")
+@FUNCTIONS.function("json_extract(json, any...) -> json")
 def _extract(document: exp.Expr, *paths: exp.Expr) -> exp.Expr:
     """With a wildcard or several paths, an array of what is found."""
     if len(paths) == 1 and "[*]" not in _path(paths[0]):
@@ -124,27 +124,27 @@ def _member_of(node: exp.Expr) -> exp.Expr:
     return _CONTAINS(as_json(node.expression), as_json_value(node.this))
 
 
-@FUNCTIONS.function("json_unquote(any) json_text")
+@FUNCTIONS.function("json_unquote(any) -> json_text")
 def _unquote(value: exp.Expr) -> exp.Expr:
     if family(value) is Family.JSON:
         return json_unquoted(value)
     return duck("""CASE WHEN {0} LIKE '"%"' THEN CAST({0} AS JSON) ->> '$' ELSE {0} END""", as_text(value))
 
 
-@FUNCTIONS.function("json_value(json, any) json_text")
+@FUNCTIONS.function("json_value(json, any) -> json_text")
 def _value(document: exp.Expr, path: exp.Expr) -> exp.Expr:
     value = _at(document, path)
     value.type = T.JSON
     return duck("CASE WHEN json_type({0}) <> 'NULL' THEN {1} END", value, json_unquoted(value.copy()))
 
 
-@FUNCTIONS.function("vt_json_returning(any, any) first")
+@FUNCTIONS.function("vt_json_returning(any, any) -> first")
 def _returning(converted: exp.Expr, text: exp.Expr) -> exp.Expr:
     """MySQL has its own ways with a value that does not fit, by type and by function."""
     return _FITTING(converted, text, _FORMS.get(family(converted), "(?s).*"))
 
 
-@FUNCTIONS.function("json_contains_path(json, any, any...) bool")
+@FUNCTIONS.function("json_contains_path(json, any, any...) -> bool")
 def _contains_path(document: exp.Expr, mode: exp.Expr, *paths: exp.Expr) -> exp.Expr:
     connector = {"one": " OR ", "all": " AND "}.get((text_literal(mode) or "").lower())
     if connector is None:
@@ -153,7 +153,7 @@ def _contains_path(document: exp.Expr, mode: exp.Expr, *paths: exp.Expr) -> exp.
     return duck("CASE WHEN {0} IS NOT NULL THEN {1} END", document, listed("{all}", tests, connector))
 
 
-@FUNCTIONS.function("json_object(any?...) json")
+@FUNCTIONS.function("json_object(any?...) -> json")
 def _object(*arguments: exp.Expr) -> exp.Expr:
     names = [text_literal(name) for name in arguments[::2]]
     if len(arguments) % 2 or None in names or len(set(names)) < len(names):
@@ -163,21 +163,21 @@ def _object(*arguments: exp.Expr) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "json_array(json_value?...) json": "json_array({all})",
-        "json_quote(text) json_text": "CAST(to_json({0}) AS VARCHAR)",
-        "json_valid(any) bool": lambda value: duck(
+        "json_array(json_value?...) -> json": "json_array({all})",
+        "json_quote(text) -> json_text": "CAST(to_json({0}) AS VARCHAR)",
+        "json_valid(any) -> bool": lambda value: duck(
             "json_valid({0})", as_json(value) if family(value) is Family.JSON else as_text(value)
         ),
-        "json_type(json) json_text": _TYPE,
-        "json_length(json, any?) int": lambda document, path=None: _LENGTH(_at(document, path)),
-        "json_keys(json, any?) json": lambda document, path=None: _KEYS(_at(document, path)),
-        "json_contains(json, json, any?) bool": lambda whole, part, path=None: _CONTAINS(_at(whole, path), part),
-        "json_overlaps(json, json) bool": lambda a, b: duck("list_has_any({0}, {1})", _SCALARS(a), _SCALARS(b)),
-        "vt_json_rows(json, any) json": lambda document, path: duck("unnest({0})", _matches(document, path)),
-        "vt_json_row_numbers(json, any) unsigned": lambda document, path: duck(
+        "json_type(json) -> json_text": _TYPE,
+        "json_length(json, any?) -> int": lambda document, path=None: _LENGTH(_at(document, path)),
+        "json_keys(json, any?) -> json": lambda document, path=None: _KEYS(_at(document, path)),
+        "json_contains(json, json, any?) -> bool": lambda whole, part, path=None: _CONTAINS(_at(whole, path), part),
+        "json_overlaps(json, json) -> bool": lambda a, b: duck("list_has_any({0}, {1})", _SCALARS(a), _SCALARS(b)),
+        "vt_json_rows(json, any) -> json": lambda document, path: duck("unnest({0})", _matches(document, path)),
+        "vt_json_row_numbers(json, any) -> unsigned": lambda document, path: duck(
             "generate_subscripts({0}, 1)", _matches(document, path)
         ),
-        "vt_json_cell(json, any) new_text": lambda row, path: json.SCALAR_TEXT(_at(row, path)),
+        "vt_json_cell(json, any) -> new_text": lambda row, path: json.SCALAR_TEXT(_at(row, path)),
     }
 )
 

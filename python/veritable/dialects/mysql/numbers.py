@@ -186,7 +186,7 @@ def _whole_type(node: exp.Expr) -> exp.DataType | None:
     return decimal_type(exact_shape(kind).whole + 1, 0) if family_of(kind) is Family.DECIMAL else kind
 
 
-@FUNCTIONS.function("format(number, any) new_text")
+@FUNCTIONS.function("format(number, any) -> new_text")
 def _format(value: exp.Expr, places: exp.Expr) -> exp.Expr:
     count = literal_integer(places)
     if count is None:
@@ -199,26 +199,29 @@ def _format(value: exp.Expr, places: exp.Expr) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "round(number, int=0) computed": lambda value, places: _to_places("round", value, places),
-        "truncate(number, int) computed": lambda value, places: _to_places("trunc", value, places),
-        "ceil|ceiling(number) computed": lambda value: _whole("ceil", value),
-        "floor(number) computed": lambda value: _whole("floor", value),
-        "abs(number) number": lambda x: duck("abs({0}::BIGINT)" if kind_of(x) == T.INT else "abs({0})", x),
-        "sign(number) int": "sign({0})",
-        "pow|power(double, double) double": lambda base, power: _FINITE(duck("pow({0}, {1})", base, power)),
-        "exp(double) double": lambda value: _FINITE(duck("exp({0})", value)),
-        "sqrt(double) double": "sqrt(CASE WHEN {0} >= 0 THEN {0} END)",
-        "ln|log(double) double": _LOGARITHM,
-        "log(double, double) double": lambda base, x: duck("{0} / nullif({1}, 0)", _LOGARITHM(x), _LOGARITHM(base)),
-        "log2(double) double": "log2(CASE WHEN {0} > 0 THEN {0} END)",
-        "log10(double) double": "log10(CASE WHEN {0} > 0 THEN {0} END)",
-        "asin(double) double": "asin(CASE WHEN abs({0}) <= 1 THEN {0} END)",
-        "acos(double) double": "acos(CASE WHEN abs({0}) <= 1 THEN {0} END)",
-        "cot(double) double": lambda angle: _FINITE(duck("1 / tan({0})", angle)),
-        "atan|atan2(double, double) double": "atan2({0}, {1})",
-        **{f"{name}(double) double": f"{name}({{0}})" for name in ("sin", "cos", "tan", "atan", "degrees", "radians")},
-        "pi() double": "pi()",
-        "rand() double": "random()",
-        "bit_count(any) int": lambda value: duck("bit_count(CAST({0} AS HUGEINT))", as_unsigned(value)),
+        "round(number, int=0)": lambda value, places: _to_places("round", value, places),
+        "truncate(number, int)": lambda value, places: _to_places("trunc", value, places),
+        "ceil|ceiling(number)": lambda value: _whole("ceil", value),
+        "floor(number)": lambda value: _whole("floor", value),
+        "abs(number) -> number": lambda x: duck("abs({0}::BIGINT)" if kind_of(x) == T.INT else "abs({0})", x),
+        "sign(number) -> int": "sign({0})",
+        "pow|power(double, double) -> double": lambda base, power: _FINITE(duck("pow({0}, {1})", base, power)),
+        "exp(double) -> double": lambda value: _FINITE(duck("exp({0})", value)),
+        "sqrt(double) -> double": "sqrt(CASE WHEN {0} >= 0 THEN {0} END)",
+        "ln|log(double) -> double": _LOGARITHM,
+        "log(double, double) -> double": lambda base, x: duck("{0} / nullif({1}, 0)", _LOGARITHM(x), _LOGARITHM(base)),
+        "log2(double) -> double": "log2(CASE WHEN {0} > 0 THEN {0} END)",
+        "log10(double) -> double": "log10(CASE WHEN {0} > 0 THEN {0} END)",
+        "asin(double) -> double": "asin(CASE WHEN abs({0}) <= 1 THEN {0} END)",
+        "acos(double) -> double": "acos(CASE WHEN abs({0}) <= 1 THEN {0} END)",
+        "cot(double) -> double": lambda angle: _FINITE(duck("1 / tan({0})", angle)),
+        "atan|atan2(double, double) -> double": "atan2({0}, {1})",
+        **{
+            f"{name}(double) -> double": f"{name}({{0}})"
+            for name in ("sin", "cos", "tan", "atan", "degrees", "radians")
+        },
+        "pi() -> double": "pi()",
+        "rand() -> double": "random()",
+        "bit_count(any) -> int": lambda value: duck("bit_count(CAST({0} AS HUGEINT))", as_unsigned(value)),
     }
 )

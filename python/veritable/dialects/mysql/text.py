@@ -42,6 +42,7 @@ _SUBSTRING_INDEX = Macro(
         WHEN n < 0 THEN reverse(list_aggregate(string_split(reverse(t), reverse(d))[:-n], 'string_agg', chr(0)))
             .replace(chr(0), d) END""",
 )
+_TO_BASE64 = r"rtrim(regexp_replace(base64({0}), '.{{76}}', '\0' || chr(10), 'g'), chr(10))"
 _FROM_BASE64 = Macro(
     "from_base64",
     "t",
@@ -87,7 +88,7 @@ def _pattern(function: str, subject: exp.Expr, pattern: exp.Expr, options: exp.E
     return (f"(?{flags})" if flags else "") + regex.to_re2(pattern, source, function, spellings)
 
 
-@FUNCTIONS.function("regexp_like(any, any, any?) bool")
+@FUNCTIONS.function("regexp_like(any, any, any?) -> bool")
 def _regexp_like(subject: exp.Expr, pattern: exp.Expr, options: exp.Expr | None = None) -> exp.Expr:
     return duck("regexp_matches({0}, {1})", as_text(subject), _pattern("REGEXP", subject, pattern, options))
 
@@ -95,7 +96,7 @@ def _regexp_like(subject: exp.Expr, pattern: exp.Expr, options: exp.Expr | None 
 RULES.rewrite(exp.RegexpLike)(lambda node: _regexp_like(node.this, node.expression))
 
 
-@FUNCTIONS.function("regexp_substr(any, any, int=1, int=1, any?) text")
+@FUNCTIONS.function("regexp_substr(any, any, int=1, int=1, any?) -> text")
 def _regexp_substr(
     subject: exp.Expr, pattern: exp.Expr, start: exp.Expr, nth: exp.Expr, options: exp.Expr | None = None
 ) -> exp.Expr:
@@ -105,13 +106,13 @@ def _regexp_substr(
     return duck("regexp_extract_all({0}, {1})[CASE WHEN {2} < 1 THEN 1 ELSE {2} END]", as_text(subject), source, nth)
 
 
-@FUNCTIONS.function("regexp_instr(any, any) int")
+@FUNCTIONS.function("regexp_instr(any, any) -> int")
 def _regexp_instr(subject: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     source = _pattern("REGEXP_INSTR", subject, pattern, None)
     return text.match_position(as_text(subject), source)
 
 
-@FUNCTIONS.function("regexp_replace(any, any, text, int=1, int=0, any?) text")
+@FUNCTIONS.function("regexp_replace(any, any, text, int=1, int=0, any?) -> text")
 def _regexp_replace(
     subject: exp.Expr, pattern: exp.Expr, new: exp.Expr, start: exp.Expr, nth: exp.Expr, options: exp.Expr | None = None
 ) -> exp.Expr:
@@ -127,7 +128,7 @@ def _regexp_replace(
     )
 
 
-@FUNCTIONS.function("trim(any, text, text=' ') text")
+@FUNCTIONS.function("trim(any, text, text=' ') -> text")
 def _trim(side: exp.Expr, value: exp.Expr, unwanted: exp.Expr) -> exp.Expr:
     """Removes a whole text repeatedly, where DuckDB removes any of its characters."""
     if len(text_literal(unwanted) or "") == 1:
@@ -144,7 +145,7 @@ def _padded(function: str, value: exp.Expr, length: exp.Expr, fill: exp.Expr) ->
     return listed(padded, [value, duck("CAST({0} AS INTEGER)", length), fill])
 
 
-@FUNCTIONS.function("locate(any, any, int=1) int")
+@FUNCTIONS.function("locate(any, any, int=1) -> int")
 def _locate(part: exp.Expr, value: exp.Expr, start: exp.Expr | None = None) -> exp.Expr:
     part, value = folded(part, value)
     if start is None or literal_integer(start) == 1:
@@ -152,38 +153,38 @@ def _locate(part: exp.Expr, value: exp.Expr, start: exp.Expr | None = None) -> e
     return text.POSITION_FROM(part, value, start)
 
 
-@FUNCTIONS.function("field(any, any...) int")
+@FUNCTIONS.function("field(any, any...) -> int")
 def _field(*values: exp.Expr) -> exp.Expr:
     value, *candidates = comparable(list(values))
     template = "CASE WHEN {0} IS NULL THEN 0 ELSE coalesce(list_position({1}, {0}), 0) END"
     return duck(template, value, listed("[{all}]", candidates))
 
 
-@FUNCTIONS.function("find_in_set(any, any) int")
+@FUNCTIONS.function("find_in_set(any, any) -> int")
 def _find_in_set(value: exp.Expr, members: exp.Expr) -> exp.Expr:
     template = """CASE WHEN {0} IS NULL OR {1} IS NULL THEN NULL WHEN {1} = '' THEN 0
         ELSE coalesce(list_position(string_split({1}, ','), {0}), 0) END"""
     return duck(template, *folded(value, members))
 
 
-@FUNCTIONS.function("strcmp(text, text) int")
+@FUNCTIONS.function("strcmp(text, text) -> int")
 def _strcmp(a: exp.Expr, b: exp.Expr) -> exp.Expr:
     return duck("CAST({0} > {1} AS INTEGER) - CAST({0} < {1} AS INTEGER)", *comparable([a, b]))
 
 
-@FUNCTIONS.function("sha2(binary, any) new_text")
+@FUNCTIONS.function("sha2(binary, any) -> new_text")
 def _sha2(value: exp.Expr, bits: exp.Expr) -> exp.Expr:
     if literal_integer(bits) not in (0, 256):
         refuse(bits, "SHA2 with other than 256 bits")
     return duck("sha256({0})", value)
 
 
-@FUNCTIONS.function("hex(any) new_text")
+@FUNCTIONS.function("hex(any) -> new_text")
 def _hex(value: exp.Expr) -> exp.Expr:
     return duck("hex({0})", as_unsigned(value) if family(value) in NUMERIC else as_binary(value))
 
 
-@FUNCTIONS.function("conv(text, any, any) new_text")
+@FUNCTIONS.function("conv(text, any, any) -> new_text")
 def _conv(digits: exp.Expr, source: exp.Expr, target: exp.Expr) -> exp.Expr:
     readers = {2: ("0b0", "[01]"), 10: ("0", "[0-9]"), 16: ("0x0", "[0-9a-fA-F]")}
     writers = {2: "bin({0})", 10: "CAST({0} AS VARCHAR)", 16: "hex({0})"}
@@ -197,41 +198,41 @@ def _conv(digits: exp.Expr, source: exp.Expr, target: exp.Expr) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "concat(text...) text": text.concatenated,
-        "concat_ws(text, text...) text": "concat_ws({all})",
-        "lower|lcase(text) text": "lower({0})",
-        "upper|ucase(text) text": "replace(upper({0}), 'ẞ', 'ß')",
-        "length|octet_length(binary) int": "octet_length({0})",
-        "bit_length(binary) int": "8 * octet_length({0})",
-        "char_length|character_length(text) int": "length({0})",
-        "left(text, int) text": text.LEFT,
-        "right(text, int) text": text.RIGHT,
-        f"substring(text, int, int={text.TO_THE_END}) text": text.SUBSTRING,
-        "substring_index(text, text, int) text": _SUBSTRING_INDEX,
-        "insert(text, int, int, text) text": _INSERT,
-        "ltrim(text) text": "ltrim({0}, ' ')",
-        "rtrim(text) text": "rtrim({0}, ' ')",
-        "lpad(text, int, text) text": lambda value, length, fill: _padded("lpad", value, length, fill),
-        "rpad(text, int, text) text": lambda value, length, fill: _padded("rpad", value, length, fill),
-        "replace(text, text, text) text": "replace({all})",
-        "repeat(text, int) text": "repeat({all})",
-        "space(int) text": "repeat(' ', {0})",
-        "reverse(text) text": "reverse({0})",
-        "instr(any, any) int": lambda value, part: _locate(part, value),
-        "elt(int, text...) text": lambda n, *texts: duck(
+        "concat(text...) -> text": text.concatenated,
+        "concat_ws(text, text...) -> text": "concat_ws({all})",
+        "lower|lcase(text) -> text": "lower({0})",
+        "upper|ucase(text) -> text": "replace(upper({0}), 'ẞ', 'ß')",
+        "length|octet_length(binary) -> int": "octet_length({0})",
+        "bit_length(binary) -> int": "8 * octet_length({0})",
+        "char_length|character_length(text) -> int": "length({0})",
+        "left(text, int) -> text": text.LEFT,
+        "right(text, int) -> text": text.RIGHT,
+        f"substring(text, int, int={text.TO_THE_END}) -> text": text.SUBSTRING,
+        "substring_index(text, text, int) -> text": _SUBSTRING_INDEX,
+        "insert(text, int, int, text) -> text": _INSERT,
+        "ltrim(text) -> text": "ltrim({0}, ' ')",
+        "rtrim(text) -> text": "rtrim({0}, ' ')",
+        "lpad(text, int, text) -> text": lambda value, length, fill: _padded("lpad", value, length, fill),
+        "rpad(text, int, text) -> text": lambda value, length, fill: _padded("rpad", value, length, fill),
+        "replace(text, text, text) -> text": "replace({all})",
+        "repeat(text, int) -> text": "repeat({all})",
+        "space(int) -> text": "repeat(' ', {0})",
+        "reverse(text) -> text": "reverse({0})",
+        "instr(any, any) -> int": lambda value, part: _locate(part, value),
+        "elt(int, text...) -> text": lambda n, *texts: duck(
             "{0}[CASE WHEN {1} > 0 THEN {1} END]", listed("[{all}]", texts), n
         ),
-        "ascii(binary) int": "CAST('0x0' || left(hex({0}), 2) AS INTEGER)",
-        "char(int) new_text": "CASE WHEN {0} > 127 THEN error('cannot translate CHAR beyond ASCII')"
+        "ascii(binary) -> int": "CAST('0x0' || left(hex({0}), 2) AS INTEGER)",
+        "char(int) -> new_text": "CASE WHEN {0} > 127 THEN error('cannot translate CHAR beyond ASCII')"
         " ELSE coalesce(chr(CAST({0} AS INTEGER)), '') END",
-        "md5(binary) new_text": "md5({0})",
+        "md5(binary) -> new_text": "md5({0})",
         # Not MySQL's, but SQLMesh's macros write it.
-        "sha256(binary) new_text": "sha256({0})",
-        "sha|sha1(binary) new_text": "sha1({0})",
-        "unhex(text) binary": "CASE WHEN regexp_full_match({0}, '[0-9a-fA-F]*') THEN unhex({0}) END",
-        "bin(any) new_text": lambda value: duck("bin({0})", as_unsigned(value)),
-        "to_base64(binary) new_text": r"rtrim(regexp_replace(base64({0}), '.{{76}}', '\0' || chr(10), 'g'), chr(10))",
-        "from_base64(text) binary": lambda value: _FROM_BASE64(duck(r"regexp_replace({0}, '\s', '', 'g')", value)),
-        "uuid() new_text": "CAST(uuid() AS VARCHAR)",
+        "sha256(binary) -> new_text": "sha256({0})",
+        "sha|sha1(binary) -> new_text": "sha1({0})",
+        "unhex(text) -> binary": "CASE WHEN regexp_full_match({0}, '[0-9a-fA-F]*') THEN unhex({0}) END",
+        "bin(any) -> new_text": lambda value: duck("bin({0})", as_unsigned(value)),
+        "to_base64(binary) -> new_text": _TO_BASE64,
+        "from_base64(text) -> binary": lambda value: _FROM_BASE64(duck(r"regexp_replace({0}, '\s', '', 'g')", value)),
+        "uuid() -> new_text": "CAST(uuid() AS VARCHAR)",
     }
 )

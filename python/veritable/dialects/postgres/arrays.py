@@ -112,7 +112,7 @@ def _dimension(template: str) -> Body:
     return translate
 
 
-@FUNCTIONS.form("array_to_string(array, text) -> text", "array_to_string(array, text, text) -> text")
+@FUNCTIONS.function("array_to_string(array, text, text?) -> text")
 def _joined(node: exp.Expr, array: exp.Expr, separator: exp.Expr, null: exp.Expr | None = None) -> exp.Expr:
     _one_dimension(node, array)
     item = as_output(typed(duck("vt_joined"), element_type(array)))
@@ -163,7 +163,7 @@ def _series_type(*bounds: exp.Expr) -> exp.DataType:
     return pg.numeric(common_shape(*map(pg.shape_of, bounds)), pg.common_type([bounds[0], *bounds[2:]]))
 
 
-@FUNCTIONS.form("generate_series(numeric, numeric)", "generate_series(numeric, numeric, numeric)", result=_series_type)
+@FUNCTIONS.function("generate_series(numeric, numeric, numeric?)", result=_series_type)
 def _numeric_series(node: exp.Expr, start: exp.Expr, stop: exp.Expr, step: exp.Expr | None = None) -> exp.Expr:
     scale = pg.shape_of(node).scale
     first, last, by = (unscaled(value, scale) for value in (start, stop, step or exp.Literal.number(1)))
@@ -177,7 +177,7 @@ def _numeric_series(node: exp.Expr, start: exp.Expr, stop: exp.Expr, step: exp.E
 FUNCTIONS.define({"||(array, array) -> common": _of_two(_CONCATENATED)})
 
 
-@FUNCTIONS.form("||(array, any) -> $0", "||(any, array) -> $1")
+@FUNCTIONS.function("||(array, any) -> $0", "||(any, array) -> $1")
 def _appended(node: exp.Expr, *operands: exp.Expr) -> exp.Expr:
     _one_dimension(node, *operands)
     kind = next((value.type for value in operands if is_array(value)), None) or array_of(T.TEXT)

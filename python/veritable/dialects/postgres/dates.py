@@ -159,13 +159,13 @@ def _extract(node: exp.Extract) -> exp.Expr:
     )
 
 
-@FUNCTIONS.form(*(f"date_part(text, {word}) -> float" for word in ("moment", "interval", "time")))
+@FUNCTIONS.function(*(f"date_part(text, {word}) -> float" for word in ("moment", "interval", "time")))
 def _date_part(node: exp.Expr, part: exp.Expr, value: exp.Expr) -> exp.Expr:
     unit = _unit(node, part)
     return duck(f"{{0}} / 1e{_DECIMALS.get(unit, 0)}", _field(node, unit, value))
 
 
-@FUNCTIONS.form("date_trunc(text, naive) -> timestamp")
+@FUNCTIONS.function("date_trunc(text, naive) -> timestamp")
 def _truncated(node: exp.Expr, part: exp.Expr, value: exp.Expr) -> exp.Expr:
     unit = _unit(node, part)
     if years := _LONG_UNITS.get(unit):
@@ -175,24 +175,24 @@ def _truncated(node: exp.Expr, part: exp.Expr, value: exp.Expr) -> exp.Expr:
     return duck("date_trunc({0}, {1})", unit, value)
 
 
-@FUNCTIONS.form("date_trunc(text, moment) -> timestamptz")
+@FUNCTIONS.function("date_trunc(text, moment) -> timestamptz")
 def _truncated_in_utc(node: exp.Expr, part: exp.Expr, value: exp.Expr) -> exp.Expr:
     return duck("CAST({0} AS TIMESTAMPTZ)", _truncated(node, part, value))
 
 
-@FUNCTIONS.form("date_trunc(text, timestamptz, text) -> timestamptz")
+@FUNCTIONS.function("date_trunc(text, timestamptz, text) -> timestamptz")
 def _truncated_in_zone(node: exp.Expr, part: exp.Expr, value: exp.Expr, zone: exp.Expr) -> exp.Expr:
     return _at_zone(node, zone, _truncated(node, part, _at_zone(node, zone.copy(), value)))
 
 
-@FUNCTIONS.form("date_trunc(text, interval) -> interval")
+@FUNCTIONS.function("date_trunc(text, interval) -> interval")
 def _truncated_interval(node: exp.Expr, part: exp.Expr, value: exp.Expr) -> exp.Expr:
     if _unit(node, part) not in ("year", "month", "day", "hour", "minute", "second", "millisecond"):
         refuse(node, "date_trunc of an interval to this unit")
     return duck("date_trunc({0}, {1})", _unit(node, part), value)
 
 
-@FUNCTIONS.form("timezone(text, naive) -> timestamptz", "timezone(text, timestamptz) -> timestamp")
+@FUNCTIONS.function("timezone(text, naive) -> timestamptz", "timezone(text, timestamptz) -> timestamp")
 def _at_zone(node: exp.Expr, zone: exp.Expr, value: exp.Expr) -> exp.Expr:
     name = text_literal(zone)
     if name is None:

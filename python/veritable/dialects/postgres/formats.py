@@ -130,7 +130,7 @@ def _printed(token: re.Match[str], format_: exp.Expr, zone: str) -> Piece:
     return element
 
 
-@FUNCTIONS.form("to_char(naive, text) -> text", "to_char(timestamptz, text) -> text")
+@FUNCTIONS.function("to_char(naive, text) -> text", "to_char(timestamptz, text) -> text")
 def _print_moment(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     pieces = [
         _printed(token, format_, "UTC" if kind_of(value) == T.TIMESTAMPTZ else "")
@@ -141,7 +141,7 @@ def _print_moment(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Exp
     )
 
 
-@FUNCTIONS.form("to_char(time, text) -> text")
+@FUNCTIONS.function("to_char(time, text) -> text")
 def _print_time(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     if any(
         token["key"] and not re.match("(?i)HH|MI|SS|MS|US|FF|[AP]M", token["key"])
@@ -151,7 +151,7 @@ def _print_time(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     return _print_moment(node, duck("DATE '2000-01-01' + {0}", value), format_)
 
 
-@FUNCTIONS.form("to_char(interval, text) -> text")
+@FUNCTIONS.function("to_char(interval, text) -> text")
 def _print_interval(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     pieces: list[Piece] = []
     for token in _tokens(format_, "to_char"):
@@ -204,7 +204,7 @@ FUNCTIONS.define(
 _NUMBER_FORMAT = re.compile(r"(?P<bare>FM)?(?P<before>\$?)(?P<whole>[90][90,]*|)(?:\.(?P<part>[90]+))?(?P<after>%?)")
 
 
-@FUNCTIONS.form("to_char(number, text) -> text")
+@FUNCTIONS.function("to_char(number, text) -> text")
 def _print_number(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     text = literal_format(format_, "to_char")
     spelt = text.upper().replace("G", ",").replace("D", ".").replace("$FM", "FM$").replace('"%"', "%")
@@ -258,7 +258,7 @@ _PLAIN_NUMBER = Macro(
 )
 
 
-@FUNCTIONS.form("to_number(text, text)", result=lambda *_: pg.varying(pg.UNCONSTRAINED_SCALE))
+@FUNCTIONS.function("to_number(text, text)", result=lambda *_: pg.varying(pg.UNCONSTRAINED_SCALE))
 def _read_number(node: exp.Expr, text: exp.Expr, format_: exp.Expr) -> exp.Expr:
     """PostgreSQL drops the digits that do not fit the format, so only text that fits is read."""
     spelt = literal_format(format_, "to_number").upper().replace("G", ",").replace("D", ".").replace("L", "$")

@@ -121,6 +121,10 @@ def _build_object(node: exp.Expr, *arguments: exp.Expr) -> exp.Expr:
     )
 
 
+def _build_array(node: exp.Expr, *values: exp.Expr) -> exp.Expr:
+    return listed("json_array({all})", [as_json(value) for value in values])
+
+
 def _step(step: exp.Expr) -> exp.Expr | str:
     """A JSON path of one key or index."""
     if (key := text_literal(step)) is not None:
@@ -207,7 +211,7 @@ def _contains(document: exp.Expr, part: Any, depth: int = 0) -> exp.Expr:
     return duck("json({0}) = json({1})", document, json.dumps(part))
 
 
-@FUNCTIONS.form("@>(jsonb, any) -> bool")
+@FUNCTIONS.function("@>(jsonb, any) -> bool")
 def _containment(node: exp.Expr, document: exp.Expr, part: exp.Expr) -> exp.Expr:
     literal = written(part).unnest()
     try:
@@ -259,12 +263,8 @@ FUNCTIONS.define(
 for _word in ("json", "jsonb"):
     FUNCTIONS.define(
         {
-            f"{_word}_build_object() -> {_word}": _build_object,
-            f"{_word}_build_object(any...) -> {_word}": _build_object,
-            f"{_word}_build_array() -> {_word}": "json_array()",
-            f"{_word}_build_array(any...) -> {_word}": lambda _, *values: listed(
-                "json_array({all})", list(map(as_json, values))
-            ),
+            f"{_word}_build_object(any?...) -> {_word}": _build_object,
+            f"{_word}_build_array(any?...) -> {_word}": _build_array,
             f"to_{_word}(any) -> {_word}": lambda _, value: duck("to_json({0})", as_json(value)),
         }
     )

@@ -207,7 +207,7 @@ for _names, _duckdb in {"round": "round", "trunc": "trunc", "floor": "floor", "c
 FUNCTIONS.define({f"{name}(number, int)": _rounding(name) for name in ("round", "trunc")}, _rounded_type)
 
 
-@FUNCTIONS.form("vt_hex_bits(text, int) -> bigint")
+@FUNCTIONS.function("vt_hex_bits(text, int) -> bigint")
 def _hex_bits(node: exp.Expr, text: exp.Expr, width: exp.Expr) -> exp.Expr:
     """`('x' || md5(key))::bit(32)::int`, the usual way to make a number of a hash."""
     bits, target = literal_integer(width) or 0, None if node.parent is None else kind_of(node.parent)

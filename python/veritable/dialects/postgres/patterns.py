@@ -74,12 +74,12 @@ def _longest_first(node: exp.Expr, pattern: str) -> str:
     return re.sub(words, lambda match: "|".join(sorted(match[0].split("|"), key=len, reverse=True)), pattern)
 
 
-@FUNCTIONS.form("regexp_like(text, text) -> bool", "regexp_like(text, text, text) -> bool")
+@FUNCTIONS.function("regexp_like(text, text, text?) -> bool")
 def _matches(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: exp.Expr | None = None) -> exp.Expr:
     return duck("regexp_matches({0}, {1})", padded(text), _pattern(node, pattern, _flags(node, flags), locates=False))
 
 
-@FUNCTIONS.form("regexp_replace(text, text, text) -> text", "regexp_replace(text, text, text, text) -> text")
+@FUNCTIONS.function("regexp_replace(text, text, text, text?) -> text")
 def _replace(
     node: exp.Expr, text: exp.Expr, pattern: exp.Expr, new: exp.Expr, flags: exp.Expr | None = None
 ) -> exp.Expr:
@@ -115,7 +115,7 @@ def _all_matches(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: str, 
     return duck("regexp_extract_all({0}, {1}, {2})", text.copy(), _pattern(node, pattern, flags), group)
 
 
-@FUNCTIONS.form("substring(text, text) -> text")
+@FUNCTIONS.function("substring(text, text) -> text")
 def _substring(node: exp.Expr, text: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     return duck("{0}[1]", _all_matches(node, text, pattern, "", _groups(node, pattern)[0]))
 
@@ -126,12 +126,12 @@ def _match_lists(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: str) 
     return listed(f"list_transform(list_zip({{all}}), lambda vt_match: [{fields}])", lists)
 
 
-@FUNCTIONS.form("regexp_match(text, text) -> text[]", "regexp_match(text, text, text) -> text[]")
+@FUNCTIONS.function("regexp_match(text, text, text?) -> text[]")
 def _match(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: exp.Expr | None = None) -> exp.Expr:
     return duck("{0}[1]", _match_lists(node, text, pattern, _flags(node, flags)))
 
 
-@FUNCTIONS.form("regexp_matches(text, text) -> text[]", "regexp_matches(text, text, text) -> text[]")
+@FUNCTIONS.function("regexp_matches(text, text, text?) -> text[]")
 def _match_rows(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: exp.Expr | None = None) -> exp.Expr:
     letters = _flags(node, flags, "g")
     if "g" in letters:
@@ -145,12 +145,7 @@ def _from(node: exp.Expr, text: exp.Expr, start: exp.Expr | None) -> exp.Expr:
     return text
 
 
-@FUNCTIONS.form(
-    *(
-        f"regexp_substr(text, text{more}) -> text"
-        for more in ("", ", int", ", int, int", ", int, int, text", ", int, int, text, int")
-    )
-)
+@FUNCTIONS.function("regexp_substr(text, text, int?, int?, text?, int?) -> text")
 def _nth_match(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, *others: exp.Expr) -> exp.Expr:
     start, nth, flags, part = (*others, None, None, None, None)[:4]
     occurrence, group = 1 if nth is None else literal_integer(nth), 0 if part is None else literal_integer(part)
@@ -160,7 +155,7 @@ def _nth_match(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, *others: exp.E
     return duck("{0}[{1}]", matches, occurrence)
 
 
-@FUNCTIONS.form(*(f"regexp_count(text, text{more}) -> int" for more in ("", ", int", ", int, text")))
+@FUNCTIONS.function("regexp_count(text, text, int?, text?) -> int")
 def _count(
     node: exp.Expr, text: exp.Expr, pattern: exp.Expr, start: exp.Expr | None = None, flags: exp.Expr | None = None
 ) -> exp.Expr:
@@ -168,7 +163,7 @@ def _count(
     return duck("len({0})", _all_matches(node, _from(node, text, start), pattern, _flags(node, flags), 0))
 
 
-@FUNCTIONS.form("regexp_split_to_array(text, text) -> text[]", "regexp_split_to_array(text, text, text) -> text[]")
+@FUNCTIONS.function("regexp_split_to_array(text, text, text?) -> text[]")
 def _split(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: exp.Expr | None = None) -> exp.Expr:
     literal = regex.literal_pattern(pattern, node.name)
     if not literal:
@@ -177,7 +172,7 @@ def _split(node: exp.Expr, text: exp.Expr, pattern: exp.Expr, flags: exp.Expr | 
     return duck("string_split_regex({0}, {1})", text, _pattern(node, pattern, _flags(node, flags)))
 
 
-@FUNCTIONS.form("regexp_split_to_table(text, text) -> text", "regexp_split_to_table(text, text, text) -> text")
+@FUNCTIONS.function("regexp_split_to_table(text, text, text?) -> text")
 def _split_to_rows(node: exp.Expr, *arguments: exp.Expr) -> exp.Expr:
     return duck("unnest({0})", _split(node, *arguments))
 

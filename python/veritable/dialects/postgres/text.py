@@ -112,7 +112,7 @@ def _by_encoding(templates: dict[str, str]) -> Body:
     return translate
 
 
-@FUNCTIONS.form("sha256(text)", result=lambda text: T.TEXT if text_literal(text) is None else T.VARBINARY)
+@FUNCTIONS.function("sha256(text)", result=lambda text: T.TEXT if text_literal(text) is None else T.VARBINARY)
 def _sha256_of_text(node: exp.Expr, text: exp.Expr) -> exp.Expr:
     """A literal is a bytea. PostgreSQL hashes no other text, but Vulcan's macros do, and expect hex digits."""
     if text_literal(text) is None:
@@ -126,8 +126,7 @@ FUNCTIONS.define(
         "||(bytea, bytea) -> bytea": "{0} || {1}",
         "concat(any...) -> text": _of_output("concat"),
         "concat_ws(text, any...) -> text": _of_output("concat_ws"),
-        "format(text) -> text": _format,
-        "format(text, any...) -> text": _format,
+        "format(text, any?...) -> text": _format,
         "length|char_length|character_length(text) -> int": "length({0})",
         "length|octet_length(bytea) -> int": "octet_length({0})",
         "octet_length(text) -> int": lambda _, text: duck("strlen({0})", padded(text)),
@@ -136,8 +135,7 @@ FUNCTIONS.define(
         "normalize(text) -> text": "nfc_normalize({0})",
         "upper(text) -> text": _UPPER,
         "initcap(text) -> text": _INITCAP,
-        "substring|substr(text, int) -> text": _substring,
-        "substring|substr(text, int, int) -> text": _substring,
+        "substring|substr(text, int, int?) -> text": _substring,
         "overlay(text, text, int) -> text": lambda _, t, new, at: _OVERLAY(t, new, at, duck("length({0})", new.copy())),
         "overlay(text, text, int, int) -> text": _OVERLAY,
         "left(text, int) -> text": "left({0}, {1})",

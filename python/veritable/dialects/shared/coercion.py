@@ -11,8 +11,8 @@ from sqlglot import exp
 
 from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import Rules, known_type, refuse
+from veritable.dialects.shared.catalogue import Result
 from veritable.dialects.shared.queries import columns_of, derived, is_recursive
-from veritable.dialects.shared.signatures import Result
 from veritable.dialects.shared.types import type_of
 
 FamilyT = TypeVar("FamilyT")

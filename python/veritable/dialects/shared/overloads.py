@@ -1,11 +1,10 @@
-"""Functions and operators whose meaning depends on their arguments' types, as a table of forms.
+"""Functions and operators whose meaning depends on their arguments' types, as in PostgreSQL and BigQuery.
 
-A call takes the first form that its arguments fit, such as `left(text, int) -> text`, and is refused if there is none.
+A call takes the first signature that its arguments fit, and is refused if there is none.
 """
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,14 +14,13 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, listed
 from veritable.dialects.rules import Rules, RuleT, known_type, refuse, unknown_function
+from veritable.dialects.shared.signatures import Signature
 from veritable.dialects.shared.types import T, array_of, element_type, is_null, kind_of, text_literal, typed
 
 # DuckDB SQL with `{0}`, `{1}`... or `{all}` for all; a macro; or a function of the call and its arguments.
 Body = str | Macro | Callable[..., exp.Expr]
 # The type of a call's result, as a function of its arguments.
 Result = Callable[..., exp.DataType | exp.DType | None]
-
-_SIGNATURE = re.compile(r"(?P<names>.+?)\((?P<parameters>.*)\)(?: -> (?P<result>.+))?")
 
 
 class Parameter(NamedTuple):
@@ -36,19 +34,14 @@ class Parameter(NamedTuple):
 
 
 class _Form(NamedTuple):
-    parameters: list[Parameter]
-    repeats: bool
+    signature: Signature
     result: Result
     body: Body
-
-    def spread(self, count: int) -> list[Parameter] | None:
-        extra = count - len(self.parameters)
-        return self.parameters + self.parameters[-1:] * extra if extra == 0 or (extra > 0 and self.repeats) else None
 
 
 @dataclass
 class Overloads:
-    """`a|b(x, y...)` defines two names, whose last parameter repeats.
+    """Registers functions with `rules`. Their signatures have no defaults.
 
     A result is a parameter's word, `$0` for the first argument's type, `element` for that of its elements, or
     `common` for the type that all arguments share; `[]` after any of these makes an array.
@@ -62,19 +55,16 @@ class Overloads:
 
     def define(self, forms: Mapping[str, Body], result: Result | None = None) -> None:
         """`result` serves the signatures that state none."""
-        for signature, body in forms.items():
-            parts = _SIGNATURE.fullmatch(signature)
-            assert parts, signature
-            words = [word for word in parts["parameters"].removesuffix("...").split(", ") if word]
-            typing = self._result(parts["result"]) if parts["result"] else result
-            assert typing, signature
-            form = _Form([self.words[word] for word in words], parts["parameters"].endswith("..."), typing, body)
-            for name in re.split(r"(?<=\w)\|(?=\w)", parts["names"]):
+        for text, body in forms.items():
+            signature = Signature.parse(text)
+            typing = self._result(signature.result) if signature.result else result
+            assert typing, text
+            for name in signature.names:
                 if name not in self._forms:
                     self._serve(name, lambda node: (node.name.lower(), node.expressions))
-                self._forms[name].append(form)
+                self._forms[name].append(_Form(signature, typing, body))
 
-    def form(self, *signatures: str, result: Result | None = None) -> Callable[[RuleT], RuleT]:
+    def function(self, *signatures: str, result: Result | None = None) -> Callable[[RuleT], RuleT]:
         """`define`, as a decorator."""
 
         def register(body: RuleT) -> RuleT:
@@ -124,13 +114,14 @@ class Overloads:
         return translated
 
     def _choose(self, name: str, arguments: Sequence[exp.Expr]) -> tuple[_Form, list[Parameter]] | None:
-        forms = [(form, spread) for form in self._forms[name] if (spread := form.spread(len(arguments))) is not None]
+        forms = [form for form in self._forms[name] if form.signature.takes(len(arguments))]
         kinds = [kind_of(argument) for argument in arguments]
         # A string literal is text if it can be, else whatever is asked. An unknown type must not decide between forms.
         nulls = [kind == T.NULL or (kind == T.UNKNOWN and len(forms) == 1) for kind in kinds]
         literals = [null or text_literal(node) is not None for null, node in zip(nulls, arguments, strict=True)]
         for free in (nulls, literals):
-            for form, parameters in forms:
+            for form in forms:
+                parameters = [self.words[form.signature.word(at)] for at in range(len(arguments))]
                 if all(free[at] or kinds[at] in parameter.accepts for at, parameter in enumerate(parameters)):
                     return form, parameters
         return None

@@ -96,7 +96,7 @@ def _discrete_type(node: exp.Expr) -> exp.DataType | None:
 
 
 def _define_variance(names: str, function: str) -> None:
-    @FUNCTIONS.aggregate(f"{names}(number) computed")
+    @FUNCTIONS.aggregate(f"{names}(number)")
     def variance(over: Over, argument: exp.Expr) -> exp.Expr:
         parts = aggregated(argument)
         result = over(parts.call(function))
@@ -107,7 +107,7 @@ for _names, _function in _VARIANCES.items():
     _define_variance(_names, _function)
 
 
-@FUNCTIONS.aggregate("listagg(text, text='') text")
+@FUNCTIONS.aggregate("listagg(text, text='') -> text")
 def _listagg(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Expr:
     parts = aggregated(argument)
     if parts.distinct and parts.order:
@@ -122,29 +122,29 @@ def _collected(over: Over, argument: exp.Expr) -> exp.Expr:
     return duck("coalesce({0}, [])", arrays.DISTINCT(values) if parts.distinct else values)
 
 
-@FUNCTIONS.aggregate("array_agg|arrayagg(variant) variant")
+@FUNCTIONS.aggregate("array_agg|arrayagg(variant) -> variant")
 def _array_agg(over: Over, argument: exp.Expr) -> exp.Expr:
     return duck("to_json({0})", _collected(over, argument))
 
 
-@FUNCTIONS.aggregate("array_unique_agg(variant) variant")
+@FUNCTIONS.aggregate("array_unique_agg(variant) -> variant")
 def _array_unique_agg(over: Over, value: exp.Expr) -> exp.Expr:
     return _array_agg(over, exp.Distinct(expressions=[value]))
 
 
-@FUNCTIONS.aggregate("object_agg(text, variant) variant")
+@FUNCTIONS.aggregate("object_agg(text, variant) -> variant")
 def _object_agg(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
     return duck("coalesce({0}, json_object())", OBJECT_OF(over(duck("list({0})", pair(name, value)))))
 
 
-@FUNCTIONS.aggregate("ratio_to_report(number) computed")
+@FUNCTIONS.aggregate("ratio_to_report(number)")
 def _ratio_to_report(over: Over, value: exp.Expr) -> exp.Expr:
     total = over(duck("sum({0})", value.copy()))
     total.set("order", None)
     return quotient_or_null(value, typed(total, value.type))
 
 
-@FUNCTIONS.aggregate("conditional_true_event(bool) int")
+@FUNCTIONS.aggregate("conditional_true_event(bool) -> int")
 def _conditional_true_event(over: Over, condition: exp.Expr) -> exp.Expr:
     events = over(duck("count(CASE WHEN {0} THEN 1 END)", condition))
     if condition.find(exp.Window, exp.Lag, exp.Lead):
@@ -153,17 +153,17 @@ def _conditional_true_event(over: Over, condition: exp.Expr) -> exp.Expr:
     return events
 
 
-@FUNCTIONS.aggregate("boolxor_agg(bool) bool")
+@FUNCTIONS.aggregate("boolxor_agg(bool) -> bool")
 def _boolxor_agg(over: Over, condition: exp.Expr) -> exp.Expr:
     return duck("{0} = 1", over(duck("count_if({0})", condition)))
 
 
-@FUNCTIONS.aggregate("corr(float, float) float")
+@FUNCTIONS.aggregate("corr(float, float) -> float")
 def _corr(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
     return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("corr({0}, {1})", y, x)))
 
 
-@FUNCTIONS.aggregate("regr_slope(float, float) float")
+@FUNCTIONS.aggregate("regr_slope(float, float) -> float")
 def _regr_slope(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
     return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("regr_slope({0}, {1})", y, x)))
 
@@ -172,22 +172,25 @@ RULES.type_of(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.Count)(lamb
 
 FUNCTIONS.define(
     {
-        "sum(number) number": "sum({0})",
-        "min(any) first": lambda value: extreme_by_key("min", value, key),
-        "max(any) first": lambda value: extreme_by_key("max", value, key),
-        "min_by(any, any) first": lambda value, by: duck("arg_min_null({0}, {1})", value, key(by)),
-        "max_by(any, any) first": lambda value, by: duck("arg_max_null({0}, {1})", value, key(by)),
-        "any_value(any) first": "first({0})",
-        "mode(any) first": "mode({0})",
+        "sum(number) -> number": "sum({0})",
+        "min(any) -> first": lambda value: extreme_by_key("min", value, key),
+        "max(any) -> first": lambda value: extreme_by_key("max", value, key),
+        "min_by(any, any) -> first": lambda value, by: duck("arg_min_null({0}, {1})", value, key(by)),
+        "max_by(any, any) -> first": lambda value, by: duck("arg_max_null({0}, {1})", value, key(by)),
+        "any_value(any) -> first": "first({0})",
+        "mode(any) -> first": "mode({0})",
         # 0 where no row meets the condition, and NULL where there is no row.
-        "count_if(bool) int": "count_if({0} IS TRUE)",
-        "median(any) computed": lambda value: duck("quantile_cont({0}, 0.5)", _interpolable(value)),
-        "percentile_cont(any) computed": lambda argument: _percentile("quantile_cont", argument),
-        "percentile_disc(any) computed": lambda argument: _percentile("quantile_disc", argument),
-        "stddev|stddev_samp(float) float": "stddev_samp({0})",
-        "stddev_pop(float) float": "stddev_pop({0})",
-        **{f"{name}(float, float) float": f"{name}({{all}})" for name in ("covar_pop", "covar_samp", "regr_intercept")},
-        "booland_agg(bool) bool": "bool_and({0})",
-        "boolor_agg(bool) bool": "bool_or({0})",
+        "count_if(bool) -> int": "count_if({0} IS TRUE)",
+        "median(any)": lambda value: duck("quantile_cont({0}, 0.5)", _interpolable(value)),
+        "percentile_cont(any)": lambda argument: _percentile("quantile_cont", argument),
+        "percentile_disc(any)": lambda argument: _percentile("quantile_disc", argument),
+        "stddev|stddev_samp(float) -> float": "stddev_samp({0})",
+        "stddev_pop(float) -> float": "stddev_pop({0})",
+        **{
+            f"{name}(float, float) -> float": f"{name}({{all}})"
+            for name in ("covar_pop", "covar_samp", "regr_intercept")
+        },
+        "booland_agg(bool) -> bool": "bool_and({0})",
+        "boolor_agg(bool) -> bool": "bool_or({0})",
     }
 )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from veritable.dialects.rules import Rules
+from veritable.dialects.shared.catalogue import Catalogue
 from veritable.dialects.shared.coercion import Coercion
-from veritable.dialects.shared.signatures import Catalogue
 from veritable.dialects.shared.types import T
 from veritable.dialects.snowflake import conversions, types
 from veritable.dialects.snowflake.parser import PlainSnowflake

@@ -150,7 +150,7 @@ def _define(name: str, kind: exp.DType) -> None:
         return _cast_type(exp.null() if options else value, _target(kind, options))
 
     options = ", any?" * (3 if kind == T.DECIMAL else kind != T.BOOLEAN)
-    FUNCTIONS.define({f"{name}(any{options}) computed": functools.partial(_to, name.upper(), kind, "try_" in name)})
+    FUNCTIONS.define({f"{name}(any{options})": functools.partial(_to, name.upper(), kind, "try_" in name)})
 
 
 for _name, _kind in _TARGETS.items():
@@ -160,7 +160,7 @@ _define("date", T.DATE)
 _define("time", T.TIME)
 
 
-@FUNCTIONS.function("to_char|to_varchar(any, any?) text")
+@FUNCTIONS.function("to_char|to_varchar(any, any?) -> text")
 def _to_char(value: exp.Expr, model: exp.Expr | None = None) -> exp.Expr:
     if model is None:
         return _retyped(value, as_text(value))
@@ -187,7 +187,7 @@ def _decoded(arguments: list[exp.Expr]) -> list[exp.Expr]:
 RULES.type_of("decode")(lambda node: COERCION.common_of(_decoded(node.expressions) or [exp.null()]))
 
 
-@FUNCTIONS.function("decode(any, any, any...) computed")
+@FUNCTIONS.function("decode(any, any, any...)")
 def _decode(*arguments: exp.Expr) -> exp.Expr:
     """NULL matches NULL."""
     subject, *searched = conversions.comparable([arguments[0], *arguments[1:-1:2]])
@@ -202,26 +202,26 @@ def _decode(*arguments: exp.Expr) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "to_variant(any) variant": lambda value: _retyped(value, as_variant(value)),
-        "to_array(variant) variant": _TO_ARRAY,
-        "to_object(variant) variant": _TO_OBJECT,
-        "coalesce(any, any...) common": COERCION.coalesce,
-        "nvl|ifnull(any, any) common": COERCION.coalesce,
-        "iff(any, any, any) branches": COERCION.choice,
-        "nvl2(any, any, any) branches": lambda value, *branches: COERCION.choice(
+        "to_variant(any) -> variant": lambda value: _retyped(value, as_variant(value)),
+        "to_array(variant) -> variant": _TO_ARRAY,
+        "to_object(variant) -> variant": _TO_OBJECT,
+        "coalesce(any, any...) -> common": COERCION.coalesce,
+        "nvl|ifnull(any, any) -> common": COERCION.coalesce,
+        "iff(any, any, any) -> branches": COERCION.choice,
+        "nvl2(any, any, any) -> branches": lambda value, *branches: COERCION.choice(
             typed(duck("{0} IS NOT NULL", value), T.BOOLEAN), *branches
         ),
-        "nullif(any, any) first": COERCION.nullif,
-        "equal_null(any, any) bool": lambda *pair: duck(
+        "nullif(any, any) -> first": COERCION.nullif,
+        "equal_null(any, any) -> bool": lambda *pair: duck(
             "{0} IS NOT DISTINCT FROM {1}", *conversions.comparable([*pair])
         ),
-        "greatest(any...) common": lambda *values: null_if_any_null(values, _extreme("greatest", values)),
-        "least(any...) common": lambda *values: null_if_any_null(values, _extreme("least", values)),
-        "greatest_ignore_nulls(any...) common": lambda *values: _extreme("greatest", values),
-        "least_ignore_nulls(any...) common": lambda *values: _extreme("least", values),
-        "booland(bool, bool) bool": "{0} AND {1}",
-        "boolor(bool, bool) bool": "{0} OR {1}",
-        "boolxor(bool, bool) bool": "{0} <> {1}",
-        "boolnot(bool) bool": "NOT {0}",
+        "greatest(any...) -> common": lambda *values: null_if_any_null(values, _extreme("greatest", values)),
+        "least(any...) -> common": lambda *values: null_if_any_null(values, _extreme("least", values)),
+        "greatest_ignore_nulls(any...) -> common": lambda *values: _extreme("greatest", values),
+        "least_ignore_nulls(any...) -> common": lambda *values: _extreme("least", values),
+        "booland(bool, bool) -> bool": "{0} AND {1}",
+        "boolor(bool, bool) -> bool": "{0} OR {1}",
+        "boolxor(bool, bool) -> bool": "{0} <> {1}",
+        "boolnot(bool) -> bool": "NOT {0}",
     }
 )

@@ -165,12 +165,12 @@ def _dateadd_type(node: exp.Expr) -> exp.DataType | exp.DType | None:
     return _moved_type(node.expressions[-1], _part(node.expressions[0]))
 
 
-@FUNCTIONS.function("dateadd|timeadd|timestampadd(any, int, any) computed")
+@FUNCTIONS.function("dateadd|timeadd|timestampadd(any, int, any)")
 def _dateadd(unit: exp.Expr, amount: exp.Expr, moment: exp.Expr) -> exp.Expr:
     return _moved(moment, lambda wall: dates.add(wall, amount, _unit(unit)), _unit(unit))
 
 
-@FUNCTIONS.function("datediff|timediff|timestampdiff(any, any, any) int")
+@FUNCTIONS.function("datediff|timediff|timestampdiff(any, any, any) -> int")
 def _datediff(unit: exp.Expr, *moments: exp.Expr) -> exp.Expr:
     """Counts the boundaries that are crossed: those of days on the clock, and finer ones in UTC."""
     read = as_timestamp if _unit(unit) in _DAY_UNITS else as_utc
@@ -184,19 +184,19 @@ RULES.type_of("trunc", "add_months", "time_slice")(
 )
 
 
-@FUNCTIONS.function("date_trunc(any, any) computed")
+@FUNCTIONS.function("date_trunc(any, any)")
 def _date_trunc(unit: exp.Expr, moment: exp.Expr) -> exp.Expr:
     return _moved(moment, lambda wall: duck("date_trunc({0}, {1})", _unit(unit), wall))
 
 
-@FUNCTIONS.function("trunc(any, any=0) computed")
+@FUNCTIONS.function("trunc(any, any=0)")
 def _trunc(value: exp.Expr, how: exp.Expr) -> exp.Expr:
     if family(value) in (Family.DATE, Family.TIMESTAMP):
         return _date_trunc(how, value)
     return to_places("trunc", as_number(value), as_integer(how))
 
 
-@FUNCTIONS.function("time_slice(any, any, any, any='START') computed")
+@FUNCTIONS.function("time_slice(any, any, any, any='START')")
 def _time_slice(moment: exp.Expr, length: exp.Expr, unit: exp.Expr, edge: exp.Expr) -> exp.Expr:
     """Slices are counted from 1970, and weeks from the Monday before."""
     count, side = literal_integer(length), (text_literal(edge) or "").upper()
@@ -216,7 +216,7 @@ def _extracted(part: str, moment: exp.Expr) -> exp.Expr:
     return duck(_PARTS[part], moment if family(moment) in (Family.DATE, Family.TIME) else as_timestamp(moment))
 
 
-@FUNCTIONS.function("last_day(date, any='month') date")
+@FUNCTIONS.function("last_day(date, any='month') -> date")
 def _last_day(day: exp.Expr, unit: exp.Expr) -> exp.Expr:
     if _unit(unit) not in _DAY_UNITS[1:]:
         refuse(unit, f"LAST_DAY of the unit {unit.name}")
@@ -236,7 +236,7 @@ def _converted_type(node: exp.Expr) -> exp.DataType | None:
     return zoned(text_literal(node.expressions[0])) if len(node.expressions) == 2 else None
 
 
-@FUNCTIONS.function("convert_timezone(text, any) computed")
+@FUNCTIONS.function("convert_timezone(text, any)")
 def _to_zone(zone: exp.Expr, moment: exp.Expr) -> exp.Expr:
     return with_offset(in_zone(as_utc(moment), zone), as_utc(moment.copy()), zoned(text_literal(zone)))
 
@@ -263,27 +263,27 @@ RULES.type_of("months_between")(lambda _: number(6))
 _FROM_PARTS = "timestamp_from_parts|timestampfromparts|timestamp_ntz_from_parts|timestampntzfromparts"
 FUNCTIONS.define(
     {
-        "current_timestamp|localtimestamp|getdate|systimestamp(any?) timestamp_ltz": "current_timestamp",
-        "sysdate() timestamp": "CAST(current_timestamp AS TIMESTAMP)",
-        "current_date() date": "current_date",
-        "current_time|localtime(any?) time": "CAST(CAST(current_timestamp AS TIMESTAMP) AS TIME)",
-        "date_part|extract(any, any) int": lambda part, moment: _extracted(_part(part), moment),
-        **{f"{part}(any) int": _defining_part(part) for part in (*_PARTS, "dayofmonth", "weekofyear")},
-        "dayname(date) text": "strftime({0}, '%a')",
-        "monthname(date) text": "strftime({0}, '%b')",
-        "add_months(any, int) computed": lambda moment, n: _moved(moment, lambda wall: _ADD_MONTHS(wall, *_small(n))),
-        "months_between(timestamp, timestamp) computed": lambda a, b: at_scale(_MONTHS_BETWEEN(a, b), 6),
-        "next_day(date, any) date": lambda day, name: dates.next_weekday(day, _weekday(name)),
-        "previous_day(date, any) date": lambda day, name: dates.week_start(duck("{0} - 1", day), _weekday(name)),
-        "date_from_parts|datefromparts(int, int, int) date": lambda *parts: dates.as_date(
+        "current_timestamp|localtimestamp|getdate|systimestamp(any?) -> timestamp_ltz": "current_timestamp",
+        "sysdate() -> timestamp": "CAST(current_timestamp AS TIMESTAMP)",
+        "current_date() -> date": "current_date",
+        "current_time|localtime(any?) -> time": "CAST(CAST(current_timestamp AS TIMESTAMP) AS TIME)",
+        "date_part|extract(any, any) -> int": lambda part, moment: _extracted(_part(part), moment),
+        **{f"{part}(any) -> int": _defining_part(part) for part in (*_PARTS, "dayofmonth", "weekofyear")},
+        "dayname(date) -> text": "strftime({0}, '%a')",
+        "monthname(date) -> text": "strftime({0}, '%b')",
+        "add_months(any, int)": lambda moment, n: _moved(moment, lambda wall: _ADD_MONTHS(wall, *_small(n))),
+        "months_between(timestamp, timestamp)": lambda a, b: at_scale(_MONTHS_BETWEEN(a, b), 6),
+        "next_day(date, any) -> date": lambda day, name: dates.next_weekday(day, _weekday(name)),
+        "previous_day(date, any) -> date": lambda day, name: dates.week_start(duck("{0} - 1", day), _weekday(name)),
+        "date_from_parts|datefromparts(int, int, int) -> date": lambda *parts: dates.as_date(
             _DATE_FROM_PARTS(*_small(*parts))
         ),
-        "time_from_parts|timefromparts(int, int, int, int=0) time": lambda *parts: duck(
+        "time_from_parts|timefromparts(int, int, int, int=0) -> time": lambda *parts: duck(
             "TIME '00:00' + {0}", _CLOCK_FROM_PARTS(*parts)
         ),
-        f"{_FROM_PARTS}(int, int, int, int, int, int, int=0) timestamp": _timestamp_from_parts,
-        f"{_FROM_PARTS}(date, time) timestamp": "{0} + {1}",
-        "convert_timezone(text, text, timestamp) timestamp": lambda source, target, wall: typed(
+        f"{_FROM_PARTS}(int, int, int, int, int, int, int=0) -> timestamp": _timestamp_from_parts,
+        f"{_FROM_PARTS}(date, time) -> timestamp": "{0} + {1}",
+        "convert_timezone(text, text, timestamp) -> timestamp": lambda source, target, wall: typed(
             dates.utc_to_zone(dates.zone_to_utc(wall, source), target), T.TIMESTAMP
         ),
     }

@@ -130,7 +130,7 @@ def to_places(function: str, value: exp.Expr, places: exp.Expr) -> exp.Expr:
     return duck(f"{function}({{0}} * {up}) * {down}" if count else f"{function}({{0}})", value)
 
 
-@FUNCTIONS.function("round(number, int=0, any?) computed")
+@FUNCTIONS.function("round(number, int=0, any?)")
 def _round(value: exp.Expr, places: exp.Expr, mode: exp.Expr | None = None) -> exp.Expr:
     name = "HALF_AWAY_FROM_ZERO" if mode is None else (text_literal(mode) or "").upper()
     if name == "HALF_AWAY_FROM_ZERO":
@@ -152,24 +152,24 @@ def _zero() -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "div0(number, number) computed": lambda a, b: _zero_if("{1} = 0", a, b),
-        "div0null(number, number) computed": lambda a, b: _zero_if("{1} = 0 OR {1} IS NULL", a, b),
-        "mod(number, number) computed": lambda a, b: arithmetic("%", a, b),
-        "ceil(number, int=0) computed": lambda value, places: to_places("ceil", value, places),
-        "floor(number, int=0) computed": lambda value, places: to_places("floor", value, places),
-        "truncate(number, int=0) computed": lambda value, places: to_places("trunc", value, places),
-        "zeroifnull(number) number": lambda value: COERCION.coalesce(value, _zero()),
-        "nullifzero(number) number": "nullif({0}, 0)",
-        "abs(number) number": "abs({0})",
-        "sign(number) int": "sign({0})",
-        "square(float) float": "pow({0}, 2)",
-        "pow|power(float, float) float": _defined("isnan(pow({0}, {1}))", "pow({0}, {1})", "pow"),
-        "sqrt(float) float": _defined("{0} < 0", "sqrt({0})", "sqrt of a negative number"),
-        "ln(float) float": _defined("{0} <= 0", "ln({0})", "log of a number that is not positive"),
-        "log(float, float) float": _defined("{0} <= 0 OR {0} = 1 OR {1} <= 0", "ln({1}) / ln({0})", "log"),
-        **{f"{name}(float) float": _defined("abs({0}) > 1", f"{name}({{0}})", name) for name in ("asin", "acos")},
+        "div0(number, number)": lambda a, b: _zero_if("{1} = 0", a, b),
+        "div0null(number, number)": lambda a, b: _zero_if("{1} = 0 OR {1} IS NULL", a, b),
+        "mod(number, number)": lambda a, b: arithmetic("%", a, b),
+        "ceil(number, int=0)": lambda value, places: to_places("ceil", value, places),
+        "floor(number, int=0)": lambda value, places: to_places("floor", value, places),
+        "truncate(number, int=0)": lambda value, places: to_places("trunc", value, places),
+        "zeroifnull(number) -> number": lambda value: COERCION.coalesce(value, _zero()),
+        "nullifzero(number) -> number": "nullif({0}, 0)",
+        "abs(number) -> number": "abs({0})",
+        "sign(number) -> int": "sign({0})",
+        "square(float) -> float": "pow({0}, 2)",
+        "pow|power(float, float) -> float": _defined("isnan(pow({0}, {1}))", "pow({0}, {1})", "pow"),
+        "sqrt(float) -> float": _defined("{0} < 0", "sqrt({0})", "sqrt of a negative number"),
+        "ln(float) -> float": _defined("{0} <= 0", "ln({0})", "log of a number that is not positive"),
+        "log(float, float) -> float": _defined("{0} <= 0 OR {0} = 1 OR {1} <= 0", "ln({1}) / ln({0})", "log"),
+        **{f"{name}(float) -> float": _defined("abs({0}) > 1", f"{name}({{0}})", name) for name in ("asin", "acos")},
         **{
-            f"{name}(float) float": f"{name}({{0}})"
+            f"{name}(float) -> float": f"{name}({{0}})"
             for name in (
                 "exp",
                 "cbrt",
@@ -185,23 +185,23 @@ FUNCTIONS.define(
                 "radians",
             )
         },
-        "atan2(float, float) float": "atan2({0}, {1})",
-        "pi() float": "pi()",
-        "factorial(int) int": _defined("{0} NOT BETWEEN 0 AND 33", "factorial(CAST({0} AS INTEGER))", "factorial"),
-        "haversine(float, float, float, float) float": "2 * 6371 * asin(sqrt(pow(sin(radians({2} - {0}) / 2), 2)"
+        "atan2(float, float) -> float": "atan2({0}, {1})",
+        "pi() -> float": "pi()",
+        "factorial(int) -> int": _defined("{0} NOT BETWEEN 0 AND 33", "factorial(CAST({0} AS INTEGER))", "factorial"),
+        "haversine(float, float, float, float) -> float": "2 * 6371 * asin(sqrt(pow(sin(radians({2} - {0}) / 2), 2)"
         " + cos(radians({0})) * cos(radians({2})) * pow(sin(radians({3} - {1}) / 2), 2)))",
-        "width_bucket(float, float, float, int) int": _defined(
+        "width_bucket(float, float, float, int) -> int": _defined(
             "{3} < 1 OR {1} >= {2}",
             "CASE WHEN {0} < {1} THEN 0 WHEN {0} >= {2} THEN {3} + 1"
             " ELSE CAST(floor(({0} - {1}) * {3} / ({2} - {1})) AS BIGINT) + 1 END",
             "width_bucket",
         ),
-        "bitand(int, int) int": "{0} & {1}",
-        "bitor(int, int) int": "{0} | {1}",
-        "bitxor(int, int) int": "xor({0}, {1})",
-        "bitnot(int) int": "~{0}",
-        "bitshiftleft(int, int) int": "CAST({0} AS HUGEINT) * (1::HUGEINT << {1})",
-        "bitshiftright(int, int) int": "CAST({0} AS HUGEINT) >> {1}",
-        "random() int": "CAST((random() - 0.5) * 1.8e19 AS BIGINT)",
+        "bitand(int, int) -> int": "{0} & {1}",
+        "bitor(int, int) -> int": "{0} | {1}",
+        "bitxor(int, int) -> int": "xor({0}, {1})",
+        "bitnot(int) -> int": "~{0}",
+        "bitshiftleft(int, int) -> int": "CAST({0} AS HUGEINT) * (1::HUGEINT << {1})",
+        "bitshiftright(int, int) -> int": "CAST({0} AS HUGEINT) >> {1}",
+        "random() -> int": "CAST((random() - 0.5) * 1.8e19 AS BIGINT)",
     }
 )

@@ -221,22 +221,22 @@ def _result_instant(node: exp.Alias) -> None:
 
 FUNCTIONS.define(
     {
-        "vt_flatten(document, text, bool) variant": lambda source, mode, outer: duck(
+        "vt_flatten(document, text, bool) -> variant": lambda source, mode, outer: duck(
             "unnest(CASE WHEN {1} THEN coalesce(nullif({0}, []), [NULL]) ELSE {0} END)"
             if outer != exp.false()
             else "unnest({0})",
             _FLATTEN_ENTRIES(source, duck("upper({0})", mode)),
             outer,
         ),
-        "vt_flattened(document) variant": "CASE WHEN json_type({0}) IN ('ARRAY', 'OBJECT') THEN {0} END",
-        "vt_split_to_table(text, text) variant": lambda text, separator: _NUMBERED(SPLIT(text, separator)),
-        "vt_strtok_split_to_table(text, text=' ') variant": lambda text, by: _NUMBERED(TOKENS(text, by)),
-        "vt_series(int) int": "unnest(range({0}))",
-        "vt_entry_key(any) text": "{0}['key']",
-        "vt_entry_index(any) int": "{0}['index']",
-        "vt_entry_value(any) variant": "{0}['value']",
-        "vt_entry_piece(any) text": "{0}['value']",
-        "vt_entry_path(any, text) text": """{1} || CASE WHEN {0}['index'] IS NOT NULL THEN '[' || {0}['index'] || ']'
+        "vt_flattened(document) -> variant": "CASE WHEN json_type({0}) IN ('ARRAY', 'OBJECT') THEN {0} END",
+        "vt_split_to_table(text, text) -> variant": lambda text, separator: _NUMBERED(SPLIT(text, separator)),
+        "vt_strtok_split_to_table(text, text=' ') -> variant": lambda text, by: _NUMBERED(TOKENS(text, by)),
+        "vt_series(int) -> int": "unnest(range({0}))",
+        "vt_entry_key(any) -> text": "{0}['key']",
+        "vt_entry_index(any) -> int": "{0}['index']",
+        "vt_entry_value(any) -> variant": "{0}['value']",
+        "vt_entry_piece(any) -> text": "{0}['value']",
+        "vt_entry_path(any, text) -> text": """{1} || CASE WHEN {0}['index'] IS NOT NULL THEN '[' || {0}['index'] || ']'
             WHEN NOT regexp_full_match({0}['key'], '[A-Za-z_]\\w*') THEN '[''' || {0}['key'] || ''']'
             ELSE coalesce(CASE WHEN {1} <> '' THEN '.' ELSE '' END || {0}['key'], '') END""",
     }

@@ -101,7 +101,7 @@ def _from(subject: exp.Expr, start: exp.Expr) -> exp.Expr:
     return subject if literal_integer(start) == 1 else duck("substring({0}, {1})", subject, start)
 
 
-@FUNCTIONS.function("regexp_like|rlike(text, text, any?) bool")
+@FUNCTIONS.function("regexp_like|rlike(text, text, any?) -> bool")
 def _regexp_like(subject: exp.Expr, pattern: exp.Expr, parameters: exp.Expr | None = None) -> exp.Expr:
     return duck("regexp_full_match({0}, {1})", subject, _pattern("RLIKE", pattern, parameters))
 
@@ -121,21 +121,21 @@ def _matches(function: str, subject: exp.Expr, pattern: exp.Expr, start: exp.Exp
     return duck("list_transform({0}, lambda vt_match: coalesce(vt_match, ''))", found) if group else found
 
 
-@FUNCTIONS.function("regexp_substr(text, text, int=1, int=1, any?, any?) text")
+@FUNCTIONS.function("regexp_substr(text, text, int=1, int=1, any?, any?) -> text")
 def _regexp_substr(
     subject: exp.Expr, pattern: exp.Expr, start: exp.Expr, nth: exp.Expr, *options: exp.Expr
 ) -> exp.Expr:
     return duck("{0}[{1}]", _matches("REGEXP_SUBSTR", subject, pattern, start, *options), nth)
 
 
-@FUNCTIONS.function("regexp_substr_all|regexp_extract_all(text, text, int=1, int=1, any?, any?) variant")
+@FUNCTIONS.function("regexp_substr_all|regexp_extract_all(text, text, int=1, int=1, any?, any?) -> variant")
 def _regexp_substr_all(
     subject: exp.Expr, pattern: exp.Expr, start: exp.Expr, nth: exp.Expr, *options: exp.Expr
 ) -> exp.Expr:
     return duck("to_json({0}[{1}:])", _matches("REGEXP_SUBSTR_ALL", subject, pattern, start, *options), nth)
 
 
-@FUNCTIONS.function("regexp_replace(text, text, text='', int=1, int=0, any?) text")
+@FUNCTIONS.function("regexp_replace(text, text, text='', int=1, int=0, any?) -> text")
 def _regexp_replace(
     subject: exp.Expr,
     pattern: exp.Expr,
@@ -153,13 +153,13 @@ def _regexp_replace(
     return replaced if literal_integer(start) == 1 else duck("left({0}, {1} - 1) || {2}", subject, start, replaced)
 
 
-@FUNCTIONS.function("regexp_instr(text, text) int")
+@FUNCTIONS.function("regexp_instr(text, text) -> int")
 def _regexp_instr(subject: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     _pattern("REGEXP_INSTR", pattern, None)
     return text.match_position(subject, regex.literal_pattern(pattern, "REGEXP_INSTR"))
 
 
-@FUNCTIONS.function("initcap(text, any?) text")
+@FUNCTIONS.function("initcap(text, any?) -> text")
 def _initcap(value: exp.Expr, delimiters: exp.Expr | None = None) -> exp.Expr:
     characters = _WORD_DELIMITERS if delimiters is None else text_literal(delimiters)
     if characters is None:
@@ -171,14 +171,14 @@ def _initcap(value: exp.Expr, delimiters: exp.Expr | None = None) -> exp.Expr:
     return duck(template, value, words)
 
 
-@FUNCTIONS.function("sha2|sha2_hex|sha256(text, int=256) text")
+@FUNCTIONS.function("sha2|sha2_hex|sha256(text, int=256) -> text")
 def _sha2(value: exp.Expr, bits: exp.Expr) -> exp.Expr:
     if literal_integer(bits) != 256:
         refuse(value, "SHA2 with other than 256 bits")
     return duck("sha256({0})", value)
 
 
-@FUNCTIONS.function("length|len(any) int")
+@FUNCTIONS.function("length|len(any) -> int")
 def _length(value: exp.Expr) -> exp.Expr:
     return duck("octet_length({0})", value) if family(value) is Family.BINARY else duck("length({0})", as_text(value))
 
@@ -191,51 +191,51 @@ def _padding(function: str) -> str:
 
 FUNCTIONS.define(
     {
-        "concat(text...) text": text.concatenated,
-        "concat_ws(text, text...) text": lambda *parts: null_if_any_null(parts, listed("concat_ws({all})", parts)),
-        "octet_length(text) int": "strlen({0})",
-        "bit_length(text) int": "8 * strlen({0})",
-        "upper(text) text": "upper(replace({0}, 'ß', 'SS'))",
-        "lower(text) text": "lower({0})",
-        **{f"{name}(text, text=' ') text": f"{name}({{all}})" for name in ("trim", "ltrim", "rtrim")},
-        **{f"{name}(text, int, text=' ') text": _padding(name) for name in ("lpad", "rpad")},
-        "left(text, int) text": text.LEFT,
-        "right(text, int) text": text.RIGHT,
-        f"substr|substring(text, int, int={text.TO_THE_END}) text": _SUBSTRING,
-        "insert(text, int, int, text) text": "left({0}, {1} - 1) || {3} || substring({0}, {1} + {2})",
-        "replace(text, text, text='') text": "replace({all})",
-        "translate(text, text, text) text": "translate({all})",
-        "reverse(text) text": "reverse({0})",
-        "repeat(text, int) text": "repeat({all})",
-        "space(int) text": "repeat(' ', {0})",
-        "split(text, text) variant": lambda value, separator: duck("to_json({0})", SPLIT(value, separator)),
-        "split_part(text, text, int) text": _SPLIT_PART,
-        "strtok(text, text=' ', int=1) text": lambda value, by, nth: duck("{0}[{1}]", TOKENS(value, by), nth),
-        "strtok_to_array(text, text=' ') variant": lambda value, by: duck("to_json({0})", TOKENS(value, by)),
-        "charindex(text, text) int": "instr({1}, {0})",
-        "charindex(text, text, int) int": lambda part, value, start: text.POSITION_FROM(
+        "concat(text...) -> text": text.concatenated,
+        "concat_ws(text, text...) -> text": lambda *parts: null_if_any_null(parts, listed("concat_ws({all})", parts)),
+        "octet_length(text) -> int": "strlen({0})",
+        "bit_length(text) -> int": "8 * strlen({0})",
+        "upper(text) -> text": "upper(replace({0}, 'ß', 'SS'))",
+        "lower(text) -> text": "lower({0})",
+        **{f"{name}(text, text=' ') -> text": f"{name}({{all}})" for name in ("trim", "ltrim", "rtrim")},
+        **{f"{name}(text, int, text=' ') -> text": _padding(name) for name in ("lpad", "rpad")},
+        "left(text, int) -> text": text.LEFT,
+        "right(text, int) -> text": text.RIGHT,
+        f"substr|substring(text, int, int={text.TO_THE_END}) -> text": _SUBSTRING,
+        "insert(text, int, int, text) -> text": "left({0}, {1} - 1) || {3} || substring({0}, {1} + {2})",
+        "replace(text, text, text='') -> text": "replace({all})",
+        "translate(text, text, text) -> text": "translate({all})",
+        "reverse(text) -> text": "reverse({0})",
+        "repeat(text, int) -> text": "repeat({all})",
+        "space(int) -> text": "repeat(' ', {0})",
+        "split(text, text) -> variant": lambda value, separator: duck("to_json({0})", SPLIT(value, separator)),
+        "split_part(text, text, int) -> text": _SPLIT_PART,
+        "strtok(text, text=' ', int=1) -> text": lambda value, by, nth: duck("{0}[{1}]", TOKENS(value, by), nth),
+        "strtok_to_array(text, text=' ') -> variant": lambda value, by: duck("to_json({0})", TOKENS(value, by)),
+        "charindex(text, text) -> int": "instr({1}, {0})",
+        "charindex(text, text, int) -> int": lambda part, value, start: text.POSITION_FROM(
             part, value, duck("CASE WHEN {0} < 1 THEN 1 ELSE {0} END", start)
         ),
-        "contains(text, text) bool": "contains({all})",
-        "startswith(text, text) bool": "starts_with({all})",
-        "endswith(text, text) bool": "ends_with({all})",
-        "like(text, text) bool": "{0} LIKE {1}",
-        "ilike(text, text) bool": "{0} ILIKE {1}",
-        "regexp_count(text, text, int=1, any?) int": lambda subject, pattern, start, parameters=None: duck(
+        "contains(text, text) -> bool": "contains({all})",
+        "startswith(text, text) -> bool": "starts_with({all})",
+        "endswith(text, text) -> bool": "ends_with({all})",
+        "like(text, text) -> bool": "{0} LIKE {1}",
+        "ilike(text, text) -> bool": "{0} ILIKE {1}",
+        "regexp_count(text, text, int=1, any?) -> int": lambda subject, pattern, start, parameters=None: duck(
             "len(regexp_extract_all({0}, {1}))", _from(subject, start), _pattern("REGEXP_COUNT", pattern, parameters)
         ),
-        "editdistance(text, text) int": "CASE WHEN strlen({0} || {1}) > length({0} || {1})"
+        "editdistance(text, text) -> int": "CASE WHEN strlen({0} || {1}) > length({0} || {1})"
         " THEN error('cannot translate EDITDISTANCE beyond ASCII') ELSE levenshtein({0}, {1}) END",
-        "ascii(text) int": "CAST('0x0' || left(hex({0}), 2) AS INTEGER)",
-        "unicode(text) int": "ascii({0})",
-        "chr|char(int) text": "chr(CAST({0} AS INTEGER))",
-        "md5|md5_hex(text) text": "md5({0})",
-        "sha1|sha1_hex(text) text": "sha1({0})",
-        "hex_encode(text) text": "hex({0})",
-        "hex_decode_string(text) text": "decode(unhex({0}))",
-        "base64_encode(text) text": "base64(encode({0}))",
-        "base64_decode_string(text) text": "decode(from_base64({0}))",
-        "try_base64_decode_string(text) text": "TRY(decode(from_base64({0})))",
-        "uuid_string() text": "CAST(uuid() AS VARCHAR)",
+        "ascii(text) -> int": "CAST('0x0' || left(hex({0}), 2) AS INTEGER)",
+        "unicode(text) -> int": "ascii({0})",
+        "chr|char(int) -> text": "chr(CAST({0} AS INTEGER))",
+        "md5|md5_hex(text) -> text": "md5({0})",
+        "sha1|sha1_hex(text) -> text": "sha1({0})",
+        "hex_encode(text) -> text": "hex({0})",
+        "hex_decode_string(text) -> text": "decode(unhex({0}))",
+        "base64_encode(text) -> text": "base64(encode({0}))",
+        "base64_decode_string(text) -> text": "decode(from_base64({0}))",
+        "try_base64_decode_string(text) -> text": "TRY(decode(from_base64({0})))",
+        "uuid_string() -> text": "CAST(uuid() AS VARCHAR)",
     }
 )

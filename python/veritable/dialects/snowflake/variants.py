@@ -74,14 +74,14 @@ def _or_json_null(value: exp.Expr) -> exp.Expr:
     return duck("coalesce({0}, 'null'::JSON)", value)
 
 
-@FUNCTIONS.function("get(document, any) variant")
+@FUNCTIONS.function("get(document, any) -> variant")
 def _get(document: exp.Expr, step: exp.Expr) -> exp.Expr:
     if known_family(step, "a subscript") in (Family.TEXT, Family.VARIANT):
         return _MEMBER(document, as_text(step))
     return _ELEMENT(document, as_integer(step))
 
 
-@FUNCTIONS.function("get_path(document, any) variant")
+@FUNCTIONS.function("get_path(document, any) -> variant")
 def get_path(document: exp.Expr, path: exp.Expr) -> exp.Expr:
     text = text_literal(path)
     if text is None:
@@ -123,13 +123,13 @@ def _without(document: exp.Expr, *keys: exp.Expr, keep: bool = False) -> exp.Exp
     return duck(template, MEMBERS(document), listed("[{all}]", keys))
 
 
-@FUNCTIONS.function("object_insert(document, text, variant, bool?) variant")
+@FUNCTIONS.function("object_insert(document, text, variant, bool?) -> variant")
 def _object_insert(document: exp.Expr, key: exp.Expr, value: exp.Expr, update: exp.Expr | None = None) -> exp.Expr:
     kept = _without(document, key) if update is not None and update == exp.true() else MEMBERS(document)
     return OBJECT_OF(duck("{0} || [{1}]", kept, pair(key, value)))
 
 
-@FUNCTIONS.function("array_sort(document, bool?) variant")
+@FUNCTIONS.function("array_sort(document, bool?) -> variant")
 def _array_sort(array: exp.Expr, ascending: exp.Expr | None = None) -> exp.Expr:
     if ascending is not None and not isinstance(ascending, exp.Boolean):
         refuse(ascending, "ARRAY_SORT with a direction that is not a literal")
@@ -154,74 +154,74 @@ def _is(kinds: str) -> str:
 
 FUNCTIONS.define(
     {
-        "parse_json(any) variant": lambda value: _PARSED(as_text(value)),
-        "try_parse_json(any) variant": lambda value: _TRY_PARSED(as_text(value)),
-        "to_json(variant) text": conversions.JSON_TEXT,
-        "json_extract_path_text(any, any) text": lambda text, path: as_text(get_path(_PARSED(as_text(text)), path)),
-        "strip_null_value(variant) variant": "CASE WHEN json_type({0}) <> 'NULL' THEN {0} END",
-        "typeof(variant) text": _TYPEOF,
-        "is_null_value(variant) bool": _is("('NULL')"),
-        "is_array(variant) bool": _is("('ARRAY')"),
-        "is_object(variant) bool": _is("('OBJECT')"),
-        "is_boolean(variant) bool": _is("('BOOLEAN')"),
-        "is_varchar|is_char(variant) bool": _is("('VARCHAR')"),
-        "is_decimal|is_double|is_real(variant) bool": _is(_NUMBERS),
-        "is_integer(variant) bool": lambda value: duck("{0} = 'INTEGER'", _TYPEOF(value)),
-        "as_varchar|as_char(variant) text": "CASE WHEN json_type({0}) = 'VARCHAR' THEN {0} ->> '$' END",
-        "as_integer(variant) int": lambda j: duck(
+        "parse_json(any) -> variant": lambda value: _PARSED(as_text(value)),
+        "try_parse_json(any) -> variant": lambda value: _TRY_PARSED(as_text(value)),
+        "to_json(variant) -> text": conversions.JSON_TEXT,
+        "json_extract_path_text(any, any) -> text": lambda text, path: as_text(get_path(_PARSED(as_text(text)), path)),
+        "strip_null_value(variant) -> variant": "CASE WHEN json_type({0}) <> 'NULL' THEN {0} END",
+        "typeof(variant) -> text": _TYPEOF,
+        "is_null_value(variant) -> bool": _is("('NULL')"),
+        "is_array(variant) -> bool": _is("('ARRAY')"),
+        "is_object(variant) -> bool": _is("('OBJECT')"),
+        "is_boolean(variant) -> bool": _is("('BOOLEAN')"),
+        "is_varchar|is_char(variant) -> bool": _is("('VARCHAR')"),
+        "is_decimal|is_double|is_real(variant) -> bool": _is(_NUMBERS),
+        "is_integer(variant) -> bool": lambda value: duck("{0} = 'INTEGER'", _TYPEOF(value)),
+        "as_varchar|as_char(variant) -> text": "CASE WHEN json_type({0}) = 'VARCHAR' THEN {0} ->> '$' END",
+        "as_integer(variant) -> int": lambda j: duck(
             "CASE WHEN {0} = 'INTEGER' THEN CAST({1} AS BIGINT) END", _TYPEOF(j), j
         ),
-        "as_double|as_real(variant) float": f"CASE WHEN {_is(_NUMBERS)} THEN CAST({{0}} AS DOUBLE) END",
-        "as_boolean(variant) bool": "CASE WHEN json_type({0}) = 'BOOLEAN' THEN CAST({0} AS BOOLEAN) END",
-        "as_array(variant) variant": "CASE WHEN json_type({0}) = 'ARRAY' THEN {0} END",
-        "as_object(variant) variant": "CASE WHEN json_type({0}) = 'OBJECT' THEN {0} END",
-        "object_construct(any?...) variant": lambda *arguments: _object(arguments, keep_nulls=False),
-        "object_construct_keep_null(any?...) variant": lambda *arguments: _object(arguments, keep_nulls=True),
-        "object_keys(document) variant": lambda j: _array(
+        "as_double|as_real(variant) -> float": f"CASE WHEN {_is(_NUMBERS)} THEN CAST({{0}} AS DOUBLE) END",
+        "as_boolean(variant) -> bool": "CASE WHEN json_type({0}) = 'BOOLEAN' THEN CAST({0} AS BOOLEAN) END",
+        "as_array(variant) -> variant": "CASE WHEN json_type({0}) = 'ARRAY' THEN {0} END",
+        "as_object(variant) -> variant": "CASE WHEN json_type({0}) = 'OBJECT' THEN {0} END",
+        "object_construct(any?...) -> variant": lambda *arguments: _object(arguments, keep_nulls=False),
+        "object_construct_keep_null(any?...) -> variant": lambda *arguments: _object(arguments, keep_nulls=True),
+        "object_keys(document) -> variant": lambda j: _array(
             "list_transform({0}, lambda vt_pair: vt_pair.key)", MEMBERS(j)
         ),
-        "object_delete(document, text...) variant": lambda *arguments: OBJECT_OF(_without(*arguments)),
-        "object_pick(document, text...) variant": lambda *arguments: OBJECT_OF(_without(*arguments, keep=True)),
-        "array_construct(variant?...) variant": "json_array({all})",
-        "array_construct_compact(variant...) variant": lambda *items: _array(
+        "object_delete(document, text...) -> variant": lambda *arguments: OBJECT_OF(_without(*arguments)),
+        "object_pick(document, text...) -> variant": lambda *arguments: OBJECT_OF(_without(*arguments, keep=True)),
+        "array_construct(variant?...) -> variant": "json_array({all})",
+        "array_construct_compact(variant...) -> variant": lambda *items: _array(
             "{0}", arrays.WITHOUT_NULLS(listed("[{all}]", items))
         ),
-        "array_size(document) int": lambda array: duck("len({0})", _list(array)),
-        "array_contains(variant, document) bool": lambda item, array: duck(
+        "array_size(document) -> int": lambda array: duck("len({0})", _list(array)),
+        "array_contains(variant, document) -> bool": lambda item, array: duck(
             "CASE WHEN {0} IS NOT NULL THEN list_contains({1}, {0})"
             " WHEN list_contains({1}, 'null'::JSON) THEN true END",
             item,
             _list(array),
         ),
-        "array_position(variant, document) int": lambda item, array: duck(
+        "array_position(variant, document) -> int": lambda item, array: duck(
             "list_position({0}, {1}) - 1", _list(array), _or_json_null(item)
         ),
-        "array_append(document, variant) variant": lambda array, item: _array("{0} || [{1}]", _list(array), item),
-        "array_prepend(document, variant) variant": lambda array, item: _array("[{1}] || {0}", _list(array), item),
-        "array_cat(document, document) variant": lambda a, b: _array("{0} || {1}", _list(a), _list(b)),
-        "array_compact(document) variant": _present,
-        "array_distinct(document) variant": lambda array: _array("{0}", arrays.DISTINCT(_list(array))),
-        "array_reverse(document) variant": lambda array: _array("{0}[:-:-1]", _list(array)),
-        "array_flatten(document) variant": lambda array: _array(
+        "array_append(document, variant) -> variant": lambda array, item: _array("{0} || [{1}]", _list(array), item),
+        "array_prepend(document, variant) -> variant": lambda array, item: _array("[{1}] || {0}", _list(array), item),
+        "array_cat(document, document) -> variant": lambda a, b: _array("{0} || {1}", _list(a), _list(b)),
+        "array_compact(document) -> variant": _present,
+        "array_distinct(document) -> variant": lambda array: _array("{0}", arrays.DISTINCT(_list(array))),
+        "array_reverse(document) -> variant": lambda array: _array("{0}[:-:-1]", _list(array)),
+        "array_flatten(document) -> variant": lambda array: _array(
             "flatten(list_transform({0}, lambda vt_item: coalesce({1},"
             " error('Not an array: input argument to ARRAY_FLATTEN is not an array of arrays'))))",
             _list(array),
             ELEMENTS(duck("vt_item")),
         ),
-        "array_remove(document, variant) variant": lambda array, item: _array(
+        "array_remove(document, variant) -> variant": lambda array, item: _array(
             "CASE WHEN {1} IS NOT NULL THEN list_filter({0}, lambda vt_item: vt_item <> {1}) END", _list(array), item
         ),
-        "array_slice(document, int, int) variant": lambda array, start, end: _array(
+        "array_slice(document, int, int) -> variant": lambda array, start, end: _array(
             "{0}[CASE WHEN {1} < 0 THEN {1} ELSE {1} + 1 END : CASE WHEN {2} < 0 THEN {2} - 1 ELSE {2} END]",
             _list(array),
             start,
             end,
         ),
-        "array_min(document) variant": lambda array: duck("{0}[1]", _sorted(_present(array))),
-        "array_max(document) variant": lambda array: duck("{0}[-1]", _sorted(_present(array))),
-        "arrays_overlap(document, document) bool": lambda a, b: duck("list_has_any({0}, {1})", _list(a), _list(b)),
-        "array_generate_range(int, int, int=1) variant": "to_json(range({all}))",
-        "array_to_string(document, text) text": lambda array, separator: arrays.JOINED(
+        "array_min(document) -> variant": lambda array: duck("{0}[1]", _sorted(_present(array))),
+        "array_max(document) -> variant": lambda array: duck("{0}[-1]", _sorted(_present(array))),
+        "arrays_overlap(document, document) -> bool": lambda a, b: duck("list_has_any({0}, {1})", _list(a), _list(b)),
+        "array_generate_range(int, int, int=1) -> variant": "to_json(range({all}))",
+        "array_to_string(document, text) -> text": lambda array, separator: arrays.JOINED(
             duck(
                 "list_transform({0}, lambda vt_value: coalesce({1}, ''))",
                 _list(array),

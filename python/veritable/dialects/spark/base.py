@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck, listed
-from veritable.dialects.rules import Over, Rules, refuse, unknown_function
+from veritable.dialects.rules import Over, Rules, RuleT, refuse, unknown_function
 from veritable.dialects.shared.types import type_of
 from veritable.dialects.spark.casts import coerce, plain_cast, typed
 from veritable.dialects.spark.parser import AGGREGATE_NAMES, PlainSpark
@@ -34,8 +33,7 @@ RULES = Rules(parser=PlainSpark, storage_type=storage_type, common_type=common_t
 Body = str | Macro | Callable[..., exp.Expr | None]
 # A name for `named`, the place of the argument whose type it is, or a function of the arguments.
 Gives = str | int | Callable[..., Type | None]
-Declare = Callable[[str, str, Gives, Body], None]
-BodyT = TypeVar("BodyT", bound=Callable[..., Any])
+_Declare = Callable[[str, str, Gives, Body], None]
 
 # Parameters that keep the type of an argument in these families, and the type to which they bring text and NULL.
 _KINDS: dict[str, tuple[Sequence[str], str | None]] = {
@@ -56,7 +54,7 @@ _IMPLIED = {
 
 
 @dataclass(frozen=True)
-class Signature:
+class _Form:
     """`takes` names each parameter: a plain type, a key of `_KINDS`, `any`, or `same` for those that share a type.
 
     A last parameter that ends in `...` repeats, and one that starts with `=` allows no implied cast.
@@ -124,16 +122,16 @@ class Rows:
         return self.over(listed(template, arguments))
 
 
-class Overloads:
-    """The signatures of one function, of which the first that fits is used."""
+class _Function:
+    """The forms of one function, of which the first that fits is used."""
 
     def __init__(self) -> None:
-        self.signatures: list[Signature] = []
+        self.forms: list[_Form] = []
 
-    def _match(self, node: exp.Expr) -> tuple[Signature, list[Type]] | None:
-        for signature in self.signatures:
-            if (targets := signature.targets(node.expressions)) is not None:
-                return signature, targets
+    def _match(self, node: exp.Expr) -> tuple[_Form, list[Type]] | None:
+        for form in self.forms:
+            if (targets := form.targets(node.expressions)) is not None:
+                return form, targets
         return None
 
     def type(self, node: exp.Expr) -> Type:
@@ -177,20 +175,20 @@ def _argument(node: exp.Expr, kind: Type) -> exp.Expr:
     return coerce(node, kind)
 
 
-_OVERLOADS: dict[str, Overloads] = {}
+_FUNCTIONS: dict[str, _Function] = {}
 
 
-def function(names: str, takes: str, gives: Gives, body: Body, rules: Rules = RULES) -> None:
-    """Adds a signature to each of the functions named."""
+def function(names: str, takes: str, gives: Gives, body: Body) -> None:
+    """Adds a form to each of the functions named."""
     for name in names.split():
-        if name not in _OVERLOADS:
-            overloads = _OVERLOADS[name] = Overloads()
-            rules.type_of(name)(overloads.type)
+        if name not in _FUNCTIONS:
+            declared = _FUNCTIONS[name] = _Function()
+            RULES.type_of(name)(declared.type)
             if name in AGGREGATE_NAMES:
-                rules.aggregate(name)(overloads.aggregate)
+                RULES.aggregate(name)(declared.aggregate)
             else:
-                rules.rewrite(name)(overloads.rewrite)
-        _OVERLOADS[name].signatures.append(Signature(takes, gives, body))
+                RULES.rewrite(name)(declared.rewrite)
+        _FUNCTIONS[name].forms.append(_Form(takes, gives, body))
 
 
 def aggregate(names: str, takes: str, gives: Gives, body: Body) -> None:
@@ -200,11 +198,11 @@ def aggregate(names: str, takes: str, gives: Gives, body: Body) -> None:
 
 
 def defines(
-    names: str, takes: str | Sequence[str], gives: Gives, declare: Declare = function
-) -> Callable[[BodyT], BodyT]:
+    names: str, takes: str | Sequence[str], gives: Gives, declare: _Declare = function
+) -> Callable[[RuleT], RuleT]:
     """`function` or `aggregate` as a decorator, with one or several lists of parameters."""
 
-    def register(body: BodyT) -> BodyT:
+    def register(body: RuleT) -> RuleT:
         for parameters in [takes] if isinstance(takes, str) else takes:
             declare(names, parameters, gives, body)
         return body
