@@ -32,10 +32,20 @@ def duck(template: str, *arguments: Argument) -> Duck:
     return Duck(this=template, expressions=nodes)
 
 
-def listed(template: str, arguments: Collection[exp.Expr], separator: str = ", ") -> exp.Expr:
+def listed(template: str, arguments: Collection[Argument], separator: str = ", ") -> Duck:
     """As `duck`, with `{all}` for every argument in turn."""
     places = separator.join(f"{{{index}}}" for index in range(len(arguments)))
     return duck(template.replace("{all}", places), *arguments)
+
+
+def cast_to(value: Argument, duckdb_type: str, *, safe: bool = False) -> Duck:
+    """DuckDB's own CAST, or TRY_CAST if `safe`."""
+    return duck(f"{'TRY_' if safe else ''}CAST({{0}} AS {escaped(duckdb_type)})", value)
+
+
+def escaped(sql: str) -> str:
+    """SQL that may hold a user's name, made fit for a template."""
+    return sql.replace("{", "{{").replace("}", "}}")
 
 
 def _detached(node: exp.Expr) -> exp.Expr:
@@ -70,8 +80,7 @@ class Macro:
         return [*needed, f"CREATE OR REPLACE TEMP MACRO {self.name}{self._definition}"]
 
     def __call__(self, *arguments: Argument) -> Duck:
-        places = ", ".join(f"{{{index}}}" for index in range(len(arguments)))
-        call = duck(f"{self.name}({places})", *arguments)
+        call = listed(f"{self.name}({{all}})", arguments)
         call.set("macro", "\0".join(self.statements()))
         return call
 

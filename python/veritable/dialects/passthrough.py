@@ -8,7 +8,7 @@ from sqlglot.dialects.dialect import Dialect
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import Over, Rules
 from veritable.dialects.shared.decimals import sum_and_count
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import nonzero
 from veritable.dialects.shared.types import T, is_float, is_integer, is_text, kind_of
 
 # What SQLGlot's traits do not say, or say wrongly.

@@ -14,7 +14,7 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.schema import MappingSchema
 
 from veritable.dialects.annotating import Annotator, typing_of
-from veritable.dialects.duck import duck, to_duckdb
+from veritable.dialects.duck import cast_to, escaped, listed, to_duckdb
 from veritable.dialects.parsing import base_tables, name_parts, parse_query, reader_for, rules_for
 from veritable.dialects.rules import Rules, Written, offset_of, refuse, subject_of, unknown_function, written
 from veritable.dialects.stand_ins import StandIn, stand_in_called
@@ -23,7 +23,7 @@ from veritable.errors import Refusal
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 # What may stand around an aggregate call and belongs to it.
-CALL_CLAUSES = (exp.Filter, exp.Window, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
+_CALL_CLAUSES = (exp.Filter, exp.Window, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
 
 
 class Column(TypedDict):
@@ -200,24 +200,23 @@ def _rewrite(tree: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.Expr
 def _replacement(node: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.Expr | None:
     if (stand_in := stand_in_called(node, stand_ins)) is not None:
         name = ".".join('"' + part.replace('"', '""') + '"' for part in stand_in["name"].split("."))
-        places = ", ".join(f"{{{index}}}" for index in range(len(node.expressions)))
-        return duck(f"{name.replace('{', '{{').replace('}', '}}')}({places})", *node.expressions)
+        return listed(f"{escaped(name)}({{all}})", node.expressions)
     if (
         isinstance(node, exp.Cast)
         and node.this.is_type(exp.DType.UNKNOWN)
         and stand_in_called(written(node.this), stand_ins)
     ):
         # The way to tell the type of a stand-in's result.
-        return duck(f"CAST({{0}} AS {rules.storage_type(node.type or node.to) or node.to.sql('duckdb')})", node.this)
+        return cast_to(node.this, rules.storage_type(node.type or node.to) or node.to.sql("duckdb"))
     if isinstance(node, exp.TableSample) or (isinstance(node, exp.LimitOptions) and node.args.get("with_ties")):
         # SQLGlot drops the one in silence, and no engine draws the same sample as another.
         refuse(node, "TABLESAMPLE" if isinstance(node, exp.TableSample) else "WITH TIES")
     subject = subject_of(node)
     if isinstance(node, exp.Func) and not isinstance(node, exp.Connector) and not rules.vouches_for(subject):
         raise unknown_function(node)
-    if not (isinstance(node.parent, CALL_CLAUSES) and node.arg_key == "this"):
+    if not (isinstance(node.parent, _CALL_CLAUSES) and node.arg_key == "this"):
         call = node
-        while isinstance(call, CALL_CLAUSES):
+        while isinstance(call, _CALL_CLAUSES):
             call = call.this
         for aggregate in rules.aggregates.get(subject_of(call), ()):
             if (found := aggregate(call, lambda other: _with_clauses_of(node, other))) is not None:
@@ -229,11 +228,11 @@ def _replacement(node: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.
 
 
 def _with_clauses_of(outermost: exp.Expr, call: exp.Expr) -> exp.Expr:
-    if not isinstance(outermost, CALL_CLAUSES):
+    if not isinstance(outermost, _CALL_CLAUSES):
         return call
     around = outermost.copy()
     innermost: exp.Expr = around
-    while isinstance(innermost.this, CALL_CLAUSES):
+    while isinstance(innermost.this, _CALL_CLAUSES):
         innermost = innermost.this
     innermost.set("this", call)
     return around

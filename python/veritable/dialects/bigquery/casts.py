@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import functools
+
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
-from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.duck import Macro, cast_to, duck, listed
 from veritable.dialects.rules import known_type, refuse, written
 from veritable.dialects.shared import types
-from veritable.dialects.shared.dates import iso_literal
+from veritable.dialects.shared.dates import iso_literal, on_some_day
 from veritable.dialects.shared.decimals import literal_number
+from veritable.dialects.shared.nulls import unless_null
 from veritable.dialects.shared.types import T, element_type, kind_of, typed
 
 _DATE = r"\d{4}-\d\d?-\d\d?"
 _TIME = r"([01]?\d|2[0-3]):\d\d?:\d\d?(\.\d{1,6})?"
-DATETIME_FORM = rf"{_DATE}([ T]{_TIME})?"
+_DATETIME = rf"{_DATE}([ T]{_TIME})?"
 _DECIMAL = r"\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*"
 
 OR_RAISE = Macro(
@@ -37,7 +40,7 @@ _DECIMAL_TEXT = Macro(
 _INSTANT = Macro(
     "read_timestamp",
     "t",
-    rf"CASE WHEN regexp_full_match(t, '{DATETIME_FORM}( ?(Z|UTC|[+-]\d\d?(:?\d\d)?)| \w+/[\w/+-]+)?')"
+    rf"CASE WHEN regexp_full_match(t, '{_DATETIME}( ?(Z|UTC|[+-]\d\d?(:?\d\d)?)| \w+/[\w/+-]+)?')"
     r" THEN CAST(TRY_CAST(regexp_replace(regexp_replace(regexp_replace(t, '^([\d-]+)( [A-Z])', '\1 00:00:00\2'),"
     r" '(:[\d.]+) ?([+-])(\d)(:|$)', '\1\20\3\4'), ' ([+-]|Z$)', '\1') AS TIMESTAMPTZ) AS TIMESTAMP) END",
 )
@@ -58,7 +61,7 @@ _READ_FORMS = {
     T.BOOLEAN: "true|false",
     T.DATE: _DATE,
     T.TIME: _TIME,
-    bq.DATETIME: DATETIME_FORM,
+    bq.DATETIME: _DATETIME,
 }
 
 
@@ -72,7 +75,7 @@ def as_text(value: exp.Expr) -> exp.Expr:
     if kind in bq.SCALES:
         return duck(_NUMERIC_TEXT, value)
     if kind == T.TIME:
-        return duck(_CLOCK_TEXT, duck("DATE '2000-01-01' + {0}", value), "%H:%M:%S.%f")
+        return duck(_CLOCK_TEXT, on_some_day(value), "%H:%M:%S.%f")
     if kind in types.TIMESTAMPS:
         text = duck(_CLOCK_TEXT, value, "%Y-%m-%d %H:%M:%S.%f")
         return text if kind == bq.DATETIME else duck("{0} || '+00'", text)
@@ -87,14 +90,14 @@ def convert(value: exp.Expr, target: exp.DataType, *, safe: bool = False) -> exp
 
 
 def _converted(value: exp.Expr, target: exp.DataType, safe: bool) -> exp.Expr:
-    source, kind, storage = kind_of(value), target.this, bq.storage_type(target)
-    cast = f"{'TRY_' if safe else ''}CAST({{0}} AS {storage})"
+    source, kind = kind_of(value), target.this
+    cast = functools.partial(cast_to, duckdb_type=bq.storage_type(target), safe=safe)
     if source == T.NULL:
-        return duck(cast, value)
+        return cast(value)
     if kind in types.TEXTS:
         return duck("TRY({0})" if safe and source in types.BINARIES else "{0}", as_text(value))
     if kind in (T.ARRAY, T.STRUCT):
-        return duck(cast, _elementwise(value, target, safe))
+        return cast(_elementwise(value, target, safe))
     if kind not in types.NUMBERS | types.BINARIES | bq.MOMENTS | {T.BOOLEAN, T.TIME} and not source == kind == T.JSON:
         refuse(value, f"a cast to {target.sql('bigquery')}")
     known_type(value, f"a cast to {target.sql('bigquery')}")
@@ -103,13 +106,13 @@ def _converted(value: exp.Expr, target: exp.DataType, safe: bool) -> exp.Expr:
     if source in types.FLOATS and kind in bq.SCALES:
         literal = literal_number(value)
         digits = duck("printf({0}, {1})", f"%.{bq.SCALES[kind]}f", value) if literal is None else f"{literal:f}"
-        return duck(cast, digits)
+        return cast(digits)
     if source in types.FLOATS and kind in types.INTEGERS:
-        return duck(cast, duck("round({0})", value))
+        return cast(duck("round({0})", value))
     if source in bq.SCALES and kind in types.FLOATS:
         # DuckDB's own cast of a wide decimal is not the nearest float.
-        return duck(cast, duck("CAST({0} AS VARCHAR)", value))
-    return duck(cast, duck("CAST({0} AS TIMESTAMP)", value) if source == bq.ZONED else value)
+        return cast(duck("CAST({0} AS VARCHAR)", value))
+    return cast(duck("CAST({0} AS TIMESTAMP)", value) if source == bq.ZONED else value)
 
 
 def _read(text: exp.Expr, target: exp.DataType, safe: bool) -> exp.Expr:
@@ -118,16 +121,16 @@ def _read(text: exp.Expr, target: exp.DataType, safe: bool) -> exp.Expr:
         return duck("encode({0})", text)
     # Vulcan's macros compare a DATE with the text of a time, which BigQuery itself rejects.
     if kind in bq.MOMENTS and (iso := iso_literal(text)) and (kind != T.DATE or not safe):
-        return duck(f"CAST({{0}} AS {storage})", iso)
+        return cast_to(iso, storage)
     if kind in types.INTEGERS:
         result = _INTEGER(text.copy())
     elif kind in bq.INSTANTS:
         result = _INSTANT(text.copy())
     elif kind in bq.SCALES:
-        result = duck(f"TRY_CAST({{0}} AS {storage})", _DECIMAL_TEXT(text.copy(), duck(f"4e-{bq.SCALES[kind] + 1}")))
+        result = cast_to(_DECIMAL_TEXT(text.copy(), duck(f"4e-{bq.SCALES[kind] + 1}")), storage, safe=True)
     else:
         form = _READ_FORMS[T.DOUBLE if kind in types.FLOATS else kind]
-        result = duck(f"TRY_CAST({{0}} AS {storage})", _MATCHING(text.copy(), form))
+        result = cast_to(_MATCHING(text.copy(), form), storage, safe=True)
     return result if safe else OR_RAISE(result, text, f"Bad {target.sql('bigquery')} value")
 
 
@@ -150,8 +153,4 @@ def _elementwise(value: exp.Expr, target: exp.DataType, safe: bool) -> exp.Expr:
         "row({all})",
         [convert(field, kind, safe=safe) for field, kind in zip(fields, bq.fields_of(target).values(), strict=False)],
     )
-    return (
-        row
-        if isinstance(literal, exp.Struct | exp.Tuple)
-        else duck("CASE WHEN {0} IS NOT NULL THEN {1} END", value, row)
-    )
+    return row if isinstance(literal, exp.Struct | exp.Tuple) else unless_null(value, row)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
 from veritable.dialects.bigquery import arrays  # noqa: F401  (its rule for IN UNNEST comes first)
@@ -16,11 +14,6 @@ from veritable.dialects.shared.coercion import Coercion
 from veritable.dialects.shared.nulls import null_if_any_null
 from veritable.dialects.shared.overloads import Body
 from veritable.dialects.shared.types import T, kind_of, text_literal
-
-
-class _Coercion(Coercion):
-    def common_of(self, values: Sequence[exp.Expr]) -> exp.DataType:
-        return bq.common_type(values)
 
 
 def _implicitly(value: exp.Expr, target: exp.DataType) -> exp.Expr:
@@ -58,7 +51,7 @@ def _branches(node: exp.If) -> list[exp.Expr]:
     return [branch for key in ("true", "false") if (branch := node.args.get(key)) is not None]
 
 
-COERCION = _Coercion(bq.stacked, _implicitly, _comparable, lambda condition: condition)
+COERCION = Coercion(bq.stacked, _implicitly, _comparable, lambda condition: condition, bq.common_type)
 COERCION.install(RULES)
 RULES.type_of(exp.If)(lambda node: bq.common_type(_branches(node)))
 RULES.rewrite(exp.If)(lambda node: None if node.arg_key == "ifs" else COERCION.choice(node.this, *_branches(node)))

@@ -9,7 +9,7 @@ from veritable.dialects.bigquery.base import FUNCTIONS, RULES, as_safe, guarded,
 from veritable.dialects.bigquery.casts import convert
 from veritable.dialects.bigquery.parser import amount_of, part_name
 from veritable.dialects.bigquery.zones import to_utc, to_zone
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import cast_to, duck
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.dates import WEEKDAYS, as_date, as_timestamp
@@ -17,11 +17,10 @@ from veritable.dialects.shared.overloads import Body
 from veritable.dialects.shared.types import T, kind_of, text_literal
 
 _CLOCK_UNITS = ("microsecond", "millisecond", "second", "minute", "hour")
-_CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
 _UNITS = {
-    T.DATE: _CALENDAR_UNITS,
+    T.DATE: dates.CALENDAR_UNITS,
     T.TIME: _CLOCK_UNITS,
-    bq.DATETIME: (*_CLOCK_UNITS, *_CALENDAR_UNITS),
+    bq.DATETIME: (*_CLOCK_UNITS, *dates.CALENDAR_UNITS),
     bq.TIMESTAMP: (*_CLOCK_UNITS, "day"),
 }
 _WEEK_STARTS = {"week": "sunday", "isoweek": "monday"} | {f"week({day})": day for day in WEEKDAYS}
@@ -47,12 +46,12 @@ _FIRST, _LAST = -62135596800 * 10**6, 253402300800 * 10**6 - 1
 _NOW = "CAST(current_timestamp AS TIMESTAMP)"
 
 
-def _on_some_day(value: exp.Expr) -> exp.Expr:
-    return duck("DATE '2000-01-01' + {0}", value) if kind_of(value) == T.TIME else value
+def _dated(value: exp.Expr) -> exp.Expr:
+    return dates.on_some_day(value) if kind_of(value) == T.TIME else value
 
 
 def _as(kind: exp.DType, moment: exp.Expr) -> exp.Expr:
-    return duck(f"CAST({{0}} AS {bq.storage_type(kind.into_expr())})", moment)
+    return cast_to(moment, bq.storage_type(kind.into_expr()))
 
 
 def _unit(node: exp.Expr, part: exp.Expr, allowed: tuple[str, ...]) -> str:
@@ -90,13 +89,13 @@ def _difference(node: exp.Expr, end: exp.Expr, start: exp.Expr, part: exp.Expr) 
         return dates.boundaries_between(start, end, "week", _WEEK_STARTS[unit])
     if unit == "isoyear":
         return duck("isoyear({0}) - isoyear({1})", end, start)
-    return dates.boundaries_between(_on_some_day(start), _on_some_day(end), unit)
+    return dates.boundaries_between(_dated(start), _dated(end), unit)
 
 
 def _start_of(moment: exp.Expr, unit: str) -> exp.Expr:
     if unit in _WEEK_STARTS:
         return as_timestamp(dates.week_start(moment, _WEEK_STARTS[unit]))
-    return as_timestamp(duck("date_trunc({0}, {1})", unit, _on_some_day(moment)))
+    return as_timestamp(duck("date_trunc({0}, {1})", unit, _dated(moment)))
 
 
 def _truncated(node: exp.Expr, moment: exp.Expr, part: exp.Expr, zone: exp.Expr | None = None) -> exp.Expr:
@@ -122,14 +121,9 @@ def _last_day(node: exp.Expr, moment: exp.Expr, part: exp.Expr | None = None) ->
 
 
 # A function tries its own type first, which decides for a column of undeclared times.
-for _own in ("date", "datetime", "timestamp", "time"):
-    _others = {
-        "date": ("timestamp", "datetime"),
-        "datetime": ("timestamp",),
-        "timestamp": ("date", "datetime"),
-        "time": (),
-    }
-    for _word in (_own, *_others[_own]):
+_ALSO_TAKES = {"date": "timestamp datetime", "datetime": "timestamp", "timestamp": "date datetime", "time": ""}
+for _own, _others in _ALSO_TAKES.items():
+    for _word in (_own, *_others.split()):
         FUNCTIONS.define(
             {
                 f"{_own}_add({_word}, int, string) -> {_word}": _shift("+"),

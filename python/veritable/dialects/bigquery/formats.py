@@ -11,9 +11,10 @@ from veritable.dialects.bigquery import types as bq
 from veritable.dialects.bigquery.base import FUNCTIONS, RULES, is_safe, or_raise
 from veritable.dialects.bigquery.casts import as_text, convert
 from veritable.dialects.bigquery.zones import to_utc, to_zone
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import cast_to, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import formats, types
+from veritable.dialects.shared.dates import on_some_day
 from veritable.dialects.shared.decimals import at_scale
 from veritable.dialects.shared.formats import Element, Piece, literal_format
 from veritable.dialects.shared.text import WITH_THOUSANDS, concatenated
@@ -90,7 +91,7 @@ def _pieces(node: exp.Expr, text: str, kind: exp.DType, zone: exp.Expr | None) -
 
 def _printed(node: exp.Expr, text: str, value: exp.Expr, zone: exp.Expr | None = None) -> exp.Expr:
     kind = bq.TIMESTAMP if kind_of(value) in bq.INSTANTS else kind_of(value)
-    moment = duck("DATE '2000-01-01' + {0}", value) if kind == T.TIME else to_zone(value, zone)
+    moment = on_some_day(value) if kind == T.TIME else to_zone(value, zone)
     return formats.print_time(moment, _pieces(node, text, kind, zone))
 
 
@@ -111,7 +112,7 @@ def _parsed(node: exp.Expr, format_: str, text: exp.Expr, kind: exp.DType, zone:
     has_offset = any(
         isinstance(piece, Element) and (piece.sets == "offset" or piece.reads == "UTC") for piece in pieces
     )
-    return duck(f"CAST({{0}} AS {bq.storage_type(kind.into_expr())})", moment if has_offset else to_utc(moment, zone))
+    return cast_to(moment if has_offset else to_utc(moment, zone), bq.storage_type(kind.into_expr()))
 
 
 def _format_moment(node: exp.Expr, format_: exp.Expr, value: exp.Expr, zone: exp.Expr | None = None) -> exp.Expr:

@@ -12,7 +12,7 @@ from veritable.dialects.bigquery.casts import convert
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import at_scale, literal_integer, quotient, scaled, to_places, unscaled
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import nonzero
 from veritable.dialects.shared.overloads import Body
 from veritable.dialects.shared.types import T, is_integer, kind_of, text_literal, typed
 

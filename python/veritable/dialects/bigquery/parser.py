@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token
 
 from veritable.dialects.shared.parser import WINDOW_FUNCTION_NAMES, call
 
-MOMENT_WORDS = ("date", "datetime", "timestamp", "time")
+_MOMENT_WORDS = ("date", "datetime", "timestamp", "time")
 
 # SQLGlot must know aggregates and structs to resolve names. Any other call is looked up by its own name.
 _KNOWN = (
@@ -26,7 +26,7 @@ _KNOWN = (
 _WITH_KEYWORDS = ("CAST", "SAFE_CAST", "EXTRACT", "ARRAY", "STRING_AGG", "MAX_BY", "MIN_BY")
 # Where each function has its date part.
 _PART_AT = {"last_day": 1} | {
-    f"{word}_{verb}": at for word in MOMENT_WORDS for verb, at in {"trunc": 1, "diff": 2}.items()
+    f"{word}_{verb}": at for word in _MOMENT_WORDS for verb, at in {"trunc": 1, "diff": 2}.items()
 }
 
 
@@ -54,7 +54,7 @@ def _with_interval(name: str, arguments: list[exp.Expr]) -> exp.Expr:
     return call(name, *arguments[:-1], amount_of(last), exp.convert(last.text("unit").lower()))
 
 
-_STEPPING = [f"{word}_{verb}" for word in MOMENT_WORDS for verb in ("add", "sub")]
+_STEPPING = [f"{word}_{verb}" for word in _MOMENT_WORDS for verb in ("add", "sub")]
 _STEPPING += ["generate_date_array", "generate_timestamp_array"]
 
 

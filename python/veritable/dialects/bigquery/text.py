@@ -8,12 +8,21 @@ from sqlglot import exp
 
 from veritable.dialects.bigquery.base import FUNCTIONS, RULES, guarded
 from veritable.dialects.bigquery.casts import as_text
-from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.duck import duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.text import TO_THE_END, concatenated, like, match_position, may_match_nothing
+from veritable.dialects.shared.text import (
+    EDIT_DISTANCE,
+    INITCAP,
+    REVERSED,
+    TO_THE_END,
+    concatenated,
+    like_each,
+    match_position,
+    may_match_nothing,
+)
 from veritable.dialects.shared.types import text_literal
 
 FUNCTIONS.syntax(exp.DPipe, "||", "this", "expression")
@@ -21,12 +30,6 @@ FUNCTIONS.syntax(exp.DPipe, "||", "this", "expression")
 _WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _WORD_BREAKS = r"\s\[\](){}/|\\<>!?@\"^#$&~_,.:;*%+-"
 _UPPER = "upper(replace({0}, 'ß', 'ss'))"
-_INITCAP = Macro(
-    "initcap",
-    "t, words",
-    "array_to_string(list_transform(regexp_extract_all(t, words),"
-    " lambda vt_word: upper(vt_word[1]) || lower(vt_word[2:])), '')",
-)
 # Occurrences may overlap, and a negative position searches backward.
 _INSTR = (
     "coalesce(list_filter(CASE WHEN {2} > 0 THEN range({2}, length({0}) + 2)"
@@ -35,11 +38,6 @@ _INSTR = (
 )
 _START = "CASE WHEN {1} = 0 OR {1} < -length({0}) THEN 1 ELSE {1} END"
 _NEGATIVE = "The length cannot be negative"
-_ASCII_ONLY = Macro(
-    "ascii_only",
-    "t",
-    "CASE WHEN strlen(t) > length(t) THEN error('cannot translate this function of text beyond ASCII') ELSE t END",
-)
 
 
 def _substring(node: exp.Expr, text: exp.Expr, start: exp.Expr, size: exp.Expr | None = None) -> exp.Expr:
@@ -107,7 +105,7 @@ def _initcap(node: exp.Expr, text: exp.Expr, delimiters: exp.Expr | None = None)
     breaks = _WORD_BREAKS
     if delimiters is not None:
         breaks = re.sub(r"[^\w ]", r"\\\g<0>", regex.literal_pattern(delimiters, "INITCAP"))
-    return _INITCAP(text, f"[^{breaks}]+|[{breaks}]" if breaks else "(?s).+")
+    return INITCAP(text, f"[^{breaks}]+|[{breaks}]" if breaks else "(?s).+")
 
 
 for _side in ("trim", "ltrim", "rtrim"):
@@ -153,13 +151,13 @@ FUNCTIONS.define(
             "Duplicate character in TRANSLATE",
             "translate({0}, {1}, {2})",
         ),
-        "reverse(string) -> string": "array_to_string(list_reverse(string_split({0}, '')), '')",
+        "reverse(string) -> string": REVERSED,
         "split(string) -> string[]": "string_split({0}, ',')",
         "split(string, string) -> string[]": "CASE WHEN {1} IS NOT NULL THEN string_split({0}, {1}) END",
         "ascii(string) -> int": guarded("ascii({0}) > 127", "First character is not ASCII", "ascii({0})"),
         "unicode(string) -> int": "ascii({0})",
         "chr(int) -> string": "chr(CAST({0} AS INTEGER))",
-        "edit_distance(string, string) -> int": lambda _, *both: duck("levenshtein({0}, {1})", *map(_ASCII_ONLY, both)),
+        "edit_distance(string, string) -> int": EDIT_DISTANCE,
         "to_hex(bytes) -> string": "lower(hex({0}))",
         "from_hex(string) -> bytes": "unhex({0})",
         "to_base64(bytes) -> string": "base64({0})",
@@ -174,13 +172,4 @@ FUNCTIONS.define(
 )
 
 
-@RULES.rewrite(exp.Like)
-def _like(node: exp.Like) -> exp.Expr:
-    operator = "NOT LIKE" if node.args.get("negate") else "LIKE"
-    if not isinstance(quantifier := node.expression, exp.Any | exp.All):
-        return like(node.this, node.expression, "\\", operator)
-    patterns = quantifier.this.expressions if isinstance(quantifier.this, exp.Tuple) else [quantifier.this.unnest()]
-    if any(isinstance(pattern, exp.Query | exp.Unnest) for pattern in patterns):
-        refuse(node, "LIKE ANY or LIKE ALL of anything but a list of patterns")
-    tests = [like(node.this.copy(), pattern, "\\", operator) for pattern in patterns]
-    return listed("{all}", tests, " OR " if isinstance(quantifier, exp.Any) else " AND ")
+RULES.rewrite(exp.Like)(lambda node: like_each(node, node.this, "\\"))

@@ -110,7 +110,7 @@ def common_type(values: Sequence[exp.Expr]) -> exp.DataType:
     """The supertype of values. A string literal can be a date, and a literal such as 1.5 a NUMERIC."""
     values = [value.unalias() for value in values]
     literals = [value for value in values if text_literal(value) is not None or is_float_literal(value)]
-    others = [value.type or T.UNKNOWN.into_expr() for value in values if all(value is not one for one in literals)]
+    others = [types.type_of(value) for value in values if all(value is not one for one in literals)]
     common = functools.reduce(wider, others, T.NULL.into_expr())
     if common.this in SCALES:
         return T(common.this).into_expr()

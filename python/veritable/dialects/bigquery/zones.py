@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.dates import utc_to_zone
+from veritable.dialects.shared.dates import EARLIEST_UTC, utc_to_zone
 from veritable.dialects.shared.types import text_literal
 
 _OFFSET = re.compile(r"(?:UTC)?([+-])(\d\d?)(?::?(\d\d))?")
@@ -17,13 +17,6 @@ _NAME = Macro(
     "zone",
     "CASE WHEN NOT contains(zone, '/') AND zone <> 'UTC' THEN error('cannot translate the time zone ' || zone)"
     " ELSE zone END",
-)
-# Of a time that the clocks show twice, BigQuery takes the earlier and DuckDB the later.
-_TO_UTC = Macro(
-    "earliest_utc",
-    "t, zone",
-    "list_transform([(t, zone, timezone(zone, t - INTERVAL 1 DAY) + INTERVAL 24 HOUR)], lambda vt_z: CAST("
-    "CASE WHEN timezone(vt_z[2], vt_z[3]) = vt_z[1] THEN vt_z[3] ELSE timezone(vt_z[2], vt_z[1]) END AS TIMESTAMP))[1]",
 )
 
 
@@ -53,5 +46,5 @@ def to_zone(instant: exp.Expr, zone: exp.Expr | None) -> exp.Expr:
 def to_utc(local: exp.Expr, zone: exp.Expr | None) -> exp.Expr:
     minutes = _fixed_minutes(zone)
     if zone is not None and minutes is None:
-        return _TO_UTC(local, _named(zone))
+        return EARLIEST_UTC(local, _named(zone))
     return duck(f"{{0}} - to_minutes({minutes})" if minutes else "{0}", local)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.duck import Macro, cast_to, duck, listed
 from veritable.dialects.mysql import conversions
 from veritable.dialects.mysql.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import COLLATIONS, comparable, key
@@ -73,7 +73,7 @@ def _decimal(value: exp.Expr, target: exp.DataType) -> exp.Expr:
     if fits or digits.precision >= MAX_PRECISION:
         return number
     largest = f"{'9' * digits.whole}.{'9' * digits.scale}"
-    return _CLAMPED(number, *(duck(f"CAST({{0}} AS {digits.sql})", bound) for bound in (f"-{largest}", largest)))
+    return _CLAMPED(number, *(cast_to(bound, digits.sql) for bound in (f"-{largest}", largest)))
 
 
 def _rounded(time: exp.Expr, digits: int) -> exp.Expr:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
-
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck
 from veritable.dialects.mysql.types import (
     DATED,
     Family,
+    cannot_convert,
     datetime_type,
     exact_shape,
     family,
@@ -18,10 +17,10 @@ from veritable.dialects.mysql.types import (
     known_family,
     shape,
 )
-from veritable.dialects.rules import refuse
-from veritable.dialects.shared.dates import iso_literal
+from veritable.dialects.shared.dates import iso_literal, on_some_day
 from veritable.dialects.shared.decimals import at_scale, literal_number
 from veritable.dialects.shared.json import sorted_text
+from veritable.dialects.shared.numbers import ROUND_EVEN
 from veritable.dialects.shared.types import ZONED_TIMESTAMPS, T, kind_of, typed
 
 _LEADING_NUMBER = Macro(
@@ -30,8 +29,6 @@ _LEADING_NUMBER = Macro(
 _LEADING_INTEGER = Macro(
     "leading_integer", "t", r"CAST(regexp_replace(t, '(?s)^\s*([+-]?)(\d*).*', '\10\2') AS HUGEINT)"
 )
-# C's rint(): halves go to the even neighbour.
-NEAREST = Macro("nearest", "x", "CASE WHEN abs(x - trunc(x)) = 0.5 THEN 2 * round(x / 2) ELSE round(x) END")
 _FLOAT_TEXT = Macro(
     "float_text",
     "x",
@@ -91,14 +88,6 @@ _TIME_TEXT = Macro(
 )
 
 
-def _cannot(node: exp.Expr, target: str) -> NoReturn:
-    refuse(node, f"the conversion of {known_family(node, f'a conversion to {target}').value} to {target}")
-
-
-def _cast(node: exp.Expr, duckdb_type: str) -> exp.Expr:
-    return duck(f"CAST({{0}} AS {duckdb_type})", node)
-
-
 def json_unquoted(node: exp.Expr) -> exp.Expr:
     return _UNQUOTED(as_json(node))
 
@@ -106,13 +95,13 @@ def json_unquoted(node: exp.Expr) -> exp.Expr:
 def as_text(node: exp.Expr) -> exp.Expr:
     match family(node):
         case Family.TEXT:
-            return _cast(node, "VARCHAR") if kind_of(node) == T.UUID else node
+            return cast_to(node, "VARCHAR") if kind_of(node) == T.UUID else node
         case Family.NULL | Family.INTEGER | Family.DATE:
-            text = _cast(node, "VARCHAR")
+            text = cast_to(node, "VARCHAR")
         case Family.BOOLEAN:
-            text = _cast(as_number(node), "VARCHAR")
+            text = cast_to(as_number(node), "VARCHAR")
         case Family.DECIMAL:
-            text = _cast(at_scale(node, shape(node).scale), "VARCHAR")
+            text = cast_to(at_scale(node, shape(node).scale), "VARCHAR")
         case Family.DOUBLE:
             text = _FLOAT_TEXT(duck("printf('%g', {0})::DOUBLE", node) if kind_of(node) == T.FLOAT else node)
         case Family.DATETIME:
@@ -126,7 +115,7 @@ def as_text(node: exp.Expr) -> exp.Expr:
         case Family.JSON:
             text = _SPACED(_JSON_TEXT(as_json(node)))
         case _:
-            _cannot(node, "text")
+            cannot_convert(node, "text")
     return typed(text, T.VARCHAR)
 
 
@@ -153,21 +142,21 @@ def as_number(node: exp.Expr) -> exp.Expr:
         case Family.INTEGER | Family.DECIMAL:
             return node
         case Family.DOUBLE:
-            number = _cast(node, "DOUBLE") if kind_of(node) == T.FLOAT else node
+            number = cast_to(node, "DOUBLE") if kind_of(node) == T.FLOAT else node
         case Family.BOOLEAN | Family.NULL:
-            number = _cast(node, "BIGINT")
+            number = cast_to(node, "BIGINT")
         case Family.TEXT | Family.BINARY | Family.JSON if kind_of(node) not in (T.ENUM, T.SET):
-            number = _cast(number_text(node), "DOUBLE")
+            number = cast_to(number_text(node), "DOUBLE")
         case Family.DATE | Family.DATETIME | Family.TIME if not fraction_digits(node.type):
             number = duck("CAST(regexp_replace({0}, '\\b[- :]', '', 'g') AS BIGINT)", as_text(node))
         case _:
-            _cannot(node, "a number")
+            cannot_convert(node, "a number")
     return typed(number, number_type(node.type))
 
 
 def as_double(node: exp.Expr) -> exp.Expr:
     number = as_number(node)
-    return number if family(number) is Family.DOUBLE else typed(_cast(number, "DOUBLE"), T.DOUBLE)
+    return number if family(number) is Family.DOUBLE else typed(cast_to(number, "DOUBLE"), T.DOUBLE)
 
 
 def as_wide_integer(node: exp.Expr) -> exp.Expr:
@@ -175,13 +164,13 @@ def as_wide_integer(node: exp.Expr) -> exp.Expr:
     if family(node) in (Family.TEXT, Family.BINARY) and kind_of(node) not in (T.ENUM, T.SET):
         return _LEADING_INTEGER(as_text(node))
     number = as_number(node)
-    return NEAREST(number) if family(number) is Family.DOUBLE else number
+    return ROUND_EVEN(number) if family(number) is Family.DOUBLE else number
 
 
 def as_integer(node: exp.Expr) -> exp.Expr:
     if family(node) is Family.INTEGER and literal_number(node) is not None:
         return node
-    return typed(_cast(as_wide_integer(node), "BIGINT"), T.BIGINT)
+    return typed(cast_to(as_wide_integer(node), "BIGINT"), T.BIGINT)
 
 
 def as_truth(node: exp.Expr) -> exp.Expr:
@@ -196,16 +185,16 @@ def as_datetime(node: exp.Expr) -> exp.Expr:
     if found is Family.DATETIME and kind_of(node) not in ZONED_TIMESTAMPS:
         return node
     if found in (Family.NULL, *DATED) or iso_literal(node):
-        moment = _cast(node, "TIMESTAMP")
+        moment = cast_to(node, "TIMESTAMP")
     elif found in (Family.TEXT, Family.INTEGER, Family.JSON):
         moment = _TEXT_DATETIME(json_unquoted(node) if found is Family.JSON else as_text(node))
     else:
-        _cannot(node, "a date")
+        cannot_convert(node, "a date")
     return typed(moment, datetime_type(fraction_digits(node.type) if found in DATED else None))
 
 
 def as_date(node: exp.Expr) -> exp.Expr:
-    return node if family(node) is Family.DATE else typed(_cast(as_datetime(node), "DATE"), T.DATE)
+    return node if family(node) is Family.DATE else typed(cast_to(as_datetime(node), "DATE"), T.DATE)
 
 
 def as_time(node: exp.Expr) -> exp.Expr:
@@ -214,9 +203,9 @@ def as_time(node: exp.Expr) -> exp.Expr:
         return node
     if family(node) is Family.TEXT:
         return typed(_TEXT_TIME(node), T.INTERVAL)
-    clock = node if family(node) is Family.TIME else _cast(as_datetime(node), "TIME")
+    clock = node if family(node) is Family.TIME else cast_to(as_datetime(node), "TIME")
     if family(node) is Family.INTEGER:
-        _cannot(node, "a time")
+        cannot_convert(node, "a time")
     return typed(duck("to_microseconds(epoch_us({0}))", clock), T.INTERVAL)
 
 
@@ -226,17 +215,17 @@ def as_json(node: exp.Expr) -> exp.Expr:
         # A fixture may hold it as a list or a struct.
         return typed(duck("to_json({0})", node), T.JSON) if isinstance(node, exp.Column) else node
     if family(node) not in (Family.TEXT, Family.NULL):
-        _cannot(node, "a JSON document")
-    return typed(_cast(node, "JSON"), T.JSON)
+        cannot_convert(node, "a JSON document")
+    return typed(cast_to(node, "JSON"), T.JSON)
 
 
 def as_json_value(node: exp.Expr) -> exp.Expr:
     """A value inside JSON: text becomes a string."""
     if family(node) in (Family.DATETIME, Family.TIME):
         day = "%Y-%m-%d " if family(node) is Family.DATETIME else ""
-        node = duck(f"strftime({{0}}, '{day}%H:%M:%S.%f')", node if day else duck("DATE '2000-01-01' + {0}", node))
+        node = duck(f"strftime({{0}}, '{day}%H:%M:%S.%f')", node if day else on_some_day(node))
     elif known_family(node, "a value in JSON") is Family.BINARY:
-        _cannot(node, "JSON")
+        cannot_convert(node, "JSON")
     return typed(duck("to_json({0})", node), T.JSON)
 
 

@@ -25,7 +25,7 @@ from veritable.dialects.shared import dates
 from veritable.dialects.shared.decimals import literal_integer, scaled
 from veritable.dialects.shared.types import T, text_literal, typed
 
-_DAY_UNITS = ("day", "week", "month", "quarter", "year", "year_month")
+_DAY_UNITS = (*dates.CALENDAR_UNITS, "year_month")
 _CLOCK_UNITS = ("day", "hour", "minute", "second")
 # 1970-01-01, counted as TO_DAYS does.
 _EPOCH_DAY = 719528

@@ -12,6 +12,7 @@ from veritable.dialects.mysql.conversions import as_json, as_json_value, as_text
 from veritable.dialects.mysql.types import JSON_COLLATION, Family, family, family_of, text_type
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import json
+from veritable.dialects.shared.nulls import unless_null
 from veritable.dialects.shared.parser import call
 from veritable.dialects.shared.types import T, text_literal
 
@@ -150,7 +151,7 @@ def _contains_path(document: exp.Expr, mode: exp.Expr, *paths: exp.Expr) -> exp.
     if connector is None:
         refuse(mode, "JSON_CONTAINS_PATH with a mode other than 'one' or 'all'")
     tests = [duck("{0} IS NOT NULL", _extract(document, path)) for path in paths]
-    return duck("CASE WHEN {0} IS NOT NULL THEN {1} END", document, listed("{all}", tests, connector))
+    return unless_null(document, listed("{all}", tests, connector))
 
 
 @FUNCTIONS.function("json_object(any?...) -> json")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
-from veritable.dialects.mysql.conversions import NEAREST, as_double, as_number, as_wide_integer, number_type
+from veritable.dialects.mysql.conversions import as_double, as_number, as_wide_integer, number_type
 from veritable.dialects.mysql.types import (
     MAX_SCALE,
     UNSIGNED,
@@ -19,7 +19,8 @@ from veritable.dialects.mysql.types import (
 )
 from veritable.dialects.rules import refuse, written
 from veritable.dialects.shared import decimals
-from veritable.dialects.shared.decimals import Shape, at_scale, literal_integer
+from veritable.dialects.shared.decimals import NARROW_PRECISION, Shape, at_scale, literal_integer
+from veritable.dialects.shared.numbers import ROUND_EVEN
 from veritable.dialects.shared.text import WITH_THOUSANDS
 from veritable.dialects.shared.types import T, kind_of, typed
 
@@ -27,8 +28,6 @@ from veritable.dialects.shared.types import T, kind_of, typed
 MORE_DECIMALS = 4
 # In the `meta` of an average whose reader sees more decimals than its type shows: how many it sees.
 HELD_SCALE = "held_scale"
-# DuckDB overflows, rather than widens, past this many digits.
-_NARROW_DIGITS = 18
 _SYMBOLS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Mod: "%"}
 _BIT_OPERATORS: dict[type[exp.Expr], str] = {
     exp.BitwiseAnd: "{0} & {1}",
@@ -50,7 +49,7 @@ def as_unsigned(node: exp.Expr) -> exp.Expr:
     return _MODULO_64_BITS(as_wide_integer(node))
 
 
-def held_scale(node: exp.Expr) -> int:
+def _held_scale(node: exp.Expr) -> int:
     inner = written(node).unnest()
     if isinstance(inner, exp.Select):
         inner = inner.selects[0].unalias().unnest()
@@ -99,9 +98,9 @@ def _arithmetic(node: exp.Binary) -> exp.Expr | None:
         return duck(f"CAST({{0}} AS BIGINT) {symbol} {divisor}", left, right)
     if family(node) is Family.DOUBLE:
         return duck(f"{{0}} {symbol} {divisor}", as_double(left), as_double(right))
-    scales = held_scale(left), held_scale(right)
+    scales = _held_scale(left), _held_scale(right)
     scale = sum(scales) if symbol == "*" else max(scales)
-    if shape(node).whole + scale > _NARROW_DIGITS:
+    if shape(node).whole + scale > NARROW_PRECISION:
         scales = scales if symbol == "*" else (scale, scale)
         left, right = at_scale(left, scales[0]), at_scale(right, scales[1])
     result = duck(f"{{0}} {symbol} {divisor}", left, right)
@@ -115,10 +114,10 @@ def _division(node: exp.Binary) -> exp.Expr:
     if family(node) is Family.DOUBLE:
         return duck("{0} / nullif({1}, 0)", as_double(left), as_double(right))
     if isinstance(node, exp.Div):
-        return decimals.quotient(left, right, (held_scale(left), held_scale(right)), shape(node).scale)
+        return decimals.quotient(left, right, (_held_scale(left), _held_scale(right)), shape(node).scale)
     left, right = (as_decimal(value, 15) if family(value) is Family.DOUBLE else value for value in (left, right))
-    whole = decimals.truncated_quotient(left, right, (held_scale(left), held_scale(right)), 0)
-    return duck(f"CAST({{0}} AS {kind_of(node).value})", whole)
+    whole = decimals.truncated_quotient(left, right, (_held_scale(left), _held_scale(right)), 0)
+    return cast_to(whole, kind_of(node).value)
 
 
 def as_decimal(double: exp.Expr, scale: int) -> exp.Expr:
@@ -164,16 +163,16 @@ def _rounded_type(node: exp.Expr) -> exp.DataType | None:
 def _to_places(function: str, value: exp.Expr, places: exp.Expr) -> exp.Expr:
     if family(value) is Family.DOUBLE:
         power = duck("pow(10, abs({0}))", places)
-        nearest = NEAREST if function == "round" else lambda number: duck("trunc({0})", number)
+        nearest = ROUND_EVEN if function == "round" else lambda number: duck("trunc({0})", number)
         fraction = duck("{0} / {1}", nearest(duck("{0} * {1}", value, power)), power)
         if (literal_integer(places) or 0) >= 0 and literal_integer(places) is not None:
             return fraction
         tens = duck("{0} * {1}", nearest(duck("{0} / {1}", value, power)), power)
         return duck("CASE WHEN {0} < 0 THEN {1} ELSE {2} END", places, tens, fraction)
     shown = shape(value).scale
-    if held_scale(value) > shown and (literal_integer(places) or 0) > shown:
+    if _held_scale(value) > shown and (literal_integer(places) or 0) > shown:
         places = exp.Literal.number(shown)
-    return decimals.to_places(function, value, held_scale(value), places)
+    return decimals.to_places(function, value, _held_scale(value), places)
 
 
 def _whole(function: str, value: exp.Expr) -> exp.Expr:

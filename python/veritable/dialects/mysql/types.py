@@ -11,11 +11,11 @@ from veritable.dialects.shared.coercion import Families
 from veritable.dialects.shared.decimals import Shape, common_shape, literal_number, shape_of_number, shape_of_type
 from veritable.dialects.shared.types import T
 
-DEFAULT_COLLATION = "utf8mb4_0900_ai_ci"
+_DEFAULT_COLLATION = "utf8mb4_0900_ai_ci"
 # That of text taken out of JSON.
 JSON_COLLATION = "utf8mb4_bin"
 MAX_SCALE = 30
-BARE_DECIMAL = Shape(10, 0)
+_BARE_DECIMAL = Shape(10, 0)
 UNSIGNED = frozenset({T.UTINYINT, T.USMALLINT, T.UMEDIUMINT, T.UINT, T.UBIGINT})
 
 
@@ -68,10 +68,11 @@ _STORAGE = {
 
 _FAMILIES = Families(_MEMBERS, Family.OTHER)
 family_of, family, known_family = _FAMILIES.of_type, _FAMILIES.of, _FAMILIES.known
+cannot_convert = _FAMILIES.cannot_convert
 
 
 def exact_shape(kind: exp.DataType | None) -> Shape:
-    return shape_of_type(kind, BARE_DECIMAL) or Shape(4, 0)
+    return shape_of_type(kind, _BARE_DECIMAL) or Shape(4, 0)
 
 
 def shape(node: exp.Expr) -> Shape:
@@ -85,7 +86,7 @@ def decimal_type(whole: int, scale: int) -> exp.DataType:
 
 
 def text_type(collation: str) -> exp.DataType:
-    if collation == DEFAULT_COLLATION:
+    if collation == _DEFAULT_COLLATION:
         return T.VARCHAR.into_expr()
     return exp.DataType(this=T.VARCHAR, collate=exp.var(collation))
 
@@ -94,7 +95,7 @@ def collation_of(*kinds: exp.DataType | None) -> str:
     """The collation of text made of, or compared among, values of these types."""
     named = [kind.text("collate") for kind in kinds if kind is not None and kind.args.get("collate")]
     explicit = [name for name in named if name.startswith("!")]
-    return (explicit or named or [JSON_COLLATION if Family.JSON in map(family_of, kinds) else DEFAULT_COLLATION])[0]
+    return (explicit or named or [JSON_COLLATION if Family.JSON in map(family_of, kinds) else _DEFAULT_COLLATION])[0]
 
 
 def datetime_type(digits: int | None) -> exp.DataType:

@@ -16,6 +16,7 @@ from veritable.dialects.postgres.output import as_text
 from veritable.dialects.rules import Over, known_type, refuse
 from veritable.dialects.shared.aggregates import Aggregated, aggregated, arguments_of
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, sum_and_count
+from veritable.dialects.shared.numbers import nan_as_null
 from veritable.dialects.shared.types import T, array_of, is_array, kind_of, typed
 
 _DEVIATIONS = ("stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")
@@ -132,9 +133,8 @@ def _deviation(node: exp.Anonymous, over: Over) -> exp.Expr:
 
 @RULES.aggregate(*_OF_PAIRS)
 def _of_pairs(node: exp.Anonymous, over: Over) -> exp.Expr:
-    """Where a variable is constant, DuckDB gives NaN."""
     first, others = arguments_of(node)
-    return duck("nullif({0}, CAST('NaN' AS DOUBLE))", over(first.call(node.name.lower(), None, *others)))
+    return nan_as_null(over(first.call(node.name.lower(), None, *others)))
 
 
 def _ordered_set(node: exp.WithinGroup) -> tuple[str, exp.Expr, list[exp.Expr]]:

@@ -6,12 +6,12 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck
 from veritable.dialects.postgres import types as pg
 from veritable.dialects.postgres.output import as_text
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import types
-from veritable.dialects.shared.decimals import MAX_PRECISION
+from veritable.dialects.shared.decimals import MAX_PRECISION, unless_tiny
 from veritable.dialects.shared.types import T, element_type, kind_of, text_literal, type_parameters, typed
 
 _ISO_MOMENT = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?"
@@ -41,8 +41,6 @@ _BOOLEAN = Macro(
     r" WHEN regexp_full_match(t, '(?i)\s*(f|fa|fal|fals|false|n|no|of|off|0)\s*') THEN false"
     f" WHEN t IS NOT NULL THEN {_invalid('boolean')} END",
 )
-# DuckDB rounds an exponent form far below the scale, such as 5e-05, up to the last decimal.
-_UNLESS_TINY = Macro("unless_tiny", "t, bound", "CASE WHEN abs(TRY_CAST(t AS DOUBLE)) < bound THEN '0' ELSE t END")
 # The text of a date or time in ISO form. DuckDB would read 1/2/03 with the year first.
 _MOMENT_TEXT = Macro(
     "moment_text",
@@ -99,10 +97,10 @@ def _converted(value: exp.Expr, target: exp.DataType) -> exp.Expr:
         return _converted(convert(scalar, T.DECIMAL.into_expr()) if kind in pg.INTEGERS else scalar, target)
     ready = _read(value, kind) if source in types.TEXTS else _prepared(value, kind)
     if kind in (T.DECIMAL, T.BIGDECIMAL) and source in types.TEXTS | types.FLOATS and not _is_plain_number(value):
-        ready = _UNLESS_TINY(ready, duck(f"4e-{pg.shape_in(target).scale + 1}"))
+        ready = unless_tiny(ready, pg.shape_in(target).scale)
     if kind == T.DECIMAL and not 0 <= pg.shape_in(target).scale <= MAX_PRECISION:
         refuse(value, f"a cast to {target.sql('postgres')}")
-    result = duck(f"CAST({{0}} AS {pg.storage_type(target)})", ready)
+    result = cast_to(ready, pg.storage_type(target))
     if kind in (T.TIMESTAMP, T.TIMESTAMPTZ, T.TIME) and (digits := type_parameters(target)) and digits[0] < 6:
         return _rounded_time(result, target, 10 ** (6 - digits[0]))
     return result
@@ -186,4 +184,4 @@ def _to_array(value: exp.Expr, target: exp.DataType) -> exp.Expr:
         name = f"vt_cast_{pg.storage_type(target).count('[')}"
         item = convert(typed(duck(name), element_type(value)), element)
         value = duck(f"list_transform({{0}}, lambda {name}: {{1}})", value, item)
-    return duck(f"CAST({{0}} AS {pg.storage_type(target)})", value)
+    return cast_to(value, pg.storage_type(target))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
 from veritable.dialects.duck import duck, listed
@@ -16,11 +14,6 @@ from veritable.dialects.rules import Written, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.coercion import Coercion
 from veritable.dialects.shared.types import T, kind_of, text_literal
-
-
-class _Coercion(Coercion):
-    def common_of(self, values: Sequence[exp.Expr]) -> exp.DataType:
-        return pg.common_type(values)
 
 
 def _implicitly(value: exp.Expr, target: exp.DataType) -> exp.Expr:
@@ -64,8 +57,12 @@ def _truth(condition: exp.Expr) -> exp.Expr:
     return condition if text_literal(condition) is None else convert(condition, T.BOOLEAN.into_expr())
 
 
-COERCION = _Coercion(
-    lambda first, second: pg.wider(first, second) or T.UNKNOWN.into_expr(), _implicitly, _comparable, _truth
+COERCION = Coercion(
+    lambda first, second: pg.wider(first, second) or T.UNKNOWN.into_expr(),
+    _implicitly,
+    _comparable,
+    _truth,
+    pg.common_type,
 )
 COERCION.install(RULES)
 RULES.rewrite(exp.Nullif)(lambda node: COERCION.nullif(node.this, node.expression))

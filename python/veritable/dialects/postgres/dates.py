@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck
 from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import interval_text
 from veritable.dialects.postgres.types import shape_in
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared.dates import MICROSECONDS_IN, as_timestamp
 from veritable.dialects.shared.decimals import Shape, scaled
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import nonzero
 from veritable.dialects.shared.types import T, kind_of, text_literal
 
 _SPELLINGS = {
@@ -152,11 +152,7 @@ def _extract_type(node: exp.Extract) -> exp.DataType:
 def _extract(node: exp.Extract) -> exp.Expr:
     unit = _unit(node, node.this)
     field = _field(node, unit, node.expression)
-    return (
-        duck(f"CAST({{0}} AS {shape_in(node.type).sql})", scaled(field, _DECIMALS[unit]))
-        if unit in _DECIMALS
-        else field
-    )
+    return cast_to(scaled(field, _DECIMALS[unit]), shape_in(node.type).sql) if unit in _DECIMALS else field
 
 
 @FUNCTIONS.function(*(f"date_part(text, {word}) -> float" for word in ("moment", "interval", "time")))

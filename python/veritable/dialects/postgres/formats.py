@@ -13,6 +13,7 @@ from veritable.dialects.postgres.base import FUNCTIONS
 from veritable.dialects.postgres.casts import convert
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import formats
+from veritable.dialects.shared.dates import on_some_day
 from veritable.dialects.shared.decimals import at_scale
 from veritable.dialects.shared.formats import Element, Piece, literal_format
 from veritable.dialects.shared.types import T, kind_of, typed
@@ -67,22 +68,8 @@ _ELEMENTS = {
     "TZH:TZM": formats.UTC_OFFSET,
 }
 _UNSUPPORTED = (
-    "Y,YYY",
-    "IDDD",
-    "IYY",
-    "I",
-    "RM",
-    "TZH",
-    "TZM",
-    "TZ",
-    "BC",
-    "AD",
-    "A.M.",
-    "P.M.",
-    "B.C.",
-    "A.D.",
-    "FX",
-    "SP",
+    *("Y,YYY", "IDDD", "IYY", "I", "RM", "TZH", "TZM", "TZ"),
+    *("BC", "AD", "A.M.", "P.M.", "B.C.", "A.D.", "FX", "SP"),
 )
 _KEYWORDS = sorted([*_ELEMENTS, *_UNSUPPORTED, *map(str.lower, _UNSUPPORTED)], key=len, reverse=True)
 _TOKEN = rf'"(?P<quoted>[^"]*)"?|(?P<bare>FM|fm|TM|tm)?(?P<key>{"|".join(map(re.escape, _KEYWORDS))})(?P<nth>TH|th)?|.'
@@ -148,7 +135,7 @@ def _print_time(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
         for token in _tokens(format_, "to_char")
     ):
         refuse(node, "to_char of a time with a date's format")
-    return _print_moment(node, duck("DATE '2000-01-01' + {0}", value), format_)
+    return _print_moment(node, on_some_day(value), format_)
 
 
 @FUNCTIONS.function("to_char(interval, text) -> text")

@@ -11,6 +11,7 @@ from veritable.dialects.postgres.casts import convert
 from veritable.dialects.rules import Written, refuse
 from veritable.dialects.shared.decimals import (
     MAX_PRECISION,
+    NARROW_PRECISION,
     Shape,
     at_scale,
     common_shape,
@@ -19,14 +20,12 @@ from veritable.dialects.shared.decimals import (
     to_places,
     unscaled,
 )
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import ROUND_EVEN, nonzero
 from veritable.dialects.shared.overloads import Body
 from veritable.dialects.shared.types import T, kind_of
 
 # A product with more decimals would leave too few digits before the point.
 _LARGEST_PRODUCT_SCALE = 26
-# DuckDB keeps decimals up to this precision in 64 bits, and does not widen their sums and products.
-_NARROW_PRECISION = 18
 
 for _kind, _name in {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "mod", exp.Pow: "power"}.items():
     FUNCTIONS.syntax(_kind, _name, "this", "expression")
@@ -84,8 +83,6 @@ _PRODUCT = Macro(
     " vt_n[1]['scale'] + vt_n[2]['scale']))[1])[1]",
     uses=[_OPERANDS, _POINTED],
 )
-# round_even() is a macro that fails on infinities.
-_ROUND_EVEN = Macro("round_even", "x", "CASE WHEN abs(x - trunc(x)) = 0.5 THEN 2 * round(x / 2) ELSE round(x) END")
 _POWER = Macro(
     "power",
     "x, y",
@@ -139,7 +136,7 @@ def _numeric_operator(symbol: str) -> Body:
         result, scales = pg.shape_of(node), (pg.shape_of(left).scale, pg.shape_of(right).scale)
         if symbol == "*" and sum(scales) > _LARGEST_PRODUCT_SCALE:
             return at_scale(_PRODUCT(left, right), result.scale)
-        is_wide = result.precision > _NARROW_PRECISION
+        is_wide = result.precision > NARROW_PRECISION
         return duck(f"{{0}} {symbol} {{1}}", at_scale(left, scales[0]) if is_wide else left, right)
 
     return translate
@@ -203,7 +200,7 @@ def _rounding(function: str) -> Body:
 for _names, _duckdb in {"round": "round", "trunc": "trunc", "floor": "floor", "ceil|ceiling": "ceil"}.items():
     FUNCTIONS.define({f"{_names}(int) -> float": "CAST({0} AS DOUBLE)"})
     FUNCTIONS.define({f"{_names}({word})": _rounding(_duckdb) for word in ("numeric", "approximate")}, _rounded_type)
-    FUNCTIONS.define({f"{_names}(float) -> float": _ROUND_EVEN if _duckdb == "round" else f"{_duckdb}({{0}})"})
+    FUNCTIONS.define({f"{_names}(float) -> float": ROUND_EVEN if _duckdb == "round" else f"{_duckdb}({{0}})"})
 FUNCTIONS.define({f"{name}(number, int)": _rounding(name) for name in ("round", "trunc")}, _rounded_type)
 
 
@@ -239,19 +236,8 @@ FUNCTIONS.define(
     _inexact_type,
 )
 _SAME_NAME = (
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "asinh",
-    "cbrt",
-    "radians",
-    "degrees",
+    *("sin", "cos", "tan", "asin", "acos", "atan"),
+    *("sinh", "cosh", "tanh", "asinh", "cbrt", "radians", "degrees"),
 )
 FUNCTIONS.define({f"{name}(float) -> float": f"{name}({{0}})" for name in _SAME_NAME})
 FUNCTIONS.define({"sign(int) -> float": "CAST(sign({0}) AS DOUBLE)"})

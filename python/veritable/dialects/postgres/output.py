@@ -10,7 +10,7 @@ from veritable.dialects.rules import Written, known_type, refuse, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.types import T, element_type, kind_of, type_parameters, typed
 
-JSON_STRING = r'"(?:[^"\\]|\\.)*"'
+_JSON_STRING = r'"(?:[^"\\]|\\.)*"'
 
 # DuckDB turns to an exponent at 1e16, and PostgreSQL at 1e15, or 1e6 for a REAL.
 _FLOAT = Macro(
@@ -37,14 +37,14 @@ JSONB_TEXT = Macro(
     "j",
     "list_transform([json(j)], lambda vt_json: CASE"
     " WHEN regexp_matches(regexp_replace(regexp_replace(vt_json, '"
-    + JSON_STRING
+    + _JSON_STRING
     + r"', '', 'g'), '^.', ''), '\{[^}]*,')"
     " THEN error('cannot translate the text of JSONB with nested objects of several keys')"
     " ELSE regexp_replace(CASE WHEN json_type(vt_json) = 'OBJECT' THEN '{' || array_to_string(list_transform("
     "list_sort(list_transform(list_zip(json_keys(vt_json), json_extract(vt_json, '$.*')),"
     " lambda vt_pair: (strlen(vt_pair[1]), vt_pair[1], vt_pair[2]))),"
     " lambda vt_pair: to_json(vt_pair[2]) || ':' || vt_pair[3]), ',') || '}' ELSE CAST(vt_json AS VARCHAR) END || ',',"
-    " '((?:" + JSON_STRING + r"""|[^",:])*[,:])', '\1 ', 'g')[:-3] END)[1]""",
+    " '((?:" + _JSON_STRING + r"""|[^",:])*[,:])', '\1 ', 'g')[:-3] END)[1]""",
 )
 _ARRAY_ITEM = Macro(
     "array_item",

@@ -9,13 +9,13 @@ from sqlglot.dialects.postgres import Postgres
 from sqlglot.parsers.postgres import PostgresParser
 from sqlglot.tokenizer_core import TokenType
 
-from veritable.dialects.shared.parser import call
+from veritable.dialects.shared.parser import WINDOW_FUNCTION_NAMES, call
 
 # SQLGlot must know aggregates and conditionals to resolve names. Any other call is looked up by its own name.
 _KNOWN = {
     *("COUNT", "SUM", "MIN", "MAX", "AVG", "BOOL_AND", "BOOL_OR", "EVERY", "GROUPING", "ANY_VALUE"),
-    *("ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "NTILE", "LAG", "LEAD"),
-    *("FIRST_VALUE", "LAST_VALUE", "NTH_VALUE", "COALESCE", "NULLIF", "ARRAY", "LOCALTIMESTAMP", "CURRENT_TIMESTAMP"),
+    *WINDOW_FUNCTION_NAMES,
+    *("COALESCE", "NULLIF", "ARRAY", "LOCALTIMESTAMP", "CURRENT_TIMESTAMP"),
 }
 _WITH_KEYWORDS = {"CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM"}
 _JSON_OPERATORS = {

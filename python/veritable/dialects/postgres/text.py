@@ -14,6 +14,7 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.overloads import Body
+from veritable.dialects.shared.text import REVERSED, padding
 from veritable.dialects.shared.types import T, text_literal
 
 _CODE_POINT_COLLATIONS = {"c", "posix", "default", "ucs_basic", "pg_c_utf8", "c.utf8", "c.utf-8"}
@@ -66,11 +67,6 @@ _QUOTED = Macro(
     "t",
     r"CASE WHEN contains(t, '\') THEN 'E' ELSE '' END || '''' || replace(replace(t, '''', ''''''), '\', '\\') || ''''",
 )
-
-
-def _padding(side: str) -> Macro:
-    body = f"CASE WHEN fill = '' AND size > length(t) THEN t ELSE {side}(t, CAST(size AS INTEGER), fill) END"
-    return Macro(side, "t, size, fill", body)
 
 
 def _substring(node: exp.Expr, text: exp.Expr, start: exp.Expr, size: exp.Expr | None = None) -> exp.Expr:
@@ -150,12 +146,12 @@ FUNCTIONS.define(
         "rtrim(text, text) -> text": "rtrim({0}, {1})",
         "lpad(text, int) -> text": "lpad({0}, CAST({1} AS INTEGER), ' ')",
         "rpad(text, int) -> text": "rpad({0}, CAST({1} AS INTEGER), ' ')",
-        "lpad(text, int, text) -> text": _padding("lpad"),
-        "rpad(text, int, text) -> text": _padding("rpad"),
+        "lpad(text, int, text) -> text": padding("lpad"),
+        "rpad(text, int, text) -> text": padding("rpad"),
         "replace(text, text, text) -> text": "replace({all})",
         "translate(text, text, text) -> text": "translate({all})",
         "repeat(text, int) -> text": "repeat({0}, {1})",
-        "reverse(text) -> text": "array_to_string(list_reverse(string_split({0}, '')), '')",
+        "reverse(text) -> text": REVERSED,
         "split_part(text, text, int) -> text": _SPLIT_PART,
         "string_to_array(text, text) -> text[]": _TO_ARRAY,
         "string_to_array(text, text, text) -> text[]": lambda _, text, separator, null: duck(

@@ -135,7 +135,7 @@ def common_type(values: Sequence[exp.Expr]) -> exp.DataType:
     """The type in which values meet. A string literal takes that of the others."""
     literals = [value for value in values if text_literal(value) is not None]
     unknown = T.UNKNOWN.into_expr()
-    kinds = [value.type or unknown for value in values if text_literal(value) is None]
+    kinds = [types.type_of(value) for value in values if text_literal(value) is None]
     common = functools.reduce(lambda first, second: wider(first, second) or unknown, kinds, T.NULL.into_expr())
     if common.this in EXACT - INTEGERS:
         return functools.reduce(lambda kind, literal: wider(kind, as_numeric(literal)) or kind, literals, common)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from sqlglot import exp
 
@@ -15,7 +16,7 @@ from veritable.dialects.shared.catalogue import Result
 from veritable.dialects.shared.queries import columns_of, derived, is_recursive
 from veritable.dialects.shared.types import type_of
 
-FamilyT = TypeVar("FamilyT")
+FamilyT = TypeVar("FamilyT", bound=enum.Enum)
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ)
 
@@ -26,9 +27,14 @@ def branches_of(node: exp.Expr) -> list[exp.Expr]:
     return [value for value in (*values, *node.expressions, node.args.get("default")) if value is not None]
 
 
+def decode_results(arguments: Sequence[exp.Expr]) -> list[exp.Expr]:
+    """The results among DECODE's arguments, and last its default, if it has one."""
+    return [*arguments[2::2], *(arguments[-1:] if len(arguments) % 2 == 0 else [])]
+
+
 @dataclass(frozen=True)
 class Families(Generic[FamilyT]):
-    """Sorts types into the few families by which a dialect converts values."""
+    """Sorts types into the few families by which a dialect converts values. A family's value names it for users."""
 
     members: Mapping[exp.DType, FamilyT]
     other: FamilyT
@@ -42,6 +48,9 @@ class Families(Generic[FamilyT]):
     def known(self, node: exp.Expr, construct: str) -> FamilyT:
         return self.of_type(known_type(node, construct))
 
+    def cannot_convert(self, node: exp.Expr, target: str) -> NoReturn:
+        refuse(node, f"the conversion of {self.known(node, f'a conversion to {target}').value} to {target}")
+
 
 @dataclass(frozen=True)
 class Coercion:
@@ -53,8 +62,12 @@ class Coercion:
     # The operands of one comparison, in forms that DuckDB compares as the warehouse does.
     comparable: Callable[[list[exp.Expr]], list[exp.Expr]]
     truth: Callable[[exp.Expr], exp.Expr]
+    # In place of `common`, where a literal takes the type of the values beside it.
+    common_with_literals: Callable[[Sequence[exp.Expr]], exp.DataType] | None = None
 
     def common_of(self, values: Sequence[exp.Expr]) -> exp.DataType:
+        if self.common_with_literals is not None:
+            return self.common_with_literals(values)
         return functools.reduce(self.common, map(type_of, values))
 
     @property

@@ -22,6 +22,7 @@ MICROSECONDS_IN = {
 }
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 UNITS = (*MICROSECONDS_IN, *MONTHS_IN)
+CALENDAR_UNITS = ("day", "week", *MONTHS_IN)
 # Numbered as DuckDB's dayofweek() does.
 WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 
@@ -32,6 +33,13 @@ _WHOLE_MONTHS = Macro(
     "date_diff('month', a, b) + CASE"
     " WHEN b >= a AND b - date_trunc('month', b) < a - date_trunc('month', a) THEN -1"
     " WHEN b < a AND b - date_trunc('month', b) > a - date_trunc('month', a) THEN 1 ELSE 0 END",
+)
+# As `zone_to_utc`, but a time that the zone shows twice is taken as the earlier one.
+EARLIEST_UTC = Macro(
+    "earliest_utc",
+    "t, zone",
+    "list_transform([(t, zone, timezone(zone, t - INTERVAL 1 DAY) + INTERVAL 24 HOUR)], lambda vt_z: CAST("
+    "CASE WHEN timezone(vt_z[2], vt_z[3]) = vt_z[1] THEN vt_z[3] ELSE timezone(vt_z[2], vt_z[1]) END AS TIMESTAMP))[1]",
 )
 
 
@@ -51,6 +59,11 @@ def as_date(value: exp.Expr) -> Duck:
 
 def as_timestamp(value: exp.Expr) -> Duck:
     return duck("CAST({0} AS TIMESTAMP)", value)
+
+
+def on_some_day(time: exp.Expr) -> Duck:
+    """A TIME as a TIMESTAMP, for the functions that take none."""
+    return duck("DATE '2000-01-01' + {0}", time)
 
 
 def interval(amount: Argument, unit: str) -> Duck:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Duck, duck
+from veritable.dialects.duck import Duck, Macro, duck
 from veritable.dialects.rules import Over, written
 
 MAX_PRECISION = 38
-INTEGER_DIGITS = {
+# DuckDB keeps decimals up to this precision in 64 bits, and overflows rather than widens their sums and products.
+NARROW_PRECISION = 18
+_INTEGER_DIGITS = {
     exp.DType.BOOLEAN: 1,
     exp.DType.TINYINT: 3,
     exp.DType.UTINYINT: 3,
@@ -26,6 +28,7 @@ INTEGER_DIGITS = {
     exp.DType.INT128: MAX_PRECISION,
     exp.DType.UINT128: MAX_PRECISION,
 }
+_UNLESS_TINY = Macro("unless_tiny", "t, bound", "CASE WHEN abs(TRY_CAST(t AS DOUBLE)) < bound THEN '0' ELSE t END")
 
 
 class Shape(NamedTuple):
@@ -53,8 +56,8 @@ def shape_of_type(kind: exp.DataType | None, bare: Shape | None = None) -> Shape
     """The shape of an integer or decimal type, else None. `bare` is the dialect's DECIMAL without parameters."""
     if kind is None:
         return None
-    if kind.this in INTEGER_DIGITS:
-        return Shape(INTEGER_DIGITS[kind.this], 0)
+    if kind.this in _INTEGER_DIGITS:
+        return Shape(_INTEGER_DIGITS[kind.this], 0)
     if kind.this not in (exp.DType.DECIMAL, exp.DType.UDECIMAL, exp.DType.BIGDECIMAL):
         return None
     digits = [int(parameter.name) for parameter in kind.expressions]
@@ -98,12 +101,14 @@ def at_scale(value: exp.Expr, scale: int) -> Duck:
     return duck(f"CAST({{0}} AS {Shape(MAX_PRECISION, scale).sql})", value)
 
 
+def unless_tiny(text: exp.Expr, scale: int) -> Duck:
+    """A number's text, or '0' if it is too small for the scale. DuckDB would round '5e-05' up to 0.01."""
+    return _UNLESS_TINY(text, duck(f"4e-{scale + 1}"))
+
+
 def from_digits(text: exp.Expr, scale: int) -> Duck:
     """As `at_scale`, for a number in text."""
-    # DuckDB rounds '5e-05' up to 0.01.
-    return at_scale(
-        duck(f"CASE WHEN abs(TRY_CAST({{0}} AS DOUBLE)) < 0.4e-{scale} THEN '0' ELSE {{0}} END", text), scale
-    )
+    return at_scale(unless_tiny(text, scale), scale)
 
 
 def unscaled(value: exp.Expr, scale: int) -> Duck:

@@ -11,11 +11,11 @@ from sqlglot import exp
 from veritable.dialects.duck import Duck, duck
 from veritable.dialects.rules import refuse, written
 
-MONTHS = (
+_MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,18 @@ class Element:
 # An element, or text that stands for itself.
 Piece = Element | str
 
-_MONTH_NUMBER = f"list_position({[name[:3] for name in MONTHS]}, lower(left({{0}}, 3)))"
+_MONTH_NUMBER = f"list_position({[name[:3] for name in _MONTHS]}, lower(left({{0}}, 3)))"
 
 YEAR = Element("%Y", "year", r"\d{4}")
 MONTH = Element("%m", "month", r"\d{1,2}")
 MONTH_UNPADDED = replace(MONTH, prints="%-m")
-MONTH_NAME = Element("%B", "month", f"(?i:{'|'.join(MONTHS)})", _MONTH_NUMBER)
-MONTH_ABBREVIATION = Element("%b", "month", f"(?i:{'|'.join(name[:3] for name in MONTHS)})", _MONTH_NUMBER)
+MONTH_NAME = Element("%B", "month", f"(?i:{'|'.join(_MONTHS)})", _MONTH_NUMBER)
+MONTH_ABBREVIATION = Element("%b", "month", f"(?i:{'|'.join(name[:3] for name in _MONTHS)})", _MONTH_NUMBER)
 DAY = Element("%d", "day", r"\d{1,2}")
 DAY_UNPADDED = replace(DAY, prints="%-d")
 DAY_OF_YEAR = Element("%j", "day_of_year", r"\d{1,3}")
-DAY_NAME = Element("%A", "", f"(?i:{'|'.join(DAYS)})")
-DAY_ABBREVIATION = Element("%a", "", f"(?i:{'|'.join(name[:3] for name in DAYS)})")
+DAY_NAME = Element("%A", "", f"(?i:{'|'.join(_DAYS)})")
+DAY_ABBREVIATION = Element("%a", "", f"(?i:{'|'.join(name[:3] for name in _DAYS)})")
 HOUR = Element("%H", "hour", r"\d{1,2}")
 HOUR_UNPADDED = replace(HOUR, prints="%-H")
 HOUR_12 = Element("%I", "hour", "1[0-2]|0?[1-9]", "CAST({0} AS INTEGER) % 12")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from sqlglot import exp
 
 from veritable.dialects.shared.types import typed
@@ -25,15 +27,21 @@ def is_recursive(operation: exp.Expr) -> bool:
     return isinstance(cte, exp.CTE) and any(table.name == cte.alias and not table.db for table in tables)
 
 
-def sort_by_aliases(select: exp.Select) -> None:
-    """Inside a sort key's expression, makes a result's name hide an input's column. In DuckDB it is the reverse."""
+def sort_by_aliases(select: exp.Select, needs_key: Callable[[exp.Expr], bool] = lambda _: False) -> None:
+    """Inside a sort key's expression, makes a result's name hide an input's column. In DuckDB it is the reverse.
+
+    A bare name for which `needs_key` holds is about to be put in such an expression.
+    """
     results = {item.alias: item.this for item in select.expressions if isinstance(item, exp.Alias)}
     for key in select.args["order"].expressions if select.args.get("order") else ():
         for column in list(key.find_all(exp.Column)):
-            if (
-                column is not key.this
-                and not column.table
-                and column.name in results
-                and column.parent_select is select
-            ):
+            is_alias = not column.table and column.name in results and column.parent_select is select
+            if is_alias and (column is not key.this or needs_key(column)):
                 column.replace(results[column.name].copy())
+
+
+def name_values(values: exp.Values, prefix: str) -> None:
+    """Numbers the columns of VALUES that has no names for them."""
+    if not values.alias_column_names:
+        names = [exp.to_identifier(f"{prefix}{at + 1}") for at in range(len(values.expressions[0].expressions))]
+        values.set("alias", exp.TableAlias(this=exp.to_identifier(values.alias or "vt_values"), columns=names))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Callable
 
 from sqlglot import exp
 
@@ -36,6 +37,21 @@ WITH_THOUSANDS = Macro(
     r"regexp_replace(reverse(regexp_replace(reverse(split_part(t, '.', 1)), '\d{3}', '\0,', 'g')), '^(-?),', '\1')"
     r" || regexp_extract(t, '\..*')",
 )
+EDIT_DISTANCE = Macro(
+    "edit_distance",
+    "a, b",
+    "CASE WHEN strlen(a || b) > length(a || b) THEN error('cannot translate an edit distance of text beyond ASCII')"
+    " ELSE levenshtein(a, b) END",
+)
+# Of each match of the regex `words`, the first letter in upper case and the rest in lower.
+INITCAP = Macro(
+    "initcap",
+    "t, words",
+    "array_to_string(list_transform(regexp_extract_all(t, words),"
+    " lambda vt_word: upper(vt_word[1]) || lower(vt_word[2:])), '')",
+)
+# By code point. DuckDB's reverse() keeps a letter and its accent, or CR and LF, in their order.
+REVERSED = "array_to_string(list_reverse(string_split({0}, '')), '')"
 
 
 def concatenated(*parts: exp.Expr) -> exp.Expr:
@@ -60,6 +76,20 @@ def like(subject: exp.Expr, pattern: exp.Expr, escape: str, operator: str = "LIK
     return duck(f"{{0}} {operator} {{1}} ESCAPE {{2}}", subject, pattern, escape)
 
 
+def like_each(
+    node: exp.Expr, subject: exp.Expr, escape: str, as_text: Callable[[exp.Expr], exp.Expr] = lambda pattern: pattern
+) -> exp.Expr:
+    """A LIKE or ILIKE, perhaps with ANY or ALL, where NOT applies to each pattern."""
+    operator, quantifier = f"{'NOT ' if node.args.get('negate') else ''}{node.key.upper()}", node.expression
+    if not isinstance(quantifier, exp.Any | exp.All):
+        return like(subject, as_text(quantifier), escape, operator)
+    patterns = quantifier.this.expressions if isinstance(quantifier.this, exp.Tuple) else [quantifier.this.unnest()]
+    if any(isinstance(pattern, exp.Query | exp.Unnest) for pattern in patterns):
+        refuse(node, "LIKE ANY or LIKE ALL of anything but a list of patterns")
+    tests = [like(subject.copy(), as_text(pattern), escape, operator) for pattern in patterns]
+    return listed("{all}", tests, " OR " if isinstance(quantifier, exp.Any) else " AND ")
+
+
 def match_position(subject: exp.Expr, pattern: str) -> exp.Expr:
     """Where an RE2 pattern first matches, from 1, or 0."""
     template = "CASE WHEN NOT regexp_matches({0}, {1}) THEN 0 ELSE length(regexp_extract({0}, {2}, 1)) + 1 END"
@@ -74,3 +104,9 @@ def may_match_nothing(pattern: str) -> bool:
             return bool(re.search(r"[*?]|\{0", pattern)) and re.fullmatch(pattern, "") is not None and pattern[0] != "^"
     except re.error:
         return False
+
+
+def padding(side: str) -> Macro:
+    """For "lpad" or "rpad". With nothing to pad with, text is only cut."""
+    body = f"CASE WHEN fill = '' AND size > length(t) THEN t ELSE {side}(t, CAST(size AS INTEGER), fill) END"
+    return Macro(side, "t, size, fill", body)

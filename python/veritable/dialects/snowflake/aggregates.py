@@ -11,6 +11,7 @@ from veritable.dialects.rules import Over, refuse
 from veritable.dialects.shared import arrays, decimals
 from veritable.dialects.shared.aggregates import WINDOW_FUNCTIONS, aggregated, count_of_rows, extreme_by_key
 from veritable.dialects.shared.decimals import at_scale, literal_number
+from veritable.dialects.shared.numbers import nan_as_null
 from veritable.dialects.shared.types import T, type_of, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_number, key, number_type
@@ -158,14 +159,14 @@ def _boolxor_agg(over: Over, condition: exp.Expr) -> exp.Expr:
     return duck("{0} = 1", over(duck("count_if({0})", condition)))
 
 
-@FUNCTIONS.aggregate("corr(float, float) -> float")
-def _corr(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("corr({0}, {1})", y, x)))
+def _define_of_pairs(name: str) -> None:
+    @FUNCTIONS.aggregate(f"{name}(float, float) -> float")
+    def statistic(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
+        return nan_as_null(over(duck(f"{name}({{0}}, {{1}})", y, x)))
 
 
-@FUNCTIONS.aggregate("regr_slope(float, float) -> float")
-def _regr_slope(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("regr_slope({0}, {1})", y, x)))
+_define_of_pairs("corr")
+_define_of_pairs("regr_slope")
 
 
 RULES.type_of(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.Count)(lambda _: T.BIGINT)

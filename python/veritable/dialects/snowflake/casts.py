@@ -6,8 +6,9 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.duck import Macro, cast_to, duck, listed
 from veritable.dialects.rules import refuse
+from veritable.dialects.shared.coercion import decode_results
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_integer, shape_of_type
 from veritable.dialects.shared.nulls import null_if_any_null
 from veritable.dialects.shared.types import T, text_literal, type_parameters, typed
@@ -51,7 +52,7 @@ def _fixed(value: exp.Expr, digits: Shape, lenient: bool) -> exp.Expr:
     fixed = conversions.as_fixed(value, digits.scale, lenient)
     if digits.precision == MAX_PRECISION:
         return fixed
-    return duck(f"{'TRY_' if lenient else ''}CAST({{0}} AS {digits.sql})", fixed)
+    return cast_to(fixed, digits.sql, safe=lenient)
 
 
 def _text(value: exp.Expr, target: exp.DataType, lenient: bool) -> exp.Expr:
@@ -179,19 +180,14 @@ def _extreme(function: str, values: tuple[exp.Expr, ...]) -> exp.Expr:
     return listed(f"{function}({{all}})", COERCION.unified(*values))
 
 
-def _decoded(arguments: list[exp.Expr]) -> list[exp.Expr]:
-    """The results among DECODE's arguments, and last its default, if it has one."""
-    return [*arguments[2::2], *(arguments[-1:] if len(arguments) % 2 == 0 else [])]
-
-
-RULES.type_of("decode")(lambda node: COERCION.common_of(_decoded(node.expressions) or [exp.null()]))
+RULES.type_of("decode")(lambda node: COERCION.common_of(decode_results(node.expressions) or [exp.null()]))
 
 
 @FUNCTIONS.function("decode(any, any, any...)")
 def _decode(*arguments: exp.Expr) -> exp.Expr:
     """NULL matches NULL."""
     subject, *searched = conversions.comparable([arguments[0], *arguments[1:-1:2]])
-    results = COERCION.unified(*_decoded(list(arguments)))
+    results = COERCION.unified(*decode_results(arguments))
     chosen = results[-1] if len(results) > len(searched) else exp.null()
     branches = [
         exp.If(this=exp.NullSafeEQ(this=exp.paren(subject), expression=exp.paren(value)), true=result)

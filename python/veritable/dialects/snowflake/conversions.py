@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import NoReturn
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck
 from veritable.dialects.rules import Written, refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.decimals import at_scale, from_digits, literal_integer
@@ -18,6 +17,7 @@ from veritable.dialects.snowflake.types import (
     NATIVE_NESTED,
     TEXT_SCALE,
     Family,
+    cannot_convert,
     family,
     family_of,
     is_zoned,
@@ -109,14 +109,6 @@ _KEEPS_OFFSET = Macro(
 )
 
 
-def cannot(node: exp.Expr, target: str) -> NoReturn:
-    refuse(node, f"the conversion of {known_family(node, f'a conversion to {target}').value} to {target}")
-
-
-def _cast(node: exp.Expr, duckdb_type: str) -> exp.Expr:
-    return duck(f"CAST({{0}} AS {duckdb_type})", node)
-
-
 def recognized(converted: exp.Expr, text: exp.Expr, kind: str, lenient: bool) -> exp.Expr:
     return converted if lenient else _RECOGNIZED(converted, text.copy(), kind)
 
@@ -129,11 +121,11 @@ def _source_text(node: exp.Expr) -> exp.Expr:
 def as_text(node: exp.Expr) -> exp.Expr:
     match family(node):
         case Family.TEXT:
-            return _cast(node, "VARCHAR") if kind_of(node) == T.UUID else node
+            return cast_to(node, "VARCHAR") if kind_of(node) == T.UUID else node
         case Family.NULL | Family.BOOLEAN | Family.DATE:
-            text = _cast(node, "VARCHAR")
+            text = cast_to(node, "VARCHAR")
         case Family.NUMBER:
-            text = _cast(at_scale(node, scale(node)) if scale(node) else node, "VARCHAR")
+            text = cast_to(at_scale(node, scale(node)) if scale(node) else node, "VARCHAR")
         case Family.FLOAT:
             text = _FLOAT_TEXT(node)
         case Family.TIMESTAMP if is_zoned(node.type):
@@ -147,7 +139,7 @@ def as_text(node: exp.Expr) -> exp.Expr:
         case Family.VARIANT:
             text = VARIANT_TEXT(as_variant(node))
         case _:
-            cannot(node, "VARCHAR")
+            cannot_convert(node, "VARCHAR")
     return typed(text, T.VARCHAR)
 
 
@@ -158,8 +150,8 @@ def as_float(node: exp.Expr, lenient: bool = False) -> exp.Expr:
         text = node if family(node) is Family.TEXT else _VARIANT_NUMERAL(as_variant(node))
         return typed(recognized(_TEXT_FLOAT(text), text, "Numeric value", lenient), T.DOUBLE)
     if family(node) not in (Family.NULL, Family.NUMBER, Family.FLOAT):
-        cannot(node, "FLOAT")
-    return typed(_cast(node, "DOUBLE"), T.DOUBLE)
+        cannot_convert(node, "FLOAT")
+    return typed(cast_to(node, "DOUBLE"), T.DOUBLE)
 
 
 def as_fixed(node: exp.Expr, decimals: int, lenient: bool = False) -> exp.Expr:
@@ -170,7 +162,7 @@ def as_fixed(node: exp.Expr, decimals: int, lenient: bool = False) -> exp.Expr:
     elif family(node) in (Family.NULL, Family.BOOLEAN, Family.NUMBER, Family.FLOAT):
         fixed = at_scale(node, decimals)
     else:
-        cannot(node, "NUMBER")
+        cannot_convert(node, "NUMBER")
     return typed(fixed, number(decimals))
 
 
@@ -183,14 +175,14 @@ def number_type(kind: exp.DataType | None) -> exp.DataType:
 
 def as_number(node: exp.Expr) -> exp.Expr:
     if family(node) is Family.NULL:
-        return typed(_cast(node, "BIGINT"), T.BIGINT)
+        return typed(cast_to(node, "BIGINT"), T.BIGINT)
     return node if family(node) is Family.NUMBER else as_float(node)
 
 
 def as_integer(node: exp.Expr) -> exp.Expr:
     if literal_integer(node) is not None and family(node) is Family.NUMBER:
         return node
-    return typed(_cast(node if family(node) is Family.NUMBER else as_fixed(node, 0), "BIGINT"), T.BIGINT)
+    return typed(cast_to(node if family(node) is Family.NUMBER else as_fixed(node, 0), "BIGINT"), T.BIGINT)
 
 
 def as_boolean(node: exp.Expr, lenient: bool = False) -> exp.Expr:
@@ -214,7 +206,7 @@ def with_offset(wall: exp.Expr, utc: exp.Expr, kind: exp.DataType) -> exp.Expr:
 
     Anything else sees only the instant and the zone of its type, so the value raises if that zone is not its own.
     """
-    value = typed(_KEEPS_OFFSET(_cast(utc, "TIMESTAMPTZ"), wall, in_zone(utc.copy(), zone_of(kind))), kind)
+    value = typed(_KEEPS_OFFSET(cast_to(utc, "TIMESTAMPTZ"), wall, in_zone(utc.copy(), zone_of(kind))), kind)
     value.meta.update(wall=Written(wall), utc=Written(utc))
     return value
 
@@ -227,25 +219,26 @@ def _remembered(node: exp.Expr, name: str) -> exp.Expr | None:
 def as_timestamp(node: exp.Expr, lenient: bool = False, kind: str = "Timestamp") -> exp.Expr:
     """The time on the clock, without its zone."""
     if is_zoned(node.type):
-        return _remembered(node, "wall") or typed(in_zone(_cast(node, "TIMESTAMP"), zone_of(node.type)), T.TIMESTAMP)
+        return _remembered(node, "wall") or typed(in_zone(cast_to(node, "TIMESTAMP"), zone_of(node.type)), T.TIMESTAMP)
     if family(node) is Family.TIMESTAMP:
         return node
+    moment: exp.Expr
     if family(node) in (Family.NULL, Family.DATE) or dates.iso_literal(node):
-        moment = _cast(node, "TIMESTAMP")
+        moment = cast_to(node, "TIMESTAMP")
     elif family(node) is Family.NUMBER:
         moment = duck("make_timestamp(CAST({0} * 1000000 AS BIGINT))", at_scale(node, 6))
     elif family(node) in (Family.TEXT, Family.VARIANT):
         text = _source_text(node)
         moment = recognized(_TEXT_TIMESTAMP(text), text, kind, lenient)
     else:
-        cannot(node, kind.upper())
+        cannot_convert(node, kind.upper())
     return typed(moment, T.TIMESTAMP)
 
 
 def as_utc(node: exp.Expr, lenient: bool = False) -> exp.Expr:
     """The instant, as a TIMESTAMP in UTC."""
     if is_zoned(node.type):
-        return _remembered(node, "utc") or typed(_cast(node, "TIMESTAMP"), T.TIMESTAMP)
+        return _remembered(node, "utc") or typed(cast_to(node, "TIMESTAMP"), T.TIMESTAMP)
     wall = as_timestamp(node, lenient)
     if family(node) not in (Family.TEXT, Family.VARIANT) or dates.iso_literal(node):
         return wall
@@ -259,8 +252,8 @@ def literal_offset(node: exp.Expr) -> str | None:
 
 def as_date(node: exp.Expr, lenient: bool = False) -> exp.Expr:
     if family(node) is Family.NUMBER:
-        cannot(node, "DATE")
-    return node if family(node) is Family.DATE else typed(_cast(as_timestamp(node, lenient, "Date"), "DATE"), T.DATE)
+        cannot_convert(node, "DATE")
+    return node if family(node) is Family.DATE else typed(cast_to(as_timestamp(node, lenient, "Date"), "DATE"), T.DATE)
 
 
 def as_time(node: exp.Expr, lenient: bool = False) -> exp.Expr:
@@ -268,7 +261,7 @@ def as_time(node: exp.Expr, lenient: bool = False) -> exp.Expr:
         text = _source_text(node)
         either = duck("coalesce({0}, CAST({1} AS TIME))", _TEXT_TIME(text), _TEXT_TIMESTAMP(text))
         return typed(recognized(either, text, "Time", lenient), T.TIME)
-    return node if family(node) is Family.TIME else typed(_cast(as_timestamp(node), "TIME"), T.TIME)
+    return node if family(node) is Family.TIME else typed(cast_to(as_timestamp(node), "TIME"), T.TIME)
 
 
 def as_variant(node: exp.Expr) -> exp.Expr:
@@ -281,13 +274,13 @@ def as_variant(node: exp.Expr) -> exp.Expr:
     elif found is Family.NUMBER:
         # Without trailing zeros, and without a detour through floats.
         digits = duck(r"regexp_replace({0}, '(\.\d*[1-9])0+$|\.0+$', '\1')", as_text(node))
-        return typed(_cast(digits, "JSON"), T.VARIANT)
+        return typed(cast_to(digits, "JSON"), T.VARIANT)
     return typed(duck("to_json({0})", node), T.VARIANT)
 
 
 def as_document(node: exp.Expr) -> exp.Expr:
     """For an operand that can only be semi-structured: a fixture's text is then JSON whose type went undeclared."""
-    return typed(_cast(node, "JSON"), T.VARIANT) if family(node) in (Family.TEXT, Family.NULL) else as_variant(node)
+    return typed(cast_to(node, "JSON"), T.VARIANT) if family(node) in (Family.TEXT, Family.NULL) else as_variant(node)
 
 
 def key(node: exp.Expr) -> exp.Expr:

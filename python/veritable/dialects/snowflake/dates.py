@@ -61,7 +61,6 @@ _EPOCHS = {
     "epoch_microsecond": "epoch_us({0})",
     "epoch_nanosecond": "CAST(epoch_us({0}) AS HUGEINT) * 1000",
 }
-_DAY_UNITS = ("day", "week", "month", "quarter", "year")
 
 _ADD_MONTHS = Macro(
     "add_months",
@@ -96,7 +95,7 @@ def _unit(node: exp.Expr) -> str:
 
 def _moved_type(moment: exp.Expr, *units: str) -> exp.DataType | exp.DType | None:
     """A DATE stays one as long as only whole days are involved."""
-    if family(moment) is Family.DATE and all(unit in _DAY_UNITS for unit in units):
+    if family(moment) is Family.DATE and all(unit in dates.CALENDAR_UNITS for unit in units):
         return T.DATE
     return moment.type if family(moment) in (Family.TIMESTAMP, Family.TIME, Family.OTHER) else T.TIMESTAMP
 
@@ -104,7 +103,7 @@ def _moved_type(moment: exp.Expr, *units: str) -> exp.DataType | exp.DType | Non
 def _moved(moment: exp.Expr, move: Callable[[exp.Expr], exp.Expr], *units: str) -> exp.Expr:
     """Applies `move` to the time on the clock. A TIMESTAMP_TZ keeps its offset."""
     if family(moment) is Family.TIME:
-        return duck("CAST({0} AS TIME)", move(duck("DATE '2000-01-01' + {0}", moment)))
+        return duck("CAST({0} AS TIME)", move(dates.on_some_day(moment)))
     moved = move(as_timestamp(moment))
     if moment.type is not None and is_zoned(moment.type):
         offset = duck(
@@ -173,8 +172,8 @@ def _dateadd(unit: exp.Expr, amount: exp.Expr, moment: exp.Expr) -> exp.Expr:
 @FUNCTIONS.function("datediff|timediff|timestampdiff(any, any, any) -> int")
 def _datediff(unit: exp.Expr, *moments: exp.Expr) -> exp.Expr:
     """Counts the boundaries that are crossed: those of days on the clock, and finer ones in UTC."""
-    read = as_timestamp if _unit(unit) in _DAY_UNITS else as_utc
-    start, end = (duck("DATE '2000-01-01' + {0}", at) if family(at) is Family.TIME else read(at) for at in moments)
+    read = as_timestamp if _unit(unit) in dates.CALENDAR_UNITS else as_utc
+    start, end = (dates.on_some_day(at) if family(at) is Family.TIME else read(at) for at in moments)
     return dates.boundaries_between(start, end, _unit(unit))
 
 
@@ -218,7 +217,7 @@ def _extracted(part: str, moment: exp.Expr) -> exp.Expr:
 
 @FUNCTIONS.function("last_day(date, any='month') -> date")
 def _last_day(day: exp.Expr, unit: exp.Expr) -> exp.Expr:
-    if _unit(unit) not in _DAY_UNITS[1:]:
+    if _unit(unit) not in dates.CALENDAR_UNITS[1:]:
         refuse(unit, f"LAST_DAY of the unit {unit.name}")
     return duck("{0} - 1", dates.as_date(dates.add(duck("date_trunc({0}, {1})", _unit(unit), day), 1, _unit(unit))))
 

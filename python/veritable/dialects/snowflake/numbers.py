@@ -8,7 +8,7 @@ from veritable.dialects.duck import duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import decimals
 from veritable.dialects.shared.decimals import at_scale, literal_integer, literal_number
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import nonzero
 from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_float, as_number, number_type
@@ -17,6 +17,7 @@ from veritable.dialects.snowflake.types import Family, family, family_of, number
 # Products and quotients gain no decimals beyond these.
 _SCALE_LIMIT = 12
 _SYMBOLS: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%"}
+_SAME_NAME = ("exp", "cbrt", "sin", "cos", "tan", "cot", "atan", "sinh", "cosh", "tanh", "degrees", "radians")
 
 
 def quotient_scale(dividend: int) -> int:
@@ -168,23 +169,7 @@ FUNCTIONS.define(
         "ln(float) -> float": _defined("{0} <= 0", "ln({0})", "log of a number that is not positive"),
         "log(float, float) -> float": _defined("{0} <= 0 OR {0} = 1 OR {1} <= 0", "ln({1}) / ln({0})", "log"),
         **{f"{name}(float) -> float": _defined("abs({0}) > 1", f"{name}({{0}})", name) for name in ("asin", "acos")},
-        **{
-            f"{name}(float) -> float": f"{name}({{0}})"
-            for name in (
-                "exp",
-                "cbrt",
-                "sin",
-                "cos",
-                "tan",
-                "cot",
-                "atan",
-                "sinh",
-                "cosh",
-                "tanh",
-                "degrees",
-                "radians",
-            )
-        },
+        **{f"{name}(float) -> float": f"{name}({{0}})" for name in _SAME_NAME},
         "atan2(float, float) -> float": "atan2({0}, {1})",
         "pi() -> float": "pi()",
         "factorial(int) -> int": _defined("{0} NOT BETWEEN 0 AND 33", "factorial(CAST({0} AS INTEGER))", "factorial"),

@@ -8,7 +8,7 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.json import ELEMENTS
 from veritable.dialects.shared.parser import call
-from veritable.dialects.shared.queries import is_recursive
+from veritable.dialects.shared.queries import is_recursive, name_values
 from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_utc, key
@@ -62,7 +62,7 @@ def _restate(tree: exp.Expr) -> None:
             if isinstance(name, exp.Identifier | exp.Literal):
                 node.meta["name_as_written"] = name.name
         elif isinstance(node, exp.Values):
-            _name_values(node)
+            name_values(node, "column")
         elif isinstance(node, exp.Join):
             _restate_join(node)
         elif isinstance(node, exp.With) and any(
@@ -73,12 +73,6 @@ def _restate(tree: exp.Expr) -> None:
             refuse(node, "an outer join written with (+)")
         if node.args.get("pivots"):
             _expand_pivots(node)
-
-
-def _name_values(values: exp.Values) -> None:
-    if not values.alias_column_names:
-        names = [exp.to_identifier(f"column{at + 1}") for at in range(len(values.expressions[0].expressions))]
-        values.set("alias", exp.TableAlias(this=exp.to_identifier(values.alias or "vt_values"), columns=names))
 
 
 def _restate_join(join: exp.Join) -> None:

@@ -166,9 +166,7 @@ def _initcap(value: exp.Expr, delimiters: exp.Expr | None = None) -> exp.Expr:
         refuse(value, "INITCAP with delimiters that are not a literal")
     members = "".join(f"\\x{{{ord(character):x}}}" for character in characters)
     words = f"[{members}]|[^{members}]+" if members else "(?s).+"
-    template = """list_reduce(list_transform(regexp_extract_all({0}, {1}), lambda vt_word: upper(vt_word[1])
-        || lower(vt_word[2:])), lambda vt_all, vt_next: vt_all || vt_next, '')"""
-    return duck(template, value, words)
+    return text.INITCAP(value, words)
 
 
 @FUNCTIONS.function("sha2|sha2_hex|sha256(text, int=256) -> text")
@@ -183,12 +181,6 @@ def _length(value: exp.Expr) -> exp.Expr:
     return duck("octet_length({0})", value) if family(value) is Family.BINARY else duck("length({0})", as_text(value))
 
 
-def _padding(function: str) -> str:
-    """With nothing to pad with, text is only cut."""
-    size = "CAST({1} AS INTEGER)"
-    return f"CASE WHEN {{2}} = '' AND {{1}} > length({{0}}) THEN {{0}} ELSE {function}({{0}}, {size}, {{2}}) END"
-
-
 FUNCTIONS.define(
     {
         "concat(text...) -> text": text.concatenated,
@@ -198,7 +190,7 @@ FUNCTIONS.define(
         "upper(text) -> text": "upper(replace({0}, 'ß', 'SS'))",
         "lower(text) -> text": "lower({0})",
         **{f"{name}(text, text=' ') -> text": f"{name}({{all}})" for name in ("trim", "ltrim", "rtrim")},
-        **{f"{name}(text, int, text=' ') -> text": _padding(name) for name in ("lpad", "rpad")},
+        **{f"{name}(text, int, text=' ') -> text": text.padding(name) for name in ("lpad", "rpad")},
         "left(text, int) -> text": text.LEFT,
         "right(text, int) -> text": text.RIGHT,
         f"substr|substring(text, int, int={text.TO_THE_END}) -> text": _SUBSTRING,
@@ -224,8 +216,7 @@ FUNCTIONS.define(
         "regexp_count(text, text, int=1, any?) -> int": lambda subject, pattern, start, parameters=None: duck(
             "len(regexp_extract_all({0}, {1}))", _from(subject, start), _pattern("REGEXP_COUNT", pattern, parameters)
         ),
-        "editdistance(text, text) -> int": "CASE WHEN strlen({0} || {1}) > length({0} || {1})"
-        " THEN error('cannot translate EDITDISTANCE beyond ASCII') ELSE levenshtein({0}, {1}) END",
+        "editdistance(text, text) -> int": text.EDIT_DISTANCE,
         "ascii(text) -> int": "CAST('0x0' || left(hex({0}), 2) AS INTEGER)",
         "unicode(text) -> int": "ascii({0})",
         "chr|char(int) -> text": "chr(CAST({0} AS INTEGER))",

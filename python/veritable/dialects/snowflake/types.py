@@ -54,6 +54,7 @@ _STORAGE = {Family.FLOAT: "DOUBLE", Family.TEXT: "VARCHAR", Family.BINARY: "BLOB
 
 _FAMILIES = Families(_MEMBERS, Family.OTHER)
 family_of, family, known_family = _FAMILIES.of_type, _FAMILIES.of, _FAMILIES.known
+cannot_convert = _FAMILIES.cannot_convert
 
 
 def scale_of(kind: exp.DataType | None) -> int:

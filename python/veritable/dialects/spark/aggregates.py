@@ -7,6 +7,8 @@ from sqlglot import exp
 from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, decimals
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.numbers import nan_as_null
 from veritable.dialects.shared.types import array_of, type_of
 from veritable.dialects.spark import intervals
 from veritable.dialects.spark.base import RULES, Rows, aggregate, defines, function
@@ -78,13 +80,12 @@ def _extreme(rows: Rows, value: exp.Expr) -> exp.Expr:
 
 @defines("corr regr_slope regr_intercept", "double double", "double", aggregate)
 def _undefined_as_null(rows: Rows, *pair: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, CAST('NaN' AS DOUBLE))", rows.of(f"{rows.call.name}({{all}})", *pair))
+    return nan_as_null(rows.of(f"{rows.call.name}({{all}})", *pair))
 
 
 @defines("count", "any any any...", "bigint", aggregate)
 def _count_of_several(rows: Rows, *values: exp.Expr) -> exp.Expr:
-    complete = listed("{all}", [duck("{0} IS NOT NULL", value) for value in values], " AND ")
-    return rows.of("count(CASE WHEN {0} THEN {1} END)", complete, listed("row({all})", values))
+    return rows.of("count({0})", null_if_any_null(values, listed("row({all})", values)))
 
 
 def _sum_type(value: exp.Expr) -> Type:

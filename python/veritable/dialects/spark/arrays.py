@@ -9,9 +9,10 @@ from sqlglot import exp
 from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays
-from veritable.dialects.shared.types import array_of, type_of
+from veritable.dialects.shared.nulls import unless_null
+from veritable.dialects.shared.types import array_of, type_of, typed
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, each, plain_cast, sort_key, typed
+from veritable.dialects.spark.casts import cast, each, plain_cast, sort_key
 from veritable.dialects.spark.types import (
     INTEGRAL,
     NESTED,
@@ -251,4 +252,4 @@ def _reduce(node: exp.Reduce) -> exp.Expr:
         *_lambda(node, "finish").expressions,
         node.args["finish"].this,
     )
-    return duck("CASE WHEN {0} IS NOT NULL THEN {1} END", node.this, finished)
+    return unless_null(node.this, finished)

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import Over, Rules, RuleT, refuse, unknown_function
-from veritable.dialects.shared.types import type_of
-from veritable.dialects.spark.casts import coerce, plain_cast, typed
+from veritable.dialects.shared.types import type_of, typed
+from veritable.dialects.spark.casts import coerce, plain_cast
 from veritable.dialects.spark.parser import AGGREGATE_NAMES, PlainSpark
 from veritable.dialects.spark.types import (
     DATETIME,

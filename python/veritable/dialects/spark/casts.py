@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, Duck, Macro, duck, listed
+from veritable.dialects.duck import Argument, Duck, Macro, cast_to, duck, escaped, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import dates
 from veritable.dialects.shared.dates import MICROSECONDS_IN, MONTHS_IN
 from veritable.dialects.shared.nulls import unless_null
-from veritable.dialects.shared.types import text_literal, type_of
+from veritable.dialects.shared.types import text_literal, type_of, typed
 from veritable.dialects.spark.types import (
     DATETIME,
     FLOATING,
@@ -64,13 +64,6 @@ ZONE_OFFSET = Macro(
     r"CASE WHEN contains(z, '-') THEN -1 ELSE 1 END * (CAST(regexp_extract(z, '\d\d?') AS INTEGER) * 60"
     r" + CAST('0' || regexp_extract(z, '[+-]\d\d?:?(\d*)', 1) AS INTEGER))) END",
 )
-# Of a time that a zone shows twice, Spark takes the earlier.
-LOCAL_TO_UTC = Macro(
-    "spark_local_to_utc",
-    "t, z",
-    "list_transform([timezone(z, t - INTERVAL 24 HOUR) + INTERVAL 24 HOUR], lambda vt_early: timezone('UTC',"
-    " CASE WHEN timezone(z, vt_early) = t THEN vt_early ELSE timezone(z, t) END))[1]",
-)
 _IN_ZONE = Macro(
     "spark_in_zone",
     "t, z",
@@ -120,15 +113,9 @@ _CANONICAL = {
 }
 
 
-def typed(node: exp.Expr, kind: Type | str) -> exp.Expr:
-    node.type = named(kind) if isinstance(kind, str) else kind
-    return node
-
-
 def plain_cast(value: Argument, kind: Type, safe: bool = False) -> Duck:
     """DuckDB's own cast."""
-    spelt = duckdb_type(kind).replace("{", "{{").replace("}", "}}")
-    return duck(f"{'TRY_CAST' if safe else 'CAST'}({{0}} AS {spelt})", value)
+    return cast_to(value, duckdb_type(kind), safe=safe)
 
 
 def each(values: exp.Expr, kind: Type, body: Callable[[exp.Expr], exp.Expr]) -> Duck:
@@ -163,7 +150,9 @@ def cast(value: exp.Expr, kind: Type, safe: bool = False) -> exp.Expr:
     source = type_of(value)
     is_foreign = source.is_type(exp.DType.JSON, exp.DType.UUID, exp.DType.TIMESTAMPTZ, exp.DType.INT128)
     if is_foreign:
-        value = typed(plain_cast(value, source), shape(source).type if family(source) == "decimal" else family(source))
+        value = typed(
+            plain_cast(value, source), shape(source).type if family(source) == "decimal" else named(family(source))
+        )
     if family(kind) == "void" or (family(source) == family(kind) and duckdb_type(source) == duckdb_type(kind)):
         return value
     result = _converted(value, kind, safe)
@@ -293,7 +282,7 @@ def entry_parts(entry: exp.Expr, of_map: Type) -> tuple[exp.Expr, exp.Expr]:
 
 def packed(names: Sequence[str], values: Sequence[exp.Expr]) -> Duck:
     """A struct."""
-    keys = [exp.to_identifier(name, quoted=True).sql().replace("{", "{{").replace("}", "}}") for name in names]
+    keys = [escaped(exp.to_identifier(name, quoted=True).sql()) for name in names]
     return duck(f"struct_pack({', '.join(f'{key} := {{{index}}}' for index, key in enumerate(keys))})", *values)
 
 
@@ -350,7 +339,7 @@ def _from_variant(value: exp.Expr, kind: Type, safe: bool) -> exp.Expr | None:
     target = family(kind)
 
     def scalar(document: exp.Expr) -> exp.Expr:
-        text = typed(duck("{0} ->> '$'", document), "string")
+        text = typed(duck("{0} ->> '$'", document), named("string"))
         if target not in (*INTEGRAL, "boolean"):
             return cast(text, kind, safe)
         number = typed(duck("CAST({0} AS DECIMAL(38, 18))", document), exp.DataType.build("DECIMAL(38, 18)"))

@@ -15,7 +15,7 @@ from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.types import text_literal, type_of
 from veritable.dialects.spark import intervals
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import LOCAL_TO_UTC, ZONE_OFFSET, cast, plain_cast, to
+from veritable.dialects.spark.casts import ZONE_OFFSET, cast, plain_cast, to
 from veritable.dialects.spark.parser import FIELDS
 from veritable.dialects.spark.types import Type, family, interval_fields, named
 
@@ -180,7 +180,7 @@ _REGION = Macro(
 def _shifted(moment: exp.Expr, zone: exp.Expr, sign: str) -> exp.Expr:
     is_region = re.fullmatch(r"\w+/[\w/+-]+", text_literal(zone) or "") is not None
     region = zone if is_region else _REGION(zone)
-    by_region = dates.utc_to_zone(moment, region) if sign == "+" else LOCAL_TO_UTC(moment, region)
+    by_region = dates.utc_to_zone(moment, region) if sign == "+" else dates.EARLIEST_UTC(moment, region)
     template = f"CASE WHEN {{1}} IS NULL THEN {{2}} ELSE {{0}} {sign} {{1}} END"
     return by_region if is_region else duck(template, moment, ZONE_OFFSET(zone), by_region)
 

@@ -24,7 +24,7 @@ from veritable.dialects.spark.types import (
 )
 
 _DAY = MICROSECONDS_IN["day"]
-DURATION = Macro("spark_duration", "n", f"to_days(CAST(n // {_DAY} AS INTEGER)) + to_microseconds(n % {_DAY})")
+_DURATION = Macro("spark_duration", "n", f"to_days(CAST(n // {_DAY} AS INTEGER)) + to_microseconds(n % {_DAY})")
 _DATE_PLUS = Macro(
     "spark_date_plus",
     "d, i",
@@ -43,7 +43,7 @@ def of_total(amount: Argument, name: str) -> exp.Expr:
     """The inverse of `total`, rounding a fraction."""
     if name == "months":
         return duck("to_months(CAST(round({0}) AS INTEGER))", amount)
-    return DURATION(duck("CAST(round({0}) AS BIGINT)", amount))
+    return _DURATION(duck("CAST(round({0}) AS BIGINT)", amount))
 
 
 def _literal_type(_: exp.Expr, *spanned: exp.Expr) -> Type:
@@ -55,7 +55,7 @@ def _literal(amount: exp.Expr, first: exp.Expr, *_: exp.Expr) -> exp.Expr:
     number = int(amount.to_py())
     if text_literal(first) in FIELDS[:2]:
         return duck("to_months({0})", number)
-    return duck("to_days({0})", number // _DAY) if number % _DAY == 0 else DURATION(number)
+    return duck("to_days({0})", number // _DAY) if number % _DAY == 0 else _DURATION(number)
 
 
 def arithmetic_type(symbol: str, left: exp.Expr, right: exp.Expr) -> Type | None:
@@ -100,7 +100,7 @@ def arithmetic(symbol: str, left: exp.Expr, right: exp.Expr, kind: Type) -> exp.
         return of_total(amount, result)
     if first in INTERVALS:
         combined = duck(f"{{0}} {symbol} {{1}}", left, right)
-        return DURATION(duck("epoch_us({0})", combined)) if result == "duration" else combined
+        return _DURATION(duck("epoch_us({0})", combined)) if result == "duration" else combined
     if result == "duration":
         name = "timestamp" if "timestamp" in (first, second) else "date"
         return duck("CAST({0} AS TIMESTAMP) - CAST({1} AS TIMESTAMP)", to(left, name), to(right, name))
@@ -125,7 +125,7 @@ def _sum_of_units(units: str, *amounts: exp.Expr) -> exp.Expr:
 def _maker(name: str, gives: str, units: str) -> None:
     def body(*amounts: exp.Expr) -> exp.Expr:
         made = _sum_of_units(units, *amounts)
-        return DURATION(duck("epoch_us({0})", made)) if gives == "duration" else made
+        return _DURATION(duck("epoch_us({0})", made)) if gives == "duration" else made
 
     parameters = ["number" if unit == "seconds" else "int" for unit in units.split()]
     for count in range(len(parameters) + 1):

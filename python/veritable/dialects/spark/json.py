@@ -13,9 +13,9 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared import json
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.nulls import unless_null
-from veritable.dialects.shared.types import type_of
+from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, each, enclosed, entry_parts, let, members, or_raise, packed, to, typed
+from veritable.dialects.spark.casts import cast, each, enclosed, entry_parts, let, members, or_raise, packed, to
 from veritable.dialects.spark.parser import PlainSpark
 from veritable.dialects.spark.types import (
     DATETIME,
@@ -97,7 +97,7 @@ def schema_type(node: exp.Expr) -> Type:
 
 def _variant_getter(name: str) -> None:
     def body(value: exp.Expr, path: exp.Expr, kind: exp.Expr | None = None) -> exp.Expr:
-        found = typed(json.extract(value, _steps(path)), "variant")
+        found = typed(json.extract(value, _steps(path)), named("variant"))
         return found if kind is None else cast(found, schema_type(kind), safe=name.startswith("try_"))
 
     function(name, "variant string", "variant", body)
@@ -143,7 +143,7 @@ def _variant_path(node: exp.Expr) -> exp.Expr:
 def _read(value: exp.Expr, kind: Type) -> exp.Expr:
     """A JSON value as this type; NULL where it is of another kind."""
     name = family(kind)
-    text = typed(duck("{0} ->> '$'", value), "string")
+    text = typed(duck("{0} ->> '$'", value), named("string"))
     if name in ("string", "variant"):
         return text if name == "string" else value
     if name not in _TOKENS:

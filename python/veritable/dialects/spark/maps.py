@@ -7,10 +7,11 @@ from sqlglot import exp
 from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import arrays
-from veritable.dialects.shared.types import array_of, text_literal, type_of
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.types import array_of, text_literal, type_of, typed
 from veritable.dialects.spark.arrays import AT_INDEX
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, coerce, each, packed, to, typed
+from veritable.dialects.spark.casts import cast, coerce, each, packed, to
 from veritable.dialects.spark.parser import call
 from veritable.dialects.spark.types import Type, element, family, fields, map_of, map_value, named, struct_of, widest
 
@@ -78,9 +79,9 @@ def _zipped_type(*arguments: exp.Expr) -> Type:
 def _arrays_zip(*arguments: exp.Expr) -> exp.Expr:
     lists = arguments[1::2]
     row = packed(_names(arguments), [duck(f"vt_row[{at + 1}]") for at in range(len(lists))])
-    present = listed("{all}", [duck("{0} IS NOT NULL", items) for items in lists], " AND ")
-    template = "CASE WHEN {0} THEN list_transform({1}, lambda vt_row: {2}) END"
-    return duck(template, present, listed("list_zip({all})", lists), row)
+    return null_if_any_null(
+        lists, duck("list_transform({0}, lambda vt_row: {1})", listed("list_zip({all})", lists), row)
+    )
 
 
 def _map_type(*arguments: exp.Expr) -> Type | None:
@@ -130,7 +131,7 @@ function("element_at try_element_at", "map any", lambda source, _: map_value(sou
 
 def _key_of(node: exp.Expr) -> exp.Expr:
     key: exp.Expr = node.expressions[0] if isinstance(node, exp.Bracket) else exp.Literal.string(node.name)
-    return key if isinstance(node, exp.Bracket) else typed(key, "string")
+    return key if isinstance(node, exp.Bracket) else typed(key, named("string"))
 
 
 def _part_type(kind: Type, key: exp.Expr) -> Type:

@@ -10,9 +10,10 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import Shape, literal_integer
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.types import type_of
+from veritable.dialects.shared.text import WITH_THOUSANDS
+from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, decimal_of_text, let, or_raise, plain_cast, typed
+from veritable.dialects.spark.casts import cast, decimal_of_text, let, or_raise, plain_cast
 from veritable.dialects.spark.types import FLOATING, INTEGRAL, Type, bounded, family, named, shape
 
 _NAN = "CAST('NaN' AS DOUBLE)"
@@ -181,13 +182,6 @@ def _toward(names: str, name: str, sign: str) -> None:
 _toward("ceil ceiling", "ceil", "")
 _toward("floor", "floor", "-")
 
-_GROUPED = Macro(
-    "spark_grouped",
-    "t",
-    r"reverse(regexp_replace(reverse(regexp_extract(t, '^\d*')), '(\d\d\d)\B', '\1,', 'g'))"
-    r" || regexp_extract(t, '\..*')",
-)
-
 
 @defines("format_number", "=number =small", "string")
 def _format_number(value: exp.Expr, places: exp.Expr) -> exp.Expr:
@@ -199,7 +193,7 @@ def _format_number(value: exp.Expr, places: exp.Expr) -> exp.Expr:
     else:
         exact = _half_even(duck(f"abs(CAST({{0}} AS DECIMAL(38, {shape(type_of(value)).scale})))", value), kept)
         digits = duck(f"CAST(CAST({{0}} AS DECIMAL(38, {kept})) AS VARCHAR)", exact)
-    return duck("CASE WHEN {0} < 0 THEN '-' ELSE '' END || {1}", value, _GROUPED(digits))
+    return duck("CASE WHEN {0} < 0 THEN '-' ELSE '' END || {1}", value, WITH_THOUSANDS(digits))
 
 
 _DIGITS_OF = Macro(

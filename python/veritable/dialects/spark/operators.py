@@ -10,12 +10,13 @@ from sqlglot import exp
 from veritable.dialects.duck import Duck, Macro, duck, listed
 from veritable.dialects.rules import known_type, refuse, written
 from veritable.dialects.shared import decimals
+from veritable.dialects.shared.coercion import COMPARISONS, branches_of, decode_results
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_number, shape_of_number
-from veritable.dialects.shared.division import nonzero
-from veritable.dialects.shared.types import type_of
+from veritable.dialects.shared.numbers import nonzero
+from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark import intervals
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, coerce, coerce_in_place, plain_cast, sort_key, to, typed
+from veritable.dialects.spark.casts import cast, coerce, coerce_in_place, plain_cast, sort_key, to
 from veritable.dialects.spark.parser import call
 from veritable.dialects.spark.types import (
     FLOATING,
@@ -38,7 +39,6 @@ _SYMBOLS: dict[type[exp.Expr], str] = {
     exp.Mod: "%",
     exp.IntDiv: "div",
 }
-_COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ, exp.NullSafeNEQ)
 # Operators that are functions under another spelling.
 _AS_FUNCTIONS: dict[type[exp.Expr], str] = {exp.DPipe: "concat", exp.RegexpLike: "rlike"}
 _ROUNDED_QUOTIENT = Macro(
@@ -73,7 +73,7 @@ def _respell(tree: exp.Expr) -> None:
             node.replace(call("unhex", node.name))
         elif isinstance(node, exp.Concat):
             node.replace(exp.Literal.string("".join(part.name for part in node.expressions)))
-        elif isinstance(node, exp.Tuple) and isinstance(node.parent, _COMPARISONS):
+        elif isinstance(node, exp.Tuple) and isinstance(node.parent, COMPARISONS):
             pairs = ((f"col{at}", part) for at, part in enumerate(node.expressions, 1))
             node.replace(call("named_struct", *(half for pair in pairs for half in pair)))
         elif isinstance(node, exp.Pos):
@@ -187,7 +187,7 @@ def _decimal_arithmetic(symbol: str, left: exp.Expr, right: exp.Expr, kind: Type
         return plain_cast(_wide_quotient(left, right, scales, result.scale), kind, safe)
     if symbol == "/":
         return plain_cast(decimals.quotient(left, right, scales, result.scale), kind, safe)
-    if result.precision <= 18 and symbol != "%":
+    if result.precision <= decimals.NARROW_PRECISION and symbol != "%":
         return duck(f"{{0}} {symbol} {{1}}", left, right)
     if symbol == "*" and sum(scales) > max(_WIDE_SCALE, result.scale):
         return plain_cast(_wide_product(left, right, scales, result.scale), kind, safe)
@@ -271,7 +271,7 @@ def _unify(node: exp.Expr, operands: Sequence[exp.Expr], construct: str, exactly
             coerce_in_place(operand, kind)
 
 
-@RULES.rewrite(*_COMPARISONS)
+@RULES.rewrite(*COMPARISONS)
 def _comparison(node: exp.Binary) -> None:
     left, right = node.this, node.expression
     if _operand_type(left, right) is left.type and _operand_type(right, left) is right.type:
@@ -304,19 +304,14 @@ def _in(node: exp.In) -> None:
         _unify(node, [node.this, *node.expressions], "IN", exactly=False)
 
 
-def _branches(node: exp.Case) -> list[exp.Expr]:
-    results = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
-    return [result for result in results if result is not None]
-
-
 @RULES.type_of(exp.Case)
 def _case_type(node: exp.Case) -> Type:
-    return widest(map(type_of, _branches(node))) or named("unknown")
+    return widest(map(type_of, branches_of(node))) or named("unknown")
 
 
 @RULES.rewrite(exp.Case)
 def _case(node: exp.Case) -> None:
-    _unify(node, _branches(node), "CASE")
+    _unify(node, branches_of(node), "CASE")
     if node.this is not None:
         _unify(node, [node.this, *(branch.this for branch in node.args["ifs"])], "CASE", exactly=False)
 
@@ -385,11 +380,7 @@ _extreme("greatest")
 _extreme("least")
 
 
-def _decode_results(arguments: Sequence[exp.Expr]) -> list[exp.Expr]:
-    return [*arguments[2::2], *(arguments[-1:] if len(arguments) % 2 == 0 else ())]
-
-
-@defines("decode", "any any any any...", lambda *arguments: widest(map(type_of, _decode_results(arguments))))
+@defines("decode", "any any any any...", lambda *arguments: widest(map(type_of, decode_results(arguments))))
 def _decode(*arguments: exp.Expr) -> exp.Expr:
     pairs = zip(arguments[1::2], arguments[2::2], strict=False)
     tests = [(exp.NullSafeEQ(this=arguments[0].copy(), expression=key), result) for key, result in pairs]

@@ -10,24 +10,14 @@ from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import regex
 from veritable.dialects.shared.decimals import literal_integer
+from veritable.dialects.shared.text import match_position
 from veritable.dialects.shared.types import text_literal
 from veritable.dialects.spark.base import defines, function
 from veritable.dialects.spark.types import map_of, named
 
 _POSIX = (
-    "Alpha",
-    "Digit",
-    "Alnum",
-    "Upper",
-    "Lower",
-    "Punct",
-    "Space",
-    "Blank",
-    "Cntrl",
-    "XDigit",
-    "Print",
-    "Graph",
-    "ASCII",
+    *("Alpha", "Digit", "Alnum", "Upper", "Lower", "Punct"),
+    *("Space", "Blank", "Cntrl", "XDigit", "Print", "Graph", "ASCII"),
 )
 _CLASSES = {rf"\p{{{name}}}": f"[:{name.lower()}:]" for name in _POSIX}
 _FOREIGN = re.compile(r"\\[ZGRXhHvVe]|\(\?[a-zA-Z-]*[xdU]|\[.*(&&|(?<!\\)\[)", re.DOTALL)
@@ -47,7 +37,6 @@ def _pattern(node: exp.Expr, name: str) -> str:
     for piece in regex.pieces(written):
         if _FOREIGN.match(piece):
             refuse(node, f"{name} with {piece} in its pattern")
-        piece = re.sub(r"\\u([0-9a-fA-F]{4})", r"\\x{\1}", piece)
         if piece.startswith("["):
             piece = re.sub(r"\\p\{\w+\}", lambda found: _CLASSES.get(found[0], found[0]), piece)
         elif piece == "." and not re.search(r"\(\?[a-z]*s", written):
@@ -125,8 +114,7 @@ def _substr(subject: exp.Expr, pattern: exp.Expr) -> exp.Expr:
 @defines("regexp_instr", "string string", "int")
 def _instr(subject: exp.Expr, pattern: exp.Expr) -> exp.Expr:
     spelt = _pattern(pattern, "regexp_instr")
-    before = regex.extract_or_null(_searched(subject, spelt), f"^((?s:.*?))(?:{spelt})", 1)
-    return duck("coalesce(length({1}) + 1, 0 * length({0}))", subject, before)
+    return match_position(_searched(subject, spelt), spelt)
 
 
 _PLAIN_REPLACEMENT = Macro(

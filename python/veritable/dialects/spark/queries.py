@@ -10,9 +10,10 @@ from sqlglot import exp
 from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared.decimals import literal_integer
-from veritable.dialects.shared.types import type_of
+from veritable.dialects.shared.queries import name_values, sort_by_aliases
+from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.base import RULES, defines
-from veritable.dialects.spark.casts import cast, coerce_in_place, each, entry_parts, members, sort_key, typed
+from veritable.dialects.spark.casts import cast, coerce_in_place, each, entry_parts, members, sort_key
 from veritable.dialects.spark.json import schema_type
 from veritable.dialects.spark.parser import call
 from veritable.dialects.spark.types import NESTED, NUMERIC, Type, element, family, fields, map_value, named, widest
@@ -189,9 +190,7 @@ def _spell_out_grouping(select: exp.Select) -> None:
 @RULES.prepare
 def _name_values(tree: exp.Expr) -> None:
     for values in tree.find_all(exp.Values):
-        if not values.alias_column_names:
-            names = [exp.to_identifier(f"col{at + 1}") for at in range(len(values.expressions[0].expressions))]
-            values.set("alias", exp.TableAlias(this=exp.to_identifier(values.alias or "vt_values"), columns=names))
+        name_values(values, "col")
 
 
 def _drop_physical_clauses(select: exp.Select) -> None:
@@ -273,22 +272,12 @@ def _expand_typed(tree: exp.Expr) -> None:
                 if select is not tree:
                     refuse(item, f"{item.this.name}.* of a computed struct in a subquery", "list its fields")
                 select.set("expressions", [_field(item.this, *field) for field in fields(item.this)], item.index)
-        _sort_by_aliases(select)
+        sort_by_aliases(select, needs_key=lambda column: family(column) in NESTED)
 
 
 def _field(struct: exp.Expr, name: str, kind: Type) -> exp.Expr:
     field = typed(exp.Dot(this=struct.copy(), expression=exp.to_identifier(name)), kind)
     return typed(exp.alias_(field, name.lower(), quoted=True, copy=False), kind)
-
-
-def _sort_by_aliases(select: exp.Select) -> None:
-    """Inside a sort key's expression, a result's name hides an input's column in Spark, and the reverse in DuckDB."""
-    results = {item.alias: item.this for item in select.expressions if isinstance(item, exp.Alias)}
-    for key in select.args["order"].expressions if select.args.get("order") else ():
-        for column in list(key.find_all(exp.Column)):
-            is_alias = not column.table and column.name in results and column.parent_select is select
-            if is_alias and (column is not key.this or family(column) in NESTED):
-                column.replace(results[column.name].copy())
 
 
 RULES.rewrite(exp.Ordered)(lambda node: node.set("this", sort_key(node.this)))

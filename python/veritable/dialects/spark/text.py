@@ -11,9 +11,9 @@ from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, text
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.types import text_literal
+from veritable.dialects.shared.types import text_literal, typed
 from veritable.dialects.spark.base import RULES, defines, function
-from veritable.dialects.spark.casts import cast, to, typed
+from veritable.dialects.spark.casts import cast, to
 from veritable.dialects.spark.types import FLOATING, INTEGRAL, family, named
 
 # Java's case mappings that change a text's length or depend on a letter's place.
@@ -81,7 +81,7 @@ function("translate", "string string string", "string", "translate({0}, {1}, {2}
 function("repeat", "string int", "string", "repeat({0}, {1})")
 function("space", "int", "string", "repeat(' ', {0})")
 function("reverse", "array", 0, "CASE WHEN {0} IS NOT NULL THEN list_reverse({0}) END")
-function("reverse", "string", "string", "array_to_string(string_split({0}, '')[:-:-1], '')")
+function("reverse", "string", "string", text.REVERSED)
 function("split_part", "string string int", "string", _SPLIT_PART)
 function("substring_index", "string string int", "string", _SUBSTRING_INDEX)
 function("ascii", "string", "int", "ascii({0})")
@@ -100,17 +100,7 @@ function(
     "int",
     "coalesce(list_position(string_split({1}, ','), {0}), 0 * length({0} || {1}))",
 )
-function(
-    "levenshtein",
-    "string string",
-    "int",
-    Macro(
-        "spark_levenshtein",
-        "a, b",
-        "CASE WHEN strlen(a || b) > length(a || b) THEN error('cannot translate levenshtein beyond ASCII')"
-        " ELSE levenshtein(a, b) END",
-    ),
-)
+function("levenshtein", "string string", "int", text.EDIT_DISTANCE)
 
 for _side in ("trim", "ltrim", "rtrim"):
     function(_side, "string", "string", f"{_side}({{0}}, ' ')")
@@ -119,17 +109,7 @@ function("btrim", "string", "string", "trim({0}, ' ')")
 function("btrim", "string string", "string", "trim({0}, {1})")
 for _side in ("lpad", "rpad"):
     function(_side, "string int", "string", f"{_side}({{0}}, {{1}}, ' ')")
-    function(
-        _side,
-        "string int string",
-        "string",
-        Macro(
-            f"spark_{_side}",
-            "t, n, pad",
-            f"CASE WHEN pad = '' THEN {{0}}(t, n) ELSE {_side}(t, n, pad) END",
-            [text.LEFT],
-        ),
-    )
+    function(_side, "string int string", "string", text.padding(_side))
 
 
 @defines("substring substr", ("string int", "string int int"), "string")
@@ -192,9 +172,7 @@ def _format_string(template: exp.Expr, *values: exp.Expr) -> exp.Expr:
         flag, width, places, letter = found.groups()
         if letter == "f":
             # Java rounds the shortest text half up, and keeps the sign of a small negative number.
-            digits = cast(
-                typed(duck("abs({0})", value), value.type or ""), exp.DataType.build(f"DECIMAL(38, {places or 6})")
-            )
+            digits = cast(typed(duck("abs({0})", value), value.type), exp.DataType.build(f"DECIMAL(38, {places or 6})"))
             shown: exp.Expr = duck("CASE WHEN {0} < 0 THEN '-' ELSE '' END || {1}", value, to(digits, "string"))
             absent = "null"[: int(places or 6)]
         else:
@@ -206,14 +184,7 @@ def _format_string(template: exp.Expr, *values: exp.Expr) -> exp.Expr:
 
 @RULES.rewrite(exp.Like, exp.ILike)
 def _like(node: exp.Like | exp.ILike) -> exp.Expr:
-    subject, escape = to(node.this, "string"), text.like_escape(node, "\\")
-    operator = f"{'NOT ' if node.args.get('negate') else ''}{node.key.upper()}"
-    quantifier = node.expression
-    if not isinstance(quantifier, exp.Any | exp.All):
-        return text.like(subject, to(quantifier, "string"), escape, operator)
-    patterns = quantifier.this.expressions if isinstance(quantifier.this, exp.Tuple) else [quantifier.this.unnest()]
-    tests = [text.like(subject, to(pattern, "string"), escape, operator) for pattern in patterns]
-    return listed("{all}", tests, " OR " if isinstance(quantifier, exp.Any) else " AND ")
+    return text.like_each(node, to(node.this, "string"), text.like_escape(node, "\\"), lambda each: to(each, "string"))
 
 
 RULES.rewrite(exp.Escape)(lambda node: node.this)

@@ -8,10 +8,9 @@ from sqlglot import exp
 
 from veritable.dialects.shared import types as shared
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, common_shape, shape_of_type
-from veritable.dialects.shared.types import array_of, type_of
+from veritable.dialects.shared.types import T, array_of, type_of
 from veritable.dialects.spark.parser import FIELDS
 
-T = exp.DType
 Type = exp.DataType
 
 # From narrow to wide, with the digits of the DECIMAL that Spark takes each for.
