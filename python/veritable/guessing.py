@@ -273,7 +273,10 @@ def _value_to_pass(node: exp.Expr, other: exp.Expr | None) -> Any:
         number = other.to_py() + step
         return number if isinstance(number, int) else float(number)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", other.name):
-        return str(datetime.date.fromisoformat(other.name) + datetime.timedelta(days=step))
+        try:
+            return str(datetime.date.fromisoformat(other.name) + datetime.timedelta(days=step))
+        except (OverflowError, ValueError):  # Past 9999-12-31, or MySQL's 0000-00-00.
+            return NO_VALUE
     if isinstance(parent, exp.Like | exp.ILike):
         return other.name.replace("%", "a")
     return NO_VALUE if isinstance(parent, exp.NEQ) else other.name

@@ -22,3 +22,18 @@ def test_an_unknown_function_is_named_with_its_place_and_the_cure(dialect: str) 
         translate("SELECT loyalty(a) AS v FROM t", dialect, TABLES, [])
     assert raised.value.offset == len("SELECT ")
     assert "functions:" in raised.value.hint
+
+
+@pytest.mark.parametrize("dialect", IN_DEPTH)
+@pytest.mark.parametrize("name", ["upper", "sum", "stddev"])
+def test_a_function_in_a_schema_is_not_the_built_in_one(dialect: str, name: str) -> None:
+    with pytest.raises(Refusal, match=rf"(?i)cannot translate the function util\.{name}$"):
+        translate(f"SELECT util.{name}(a) AS v FROM t", dialect, TABLES, [])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "call"), [("mysql", "AVG()"), ("snowflake", "AVG(a, a)"), ("postgres", "json_object_agg(a)")]
+)
+def test_an_aggregate_with_too_few_or_too_many_arguments_is_refused(dialect: str, call: str) -> None:
+    with pytest.raises(Refusal, match=call.partition("(")[0]):
+        translate(f"SELECT {call} AS v FROM t", dialect, TABLES, [])

@@ -58,6 +58,7 @@ class Macro:
     """A DuckDB macro, for a correction that is long or reads an argument twice.
 
     A sandbox creates it once. In `body`, `{0}`, `{1}`... stand for the names of the macros in `uses`.
+    A lambda's parameter starts with `vt_`: DuckDB reads `p.d` as a column if a table `p` has one.
     """
 
     label: str

@@ -37,17 +37,6 @@ def refuse(node: exp.Expr, construct: str, hint: str = "") -> NoReturn:
     raise Refusal(f"cannot translate {construct}", offset=offset_of(node), hint=hint)
 
 
-def unknown_function(node: exp.Func) -> Refusal:
-    name = node.name if isinstance(node, exp.Anonymous) else node.meta.get("name") or node.sql_name()
-    if isinstance(node.parent, exp.Dot) and node.arg_key == "expression":
-        name = f"{node.parent.this.sql().replace(chr(34), '')}.{name}"
-    return Refusal(
-        f"cannot translate the function {name}",
-        offset=offset_of(node),
-        hint=f"give it a stand-in in veritable.yaml: functions: {{{name.lower()}(...): <DuckDB SQL>}}",
-    )
-
-
 def known_type(node: exp.Expr, construct: str) -> exp.DataType:
     """The node's type in the warehouse, for a construct whose answer depends on it."""
     if node.type is None or node.type.is_type(exp.DType.UNKNOWN):
@@ -111,7 +100,7 @@ class Rules:
         self.agreeing.update(subjects)
 
     def vouches_for(self, subject: Subject) -> bool:
-        return not self.vetted or subject in self.agreeing or subject in self.rewrites or subject in self.aggregates
+        return subject in self.agreeing or subject in self.rewrites or subject in self.aggregates
 
 
 def written(node: exp.Expr) -> exp.Expr:

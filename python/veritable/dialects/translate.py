@@ -16,7 +16,7 @@ from sqlglot.schema import MappingSchema
 from veritable.dialects.annotating import Annotator, typing_of
 from veritable.dialects.duck import cast_to, escaped, listed, to_duckdb
 from veritable.dialects.parsing import base_tables, name_parts, parse_query, reader_for, rules_for
-from veritable.dialects.rules import Rules, Written, offset_of, refuse, subject_of, unknown_function, written
+from veritable.dialects.rules import Rules, Written, offset_of, refuse, subject_of, written
 from veritable.dialects.stand_ins import StandIn, stand_in_called
 from veritable.errors import Refusal
 
@@ -212,8 +212,10 @@ def _replacement(node: exp.Expr, rules: Rules, stand_ins: list[StandIn]) -> exp.
         # SQLGlot drops the one in silence, and no engine draws the same sample as another.
         refuse(node, "TABLESAMPLE" if isinstance(node, exp.TableSample) else "WITH TIES")
     subject = subject_of(node)
-    if isinstance(node, exp.Func) and not isinstance(node, exp.Connector) and not rules.vouches_for(subject):
-        raise unknown_function(node)
+    # A function in a schema is the user's own, whatever its name.
+    is_unknown = rules.vetted and (_is_qualified(node) or not rules.vouches_for(subject))
+    if is_unknown and isinstance(node, exp.Func) and not isinstance(node, exp.Connector):
+        raise _unknown_function(node)
     if not (isinstance(node.parent, _CALL_CLAUSES) and node.arg_key == "this"):
         call = node
         while isinstance(call, _CALL_CLAUSES):
@@ -236,3 +238,19 @@ def _with_clauses_of(outermost: exp.Expr, call: exp.Expr) -> exp.Expr:
         innermost = innermost.this
     innermost.set("this", call)
     return around
+
+
+def _is_qualified(call: exp.Expr) -> bool:
+    return isinstance(call.parent, exp.Dot) and call.arg_key == "expression"
+
+
+def _unknown_function(call: exp.Func) -> Refusal:
+    is_named = isinstance(call, exp.Anonymous | exp.AnonymousAggFunc)
+    name = call.name if is_named else call.meta.get("name") or call.sql_name()
+    if call.parent is not None and _is_qualified(call):
+        name = f"{call.parent.this.sql().replace(chr(34), '')}.{name}"
+    return Refusal(
+        f"cannot translate the function {name}",
+        offset=offset_of(call),
+        hint=f"give it a stand-in in veritable.yaml: functions: {{{name.lower()}(...): <DuckDB SQL>}}",
+    )

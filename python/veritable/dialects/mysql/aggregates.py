@@ -9,12 +9,18 @@ from sqlglot import exp
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import key
-from veritable.dialects.mysql.conversions import as_json_value, as_text, number_type
+from veritable.dialects.mysql.conversions import as_json_value, as_number, as_text, number_type
 from veritable.dialects.mysql.numbers import HELD_SCALE, MORE_DECIMALS, as_unsigned
 from veritable.dialects.mysql.types import MAX_SCALE, Family, decimal_type, exact_shape, family, family_of, shape
 from veritable.dialects.rules import Over, refuse, subject_of, written
 from veritable.dialects.shared import decimals
-from veritable.dialects.shared.aggregates import WINDOW_FUNCTIONS, aggregated, count_of_rows, extreme_by_key
+from veritable.dialects.shared.aggregates import (
+    WINDOW_FUNCTIONS,
+    aggregated,
+    count_of_rows,
+    extreme_by_key,
+    only_argument,
+)
 from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.types import T
 
@@ -63,8 +69,8 @@ def _total_type(node: exp.Expr) -> exp.DataType | None:
 
 @RULES.aggregate("avg")
 def _average(node: exp.Expr, over: Over) -> exp.Expr:
-    parts = aggregated(node.expressions[0])
-    value = FUNCTIONS.conversions["number"](parts.value)
+    parts = only_argument(node)
+    value = as_number(parts.value)
     if family(value) is Family.DOUBLE:
         return over(parts.call("avg", value))
     total, count = over(parts.call("sum", value)), over(parts.call("count", value))

@@ -33,14 +33,14 @@ _FLOAT_TEXT = Macro(
     "float_text",
     "x",
     r"""list_transform([regexp_extract(CAST(x AS VARCHAR), '^(-?)(\d+)\.?(\d*?)0*(?:e\+?(-?\d+))?$',
-        ['sign', 'whole', 'part', 'power'])], lambda f: f.sign || CASE
-        WHEN f.power = '' AND length(f.whole) > 15 AND f.part = ''
-            THEN rtrim(f.whole[1] || '.' || rtrim(f.whole[2:], '0'), '.') || 'e15'
-        WHEN f.power = '' THEN rtrim(f.whole || '.' || f.part, '.')
-        WHEN CAST(f.power AS INTEGER) BETWEEN -15 AND -1
-            AND length(f.sign || f.part) - CAST(f.power AS INTEGER) <= 20
-            THEN '0.' || repeat('0', -CAST(f.power AS INTEGER) - 1) || f.whole || f.part
-        ELSE rtrim(f.whole || '.' || f.part, '.') || 'e' || CAST(f.power AS INTEGER) END)[1]""",
+        ['sign', 'whole', 'part', 'power'])], lambda vt_f: vt_f.sign || CASE
+        WHEN vt_f.power = '' AND length(vt_f.whole) > 15 AND vt_f.part = ''
+            THEN rtrim(vt_f.whole[1] || '.' || rtrim(vt_f.whole[2:], '0'), '.') || 'e15'
+        WHEN vt_f.power = '' THEN rtrim(vt_f.whole || '.' || vt_f.part, '.')
+        WHEN CAST(vt_f.power AS INTEGER) BETWEEN -15 AND -1
+            AND length(vt_f.sign || vt_f.part) - CAST(vt_f.power AS INTEGER) <= 20
+            THEN '0.' || repeat('0', -CAST(vt_f.power AS INTEGER) - 1) || vt_f.whole || vt_f.part
+        ELSE rtrim(vt_f.whole || '.' || vt_f.part, '.') || 'e' || CAST(vt_f.power AS INTEGER) END)[1]""",
 )
 _TEXT_DATETIME = Macro(
     "text_datetime",
@@ -51,11 +51,13 @@ _TEXT_DATETIME = Macro(
             '^\s*(\d{4}|\d\d)(\d\d)(\d\d)\s*$', '\1-\2-\3'),
         '^\s*(\d{1,4})[[:punct:]]+(\d+)[[:punct:]]+(\d+)(?:(?:T|[\s[:punct:]]+)(\d+)(?:[[:punct:]](\d+)'
             || '(?:[[:punct:]](\d+)(?:\.(\d*))?(?:([+-])(\d\d:\d\d))?)?)?)?',
-        ['y', 'm', 'd', 'h', 'i', 's', 'f', 'sign', 'zone'])], lambda p: CASE WHEN TRY_CAST('0' || p.h AS INT) < 24
-        THEN TRY_CAST(CASE WHEN length(p.y) <> 2 THEN lpad(p.y, 4, '0') WHEN p.y < '70' THEN '20' || p.y
-            ELSE '19' || p.y END || '-' || p.m || '-' || p.d || ' ' || TRY_CAST('0' || p.h AS INT) || ':'
-            || TRY_CAST('0' || p.i AS INT) || ':' || TRY_CAST('0' || p.s AS INT) || p.sign || p.zone AS TIMESTAMPTZ)
-        ::TIMESTAMP + to_microseconds(CAST(CAST('0.' || p.f AS DECIMAL(7, 6)) * 1000000 AS BIGINT)) END)[1]""",
+        ['y', 'm', 'd', 'h', 'i', 's', 'f', 'sign', 'zone'])], lambda vt_p:
+        CASE WHEN TRY_CAST('0' || vt_p.h AS INT) < 24
+        THEN TRY_CAST(CASE WHEN length(vt_p.y) <> 2 THEN lpad(vt_p.y, 4, '0') WHEN vt_p.y < '70' THEN '20' || vt_p.y
+            ELSE '19' || vt_p.y END || '-' || vt_p.m || '-' || vt_p.d || ' ' || TRY_CAST('0' || vt_p.h AS INT) || ':'
+            || TRY_CAST('0' || vt_p.i AS INT) || ':' || TRY_CAST('0' || vt_p.s AS INT) || vt_p.sign || vt_p.zone
+            AS TIMESTAMPTZ)::TIMESTAMP
+            + to_microseconds(CAST(CAST('0.' || vt_p.f AS DECIMAL(7, 6)) * 1000000 AS BIGINT)) END)[1]""",
 )
 _TEXT_TIME = Macro(
     "text_time",

@@ -28,7 +28,7 @@ _KEYS = Macro(
     "json_keys",
     "j",
     "CASE WHEN json_type(j) = 'OBJECT' THEN to_json(list_transform(list_sort(list_transform(json_keys(j),"
-    " lambda k: (strlen(k), k))), lambda pair: pair[2])) END",
+    " lambda vt_key: (strlen(vt_key), vt_key))), lambda vt_pair: vt_pair[2])) END",
 )
 _TYPE = Macro(
     "json_type",
@@ -39,10 +39,10 @@ _TYPE = Macro(
 _SCALARS = Macro(
     "json_scalars",
     "j",
-    """list_transform(json_extract({0}(j), '$[*]'), lambda item: CASE WHEN json_type(item) IN ('ARRAY', 'OBJECT')
+    """list_transform(json_extract({0}(j), '$[*]'), lambda vt_item: CASE WHEN json_type(vt_item) IN ('ARRAY', 'OBJECT')
         THEN error('cannot translate a search among JSON arrays or objects')
-        WHEN json_type(item) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN CAST(CAST(item AS DOUBLE) AS VARCHAR)
-        ELSE CAST(item AS VARCHAR) END)""",
+        WHEN json_type(vt_item) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN CAST(CAST(vt_item AS DOUBLE) AS VARCHAR)
+        ELSE CAST(vt_item AS VARCHAR) END)""",
     uses=[_AS_ARRAY],
 )
 _CONTAINS = Macro(

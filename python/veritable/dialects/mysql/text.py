@@ -39,8 +39,9 @@ _SUBSTRING_INDEX = Macro(
     "t, d, n",
     """CASE WHEN d = '' OR n = 0 THEN left(t || d, 0 * n)
         WHEN n > 0 THEN list_aggregate(string_split(t, d)[:n], 'string_agg', chr(0)).replace(chr(0), d)
-        WHEN n < 0 THEN reverse(list_aggregate(string_split(reverse(t), reverse(d))[:-n], 'string_agg', chr(0)))
+        WHEN n < 0 THEN {0}(list_aggregate(string_split({0}(t), {0}(d))[:-n], 'string_agg', chr(0)))
             .replace(chr(0), d) END""",
+    uses=[text.REVERSED],
 )
 _TO_BASE64 = r"rtrim(regexp_replace(base64({0}), '.{{76}}', '\0' || chr(10), 'g'), chr(10))"
 _FROM_BASE64 = Macro(
@@ -217,7 +218,7 @@ FUNCTIONS.define(
         "replace(text, text, text) -> text": "replace({all})",
         "repeat(text, int) -> text": "repeat({all})",
         "space(int) -> text": "repeat(' ', {0})",
-        "reverse(text) -> text": "reverse({0})",
+        "reverse(text) -> text": text.REVERSED,
         "instr(any, any) -> int": lambda value, part: _locate(part, value),
         "elt(int, text...) -> text": lambda n, *texts: duck(
             "{0}[CASE WHEN {1} > 0 THEN {1} END]", listed("[{all}]", texts), n

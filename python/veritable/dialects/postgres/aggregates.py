@@ -115,9 +115,11 @@ def _json_agg(node: exp.Anonymous, over: Over) -> exp.Expr:
 @RULES.aggregate("json_object_agg", "jsonb_object_agg")
 def _json_object_agg(node: exp.Anonymous, over: Over) -> exp.Expr:
     """The last value of a key counts."""
-    key, (value,) = arguments_of(node)
+    key, values = arguments_of(node)
+    if len(values) != 1:
+        refuse(node, f"{node.name} without one key and one value")
     name = duck("coalesce({0}, error('field name must not be null'))", as_text(key.value))
-    entries = over(key.call("list", duck("({0}, to_json({1}))", name, as_json(value))))
+    entries = over(key.call("list", duck("({0}, to_json({1}))", name, as_json(values[0]))))
     last = "NOT list_contains(list_transform(vt_all[vt_at + 1:], lambda vt_later: vt_later[1]), vt_entry[1])"
     return duck(
         f"list_transform([{{0}}], lambda vt_all: to_json(map_from_entries("

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from veritable.dialects.duck import Argument, duck, listed
-from veritable.dialects.rules import Subject
+from veritable.dialects.rules import Subject, refuse
 from veritable.dialects.shared.nulls import null_if_any_null
 
 # These mean the same in every warehouse and in DuckDB, given operands of one type.
@@ -82,3 +82,9 @@ def extreme_by_key(function: str, argument: exp.Expr, key: Callable[[exp.Expr], 
     value = aggregated(argument).value
     rank = key(value)
     return duck(f"{function}({{0}})", value) if rank is value else duck(f"arg_{function}({{0}}, {{1}})", value, rank)
+
+
+def only_argument(call: exp.Expr) -> Aggregated:
+    if len(call.expressions) != 1:
+        refuse(call, f"{call.name.upper()} with {len(call.expressions)} arguments")
+    return aggregated(call.expressions[0])

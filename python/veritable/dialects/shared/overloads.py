@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from veritable.dialects.duck import Macro, listed
-from veritable.dialects.rules import Rules, RuleT, known_type, refuse, unknown_function
+from veritable.dialects.rules import Rules, RuleT, known_type, refuse
 from veritable.dialects.shared.signatures import Signature
 from veritable.dialects.shared.types import T, array_of, element_type, is_null, kind_of, text_literal, typed
 
@@ -99,8 +99,6 @@ class Overloads:
 
     def call(self, node: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> exp.Expr:
         """The translation of `node`, which calls `name`."""
-        if isinstance(node, exp.Anonymous) and isinstance(node.parent, exp.Dot) and node.arg_key == "expression":
-            raise unknown_function(node)
         chosen = self._choose(name, arguments)
         if chosen is None:
             kinds = ", ".join(known_type(argument, name).sql().partition("(")[0].lower() for argument in arguments)

@@ -51,7 +51,7 @@ INITCAP = Macro(
     " lambda vt_word: upper(vt_word[1]) || lower(vt_word[2:])), '')",
 )
 # By code point. DuckDB's reverse() keeps a letter and its accent, or CR and LF, in their order.
-REVERSED = "array_to_string(list_reverse(string_split({0}, '')), '')"
+REVERSED = Macro("reversed", "t", "array_to_string(list_reverse(string_split(t, '')), '')")
 
 
 def concatenated(*parts: exp.Expr) -> exp.Expr:

@@ -9,7 +9,13 @@ from sqlglot import exp
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import Over, refuse
 from veritable.dialects.shared import arrays, decimals
-from veritable.dialects.shared.aggregates import WINDOW_FUNCTIONS, aggregated, count_of_rows, extreme_by_key
+from veritable.dialects.shared.aggregates import (
+    WINDOW_FUNCTIONS,
+    aggregated,
+    count_of_rows,
+    extreme_by_key,
+    only_argument,
+)
 from veritable.dialects.shared.decimals import at_scale, literal_number
 from veritable.dialects.shared.numbers import nan_as_null
 from veritable.dialects.shared.types import T, type_of, typed
@@ -56,7 +62,7 @@ def _scaled_type(node: exp.Expr) -> exp.DataType | None:
 
 @RULES.aggregate("avg")
 def _average(node: exp.Expr, over: Over) -> exp.Expr:
-    parts = aggregated(node.expressions[0])
+    parts = only_argument(node)
     value = as_number(parts.value)
     if family(value) is Family.FLOAT:
         return over(parts.call("avg", value))

@@ -43,7 +43,7 @@ TOKENS = Macro(
     "tokens",
     "t, delimiters",
     "list_filter(string_split(translate(t, delimiters, repeat(chr(0), length(delimiters))), chr(0)),"
-    " lambda k: k <> '')",
+    " lambda vt_token: vt_token <> '')",
 )
 
 RULES.type_of(exp.DPipe, exp.RawString, exp.Collate, "collate")(lambda _: T.VARCHAR)
@@ -197,7 +197,7 @@ FUNCTIONS.define(
         "insert(text, int, int, text) -> text": "left({0}, {1} - 1) || {3} || substring({0}, {1} + {2})",
         "replace(text, text, text='') -> text": "replace({all})",
         "translate(text, text, text) -> text": "translate({all})",
-        "reverse(text) -> text": "reverse({0})",
+        "reverse(text) -> text": text.REVERSED,
         "repeat(text, int) -> text": "repeat({all})",
         "space(int) -> text": "repeat(' ', {0})",
         "split(text, text) -> variant": lambda value, separator: duck("to_json({0})", SPLIT(value, separator)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck, listed
-from veritable.dialects.rules import Over, Rules, RuleT, refuse, unknown_function
+from veritable.dialects.rules import Over, Rules, RuleT, refuse
 from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.casts import coerce, plain_cast
 from veritable.dialects.spark.parser import AGGREGATE_NAMES, PlainSpark
@@ -142,8 +142,6 @@ class _Function:
         return self.rewrite(node, Rows(node, over))
 
     def rewrite(self, node: exp.Func, rows: Rows | None = None) -> exp.Expr:
-        if isinstance(node.parent, exp.Dot) and node.arg_key == "expression":
-            raise unknown_function(node)
         described = f"{node.name}({', '.join(family(argument) for argument in node.expressions)})"
         match = self._match(node)
         if match is None and "unknown" in described:
