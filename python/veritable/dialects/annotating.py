@@ -34,7 +34,8 @@ def typing_of(rules: Rules, reader: Dialect, stand_ins: list[StandIn]) -> ExprMe
                 annotator._set_type(node, found)
                 return
 
-    kinds = [subject for subject in (exp.Anonymous, *rules.typings) if not isinstance(subject, str)]
+    subjects = (exp.Anonymous, exp.AnonymousAggFunc, *rules.typings)
+    kinds = [subject for subject in subjects if not isinstance(subject, str)]
     return {**uncorrected, **{kind: {"annotator": annotate} for kind in kinds}}
 
 

@@ -147,9 +147,9 @@ def _path_of(node: exp.Expr, steps: tuple[exp.Expr, ...]) -> exp.Expr | str:
         return _step(steps[0])
     if not name.startswith("#"):
         return _pointer(node, [text_literal(step) for step in steps])
-    listed = written(steps[0])
+    path = written(steps[0])
     return _pointer(
-        node, list(map(text_literal, listed.expressions)) if isinstance(listed, exp.Array) else array_items(steps[0])
+        node, list(map(text_literal, path.expressions)) if isinstance(path, exp.Array) else array_items(steps[0])
     )
 
 

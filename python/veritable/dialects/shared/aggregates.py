@@ -41,8 +41,8 @@ class Aggregated:
         """DuckDB's aggregate `name` with the same DISTINCT and ORDER BY, ready for `over`. LIMIT is left out."""
         arguments = [self.value if value is None else value, *others]
         keys = [f"{{{len(arguments) + index}}}" for index in range(len(self.order))]
-        listed = ", ".join(f"{{{index}}}" for index in range(len(arguments)))
-        inside = f"{'DISTINCT ' if self.distinct else ''}{listed}{' ORDER BY ' if keys else ''}{', '.join(keys)}"
+        places = ", ".join(f"{{{index}}}" for index in range(len(arguments)))
+        inside = f"{'DISTINCT ' if self.distinct else ''}{places}{' ORDER BY ' if keys else ''}{', '.join(keys)}"
         copies = [part.copy() if isinstance(part, exp.Expr) else part for part in (*arguments, *self.order)]
         return duck(f"{name}({inside})", *copies)
 
@@ -65,8 +65,8 @@ def arguments_of(call: exp.Anonymous) -> tuple[Aggregated, list[exp.Expr]]:
     """The first argument and the others of a call that SQLGlot does not know as an aggregate."""
     *leading, last = call.expressions or [exp.Star()]
     parts = aggregated(last)
-    listed = parts.value.parent
-    values: list[exp.Expr] = listed.expressions if isinstance(listed, exp.Distinct) else [parts.value]
+    around = parts.value.parent
+    values: list[exp.Expr] = around.expressions if isinstance(around, exp.Distinct) else [parts.value]
     first, *others = leading + values
     return Aggregated(first, parts.distinct, parts.order, parts.limit), others
 

@@ -50,8 +50,6 @@ class Catalogue:
     def __post_init__(self) -> None:
         self.conversions = {"any": lambda node: node, **self.conversions}
         self.results = {**_RESULTS, **self.results}
-        # Only a class that has a typing rule has its named rules looked up.
-        self.rules.type_of(exp.AnonymousAggFunc)(lambda _: None)
 
     def define(self, bodies: Mapping[str, Body]) -> None:
         for signature, body in bodies.items():

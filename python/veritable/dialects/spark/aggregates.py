@@ -44,7 +44,6 @@ def _take_order(node: exp.Expr, order: exp.Expr) -> None:
     node.set("order", order)
 
 
-RULES.type_of(exp.AnonymousAggFunc)(lambda _: None)
 RULES.type_of(exp.Window, exp.Filter)(lambda node: type_of(node.this))
 
 aggregate("count", "any", "bigint", "count({0})")

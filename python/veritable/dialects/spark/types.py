@@ -116,8 +116,8 @@ def duckdb_type(kind: Type) -> str:
     if name == "map":
         return f"MAP({duckdb_type(element(kind))}, {duckdb_type(map_value(kind))})"
     if name == "struct":
-        listed = (f"{exp.to_identifier(key, quoted=True).sql()} {duckdb_type(part)}" for key, part in fields(kind))
-        return f"STRUCT({', '.join(listed)})"
+        parts = (f"{exp.to_identifier(key, quoted=True).sql()} {duckdb_type(part)}" for key, part in fields(kind))
+        return f"STRUCT({', '.join(parts)})"
     return kind.sql("duckdb") if name == "unknown" else _DUCKDB_NAMES.get(name, name.upper())
 
 
