@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -32,6 +32,22 @@ def duck(template: str, *arguments: Argument) -> Duck:
     return Duck(this=template, expressions=nodes)
 
 
+def listed(template: str, arguments: Collection[Argument], separator: str = ", ") -> Duck:
+    """As `duck`, with `{all}` for every argument in turn."""
+    places = separator.join(f"{{{index}}}" for index in range(len(arguments)))
+    return duck(template.replace("{all}", places), *arguments)
+
+
+def cast_to(value: Argument, duckdb_type: str, *, safe: bool = False) -> Duck:
+    """DuckDB's own CAST, or TRY_CAST if `safe`."""
+    return duck(f"{'TRY_' if safe else ''}CAST({{0}} AS {escaped(duckdb_type)})", value)
+
+
+def escaped(sql: str) -> str:
+    """SQL that may hold a user's name, made fit for a template."""
+    return sql.replace("{", "{{").replace("}", "}}")
+
+
 def _detached(node: exp.Expr) -> exp.Expr:
     # A node has one parent: one that already serves another template must be copied.
     return node.copy() if isinstance(node.parent, Duck) else node
@@ -42,6 +58,7 @@ class Macro:
     """A DuckDB macro, for a correction that is long or reads an argument twice.
 
     A sandbox creates it once. In `body`, `{0}`, `{1}`... stand for the names of the macros in `uses`.
+    A lambda's parameter starts with `vt_`: DuckDB reads `p.d` as a column if a table `p` has one.
     """
 
     label: str
@@ -64,8 +81,7 @@ class Macro:
         return [*needed, f"CREATE OR REPLACE TEMP MACRO {self.name}{self._definition}"]
 
     def __call__(self, *arguments: Argument) -> Duck:
-        places = ", ".join(f"{{{index}}}" for index in range(len(arguments)))
-        call = duck(f"{self.name}({places})", *arguments)
+        call = listed(f"{self.name}({{all}})", arguments)
         call.set("macro", "\0".join(self.statements()))
         return call
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, RULES, guarded, or_raise
 from veritable.dialects.bigquery.casts import as_text
-from veritable.dialects.bigquery.catalog import FUNCTIONS, RULES, guarded, or_raise
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import known_type, refuse
 from veritable.dialects.shared import json as documents
 from veritable.dialects.shared import types
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.text import concatenated
 from veritable.dialects.shared.types import T, element_type, kind_of, text_literal, typed
 
@@ -57,15 +56,14 @@ def _elements(node: exp.Expr, document: exp.Expr, path: exp.Expr | None = None) 
 
 
 for _word in ("string", "json"):
-    for _path in ("", ", string"):
-        FUNCTIONS.define(
-            {
-                f"json_value|json_extract_scalar({_word}{_path}) -> string": _value,
-                f"json_value_array|json_extract_string_array({_word}{_path}) -> string[]": _values,
-                f"json_query|json_extract({_word}{_path}) -> {_word}": _query,
-                f"json_query_array|json_extract_array({_word}{_path}) -> {_word}[]": _elements,
-            }
-        )
+    FUNCTIONS.define(
+        {
+            f"json_value|json_extract_scalar({_word}, string?) -> string": _value,
+            f"json_value_array|json_extract_string_array({_word}, string?) -> string[]": _values,
+            f"json_query|json_extract({_word}, string?) -> {_word}": _query,
+            f"json_query_array|json_extract_array({_word}, string?) -> {_word}[]": _elements,
+        }
+    )
 
 
 def member(document: exp.Expr, key: exp.Expr) -> exp.Expr:
@@ -135,8 +133,7 @@ FUNCTIONS.define(
         ),
         "to_json_string(any) -> string": lambda _, value: json_text(value),
         "to_json(any) -> json": lambda _, value: duck("coalesce({0}, 'null'::JSON)", _as_json(value)),
-        "json_array() -> json": "json_array()",
-        "json_array(any...) -> json": lambda _, *values: listed("json_array({all})", list(map(_as_json, values))),
+        "json_array(any?...) -> json": lambda _, *values: listed("json_array({all})", list(map(_as_json, values))),
         "json_object() -> json": "json_object()",
         "json_object(string, any...) -> json": lambda _, *parts: listed(
             "json_object({all})", [_as_json(part) if at % 2 else part for at, part in enumerate(parts)]

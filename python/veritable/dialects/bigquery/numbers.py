@@ -7,12 +7,12 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from veritable.dialects.bigquery import types as bq
+from veritable.dialects.bigquery.base import FUNCTIONS, as_safe, guarded, is_safe
 from veritable.dialects.bigquery.casts import convert
-from veritable.dialects.bigquery.catalog import FUNCTIONS, as_safe, guarded, is_safe
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import at_scale, literal_integer, quotient, scaled, to_places, unscaled
-from veritable.dialects.shared.division import nonzero
+from veritable.dialects.shared.numbers import nonzero
 from veritable.dialects.shared.overloads import Body
 from veritable.dialects.shared.types import T, is_integer, kind_of, text_literal, typed
 
@@ -152,9 +152,9 @@ FUNCTIONS.define(
     {"div(number, number) -> common": _whole_division("//"), "mod(number, number) -> common": _whole_division("%")}
 )
 for _names, _function in {"round": "round", "trunc": "trunc", "floor": "floor", "ceil|ceiling": "ceil"}.items():
-    for _more in ("", ", int") if _function in ("round", "trunc") else ("",):
-        FUNCTIONS.define({f"{_names}(numeric{_more}) -> $0": _rounding(_function)})
-        FUNCTIONS.define({f"{_names}(float{_more}) -> float": _rounding(_function)})
+    _more = ", int?" if _function in ("round", "trunc") else ""
+    FUNCTIONS.define({f"{_names}(numeric{_more}) -> $0": _rounding(_function)})
+    FUNCTIONS.define({f"{_names}(float{_more}) -> float": _rounding(_function)})
 
 _LOGARITHM = "Argument to a logarithm must be positive"
 _INEXACT = {

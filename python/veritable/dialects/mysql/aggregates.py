@@ -9,13 +9,19 @@ from sqlglot import exp
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.mysql.base import FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import key
-from veritable.dialects.mysql.conversions import as_json_value, as_text, number_type
+from veritable.dialects.mysql.conversions import as_json_value, as_number, as_text, number_type
 from veritable.dialects.mysql.numbers import HELD_SCALE, MORE_DECIMALS, as_unsigned
 from veritable.dialects.mysql.types import MAX_SCALE, Family, decimal_type, exact_shape, family, family_of, shape
 from veritable.dialects.rules import Over, refuse, subject_of, written
-from veritable.dialects.shared import common, decimals
-from veritable.dialects.shared.aggregates import aggregated
-from veritable.dialects.shared.coercion import COMPARISONS, count_of_rows, extreme_by_key
+from veritable.dialects.shared import decimals
+from veritable.dialects.shared.aggregates import (
+    WINDOW_FUNCTIONS,
+    aggregated,
+    count_of_rows,
+    extreme_by_key,
+    only_argument,
+)
+from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.types import T
 
 # MySQL computes decimals in words of nine digits.
@@ -40,7 +46,7 @@ _WITHIN_MAX_LENGTH = Macro(
     " ELSE t END",
 )
 
-RULES.agree(*common.WINDOW_FUNCTIONS, exp.Grouping)
+RULES.agree(*WINDOW_FUNCTIONS, exp.Grouping)
 RULES.type_of(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile)(lambda _: T.UBIGINT)
 RULES.type_of(exp.FirstValue, exp.LastValue, exp.NthValue)(lambda node: node.this.type)
 
@@ -63,8 +69,8 @@ def _total_type(node: exp.Expr) -> exp.DataType | None:
 
 @RULES.aggregate("avg")
 def _average(node: exp.Expr, over: Over) -> exp.Expr:
-    parts = aggregated(node.expressions[0])
-    value = FUNCTIONS.conversions["number"](parts.value)
+    parts = only_argument(node)
+    value = as_number(parts.value)
     if family(value) is Family.DOUBLE:
         return over(parts.call("avg", value))
     total, count = over(parts.call("sum", value)), over(parts.call("count", value))
@@ -85,7 +91,7 @@ def _count(node: exp.Count) -> exp.Expr | None:
     return count_of_rows(values, keys, distinct=True)
 
 
-@FUNCTIONS.aggregate("group_concat(any, text) text")
+@FUNCTIONS.aggregate("group_concat(any, text) -> text")
 def _group_concat(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Expr:
     parts = aggregated(argument)
     text = as_text(parts.value)
@@ -104,12 +110,12 @@ def _group_concat(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Ex
     return _WITHIN_MAX_LENGTH(duck(template, pairs, separator))
 
 
-@FUNCTIONS.aggregate("json_arrayagg(any) json")
+@FUNCTIONS.aggregate("json_arrayagg(any) -> json")
 def _json_array(over: Over, value: exp.Expr) -> exp.Expr:
     return duck("to_json({0})", over(duck("list({0})", as_json_value(value))))
 
 
-@FUNCTIONS.aggregate("json_objectagg(text, json_value) json")
+@FUNCTIONS.aggregate("json_objectagg(text, json_value) -> json")
 def _json_object(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
     """The last value of a key stays."""
     template = """to_json(map_from_entries(list_transform([{0}], lambda vt_all:
@@ -120,7 +126,7 @@ def _json_object(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
 
 
 def _bits(function: str, of_nothing: int) -> None:
-    @FUNCTIONS.aggregate(f"{function}(any) unsigned")
+    @FUNCTIONS.aggregate(f"{function}(any) -> unsigned")
     def bits(over: Over, value: exp.Expr) -> exp.Expr:
         return duck(f"coalesce({{0}}, {of_nothing}::UBIGINT)", over(duck(f"{function}({{0}})", as_unsigned(value))))
 
@@ -131,13 +137,13 @@ _bits("bit_xor", 0)
 
 FUNCTIONS.define(
     {
-        "sum(number) computed": "sum({0})",
-        "min(any) first": lambda value: extreme_by_key("min", value, key),
-        "max(any) first": lambda value: extreme_by_key("max", value, key),
-        "any_value(any) first": "first({0})",
-        "std|stddev|stddev_pop(double) double": "stddev_pop({0})",
-        "stddev_samp(double) double": "stddev_samp({0})",
-        "variance|var_pop(double) double": "var_pop({0})",
-        "var_samp(double) double": "var_samp({0})",
+        "sum(number)": "sum({0})",
+        "min(any) -> first": lambda value: extreme_by_key("min", value, key),
+        "max(any) -> first": lambda value: extreme_by_key("max", value, key),
+        "any_value(any) -> first": "first({0})",
+        "std|stddev|stddev_pop(double) -> double": "stddev_pop({0})",
+        "stddev_samp(double) -> double": "stddev_samp({0})",
+        "variance|var_pop(double) -> double": "var_pop({0})",
+        "var_samp(double) -> double": "var_samp({0})",
     }
 )

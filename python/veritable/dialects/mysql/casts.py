@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck, listed
 from veritable.dialects.mysql import conversions
 from veritable.dialects.mysql.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.mysql.collation import COLLATIONS, comparable, key
@@ -23,10 +23,9 @@ from veritable.dialects.mysql.types import (
     text_type,
 )
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import null_if_any_null
 from veritable.dialects.shared.decimals import MAX_PRECISION, at_scale, from_digits
-from veritable.dialects.shared.signatures import listed, typed
-from veritable.dialects.shared.types import T, kind_of, type_parameters
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.types import T, kind_of, type_parameters, typed
 
 _CLAMPED = Macro("clamped", "x, low, high", "CASE WHEN x < low THEN low WHEN x > high THEN high ELSE x END")
 _WRAPPED = Macro("signed", "x", f"CAST(CASE WHEN x >= {2**63} THEN x - {2**64} ELSE x END AS BIGINT)")
@@ -74,7 +73,7 @@ def _decimal(value: exp.Expr, target: exp.DataType) -> exp.Expr:
     if fits or digits.precision >= MAX_PRECISION:
         return number
     largest = f"{'9' * digits.whole}.{'9' * digits.scale}"
-    return _CLAMPED(number, *(duck(f"CAST({{0}} AS {digits.sql})", bound) for bound in (f"-{largest}", largest)))
+    return _CLAMPED(number, *(cast_to(bound, digits.sql) for bound in (f"-{largest}", largest)))
 
 
 def _rounded(time: exp.Expr, digits: int) -> exp.Expr:
@@ -160,12 +159,12 @@ def _extreme(function: str, values: tuple[exp.Expr, ...]) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "coalesce(any...) common": COERCION.coalesce,
-        "ifnull(any, any) common": COERCION.coalesce,
-        "if(any, any, any?) branches": COERCION.choice,
-        "nullif(any, any) first": COERCION.nullif,
-        "isnull(any) bool": "{0} IS NULL",
-        "greatest(any, any...) common": lambda *values: _extreme("greatest", values),
-        "least(any, any...) common": lambda *values: _extreme("least", values),
+        "coalesce(any...) -> common": COERCION.coalesce,
+        "ifnull(any, any) -> common": COERCION.coalesce,
+        "if(any, any, any?) -> branches": COERCION.choice,
+        "nullif(any, any) -> first": COERCION.nullif,
+        "isnull(any) -> bool": "{0} IS NULL",
+        "greatest(any, any...) -> common": lambda *values: _extreme("greatest", values),
+        "least(any, any...) -> common": lambda *values: _extreme("least", values),
     }
 )

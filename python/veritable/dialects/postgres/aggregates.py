@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.json import as_json
 from veritable.dialects.postgres.numbers import numeric_quotient
 from veritable.dialects.postgres.output import as_text
 from veritable.dialects.rules import Over, known_type, refuse
 from veritable.dialects.shared.aggregates import Aggregated, aggregated, arguments_of
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, sum_and_count
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.numbers import nan_as_null
 from veritable.dialects.shared.types import T, array_of, is_array, kind_of, typed
 
 _DEVIATIONS = ("stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")
@@ -115,9 +115,11 @@ def _json_agg(node: exp.Anonymous, over: Over) -> exp.Expr:
 @RULES.aggregate("json_object_agg", "jsonb_object_agg")
 def _json_object_agg(node: exp.Anonymous, over: Over) -> exp.Expr:
     """The last value of a key counts."""
-    key, (value,) = arguments_of(node)
+    key, values = arguments_of(node)
+    if len(values) != 1:
+        refuse(node, f"{node.name} without one key and one value")
     name = duck("coalesce({0}, error('field name must not be null'))", as_text(key.value))
-    entries = over(key.call("list", duck("({0}, to_json({1}))", name, as_json(value))))
+    entries = over(key.call("list", duck("({0}, to_json({1}))", name, as_json(values[0]))))
     last = "NOT list_contains(list_transform(vt_all[vt_at + 1:], lambda vt_later: vt_later[1]), vt_entry[1])"
     return duck(
         f"list_transform([{{0}}], lambda vt_all: to_json(map_from_entries("
@@ -133,9 +135,8 @@ def _deviation(node: exp.Anonymous, over: Over) -> exp.Expr:
 
 @RULES.aggregate(*_OF_PAIRS)
 def _of_pairs(node: exp.Anonymous, over: Over) -> exp.Expr:
-    """Where a variable is constant, DuckDB gives NaN."""
     first, others = arguments_of(node)
-    return duck("nullif({0}, CAST('NaN' AS DOUBLE))", over(first.call(node.name.lower(), None, *others)))
+    return nan_as_null(over(first.call(node.name.lower(), None, *others)))
 
 
 def _ordered_set(node: exp.WithinGroup) -> tuple[str, exp.Expr, list[exp.Expr]]:

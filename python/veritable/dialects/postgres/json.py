@@ -7,17 +7,16 @@ from typing import Any
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import array_items
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import JSONB_TEXT, as_text
 from veritable.dialects.rules import Written, known_type, refuse, written
 from veritable.dialects.shared import types
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.json import NUMBERS_QUOTED, TYPE_NAME, duckdb_path
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
 from veritable.dialects.shared.types import T, element_type, kind_of, text_literal, typed
 
 FUNCTIONS.syntax(exp.JSONBContainsAnyTopKeys, "?|", "this", "expression")
@@ -122,6 +121,10 @@ def _build_object(node: exp.Expr, *arguments: exp.Expr) -> exp.Expr:
     )
 
 
+def _build_array(node: exp.Expr, *values: exp.Expr) -> exp.Expr:
+    return listed("json_array({all})", [as_json(value) for value in values])
+
+
 def _step(step: exp.Expr) -> exp.Expr | str:
     """A JSON path of one key or index."""
     if (key := text_literal(step)) is not None:
@@ -144,9 +147,9 @@ def _path_of(node: exp.Expr, steps: tuple[exp.Expr, ...]) -> exp.Expr | str:
         return _step(steps[0])
     if not name.startswith("#"):
         return _pointer(node, [text_literal(step) for step in steps])
-    listed = written(steps[0])
+    path = written(steps[0])
     return _pointer(
-        node, list(map(text_literal, listed.expressions)) if isinstance(listed, exp.Array) else array_items(steps[0])
+        node, list(map(text_literal, path.expressions)) if isinstance(path, exp.Array) else array_items(steps[0])
     )
 
 
@@ -208,7 +211,7 @@ def _contains(document: exp.Expr, part: Any, depth: int = 0) -> exp.Expr:
     return duck("json({0}) = json({1})", document, json.dumps(part))
 
 
-@FUNCTIONS.form("@>(jsonb, any) -> bool")
+@FUNCTIONS.function("@>(jsonb, any) -> bool")
 def _containment(node: exp.Expr, document: exp.Expr, part: exp.Expr) -> exp.Expr:
     literal = written(part).unnest()
     try:
@@ -260,12 +263,8 @@ FUNCTIONS.define(
 for _word in ("json", "jsonb"):
     FUNCTIONS.define(
         {
-            f"{_word}_build_object() -> {_word}": _build_object,
-            f"{_word}_build_object(any...) -> {_word}": _build_object,
-            f"{_word}_build_array() -> {_word}": "json_array()",
-            f"{_word}_build_array(any...) -> {_word}": lambda _, *values: listed(
-                "json_array({all})", list(map(as_json, values))
-            ),
+            f"{_word}_build_object(any?...) -> {_word}": _build_object,
+            f"{_word}_build_array(any?...) -> {_word}": _build_array,
             f"to_{_word}(any) -> {_word}": lambda _, value: duck("to_json({0})", as_json(value)),
         }
     )

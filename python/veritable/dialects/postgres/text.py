@@ -6,15 +6,15 @@ import re
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
+from veritable.dialects.postgres.base import FUNCTIONS, RULES
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS, RULES
 from veritable.dialects.postgres.output import as_output, as_text, padded
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared.decimals import literal_integer
 from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.overloads import Body
-from veritable.dialects.shared.signatures import listed
+from veritable.dialects.shared.text import REVERSED, padding
 from veritable.dialects.shared.types import T, text_literal
 
 _CODE_POINT_COLLATIONS = {"c", "posix", "default", "ucs_basic", "pg_c_utf8", "c.utf8", "c.utf-8"}
@@ -69,11 +69,6 @@ _QUOTED = Macro(
 )
 
 
-def _padding(side: str) -> Macro:
-    body = f"CASE WHEN fill = '' AND size > length(t) THEN t ELSE {side}(t, CAST(size AS INTEGER), fill) END"
-    return Macro(side, "t, size, fill", body)
-
-
 def _substring(node: exp.Expr, text: exp.Expr, start: exp.Expr, size: exp.Expr | None = None) -> exp.Expr:
     in_range = (literal_integer(start) or 0) >= 1
     if size is None:
@@ -113,7 +108,7 @@ def _by_encoding(templates: dict[str, str]) -> Body:
     return translate
 
 
-@FUNCTIONS.form("sha256(text)", result=lambda text: T.TEXT if text_literal(text) is None else T.VARBINARY)
+@FUNCTIONS.function("sha256(text)", result=lambda text: T.TEXT if text_literal(text) is None else T.VARBINARY)
 def _sha256_of_text(node: exp.Expr, text: exp.Expr) -> exp.Expr:
     """A literal is a bytea. PostgreSQL hashes no other text, but Vulcan's macros do, and expect hex digits."""
     if text_literal(text) is None:
@@ -127,8 +122,7 @@ FUNCTIONS.define(
         "||(bytea, bytea) -> bytea": "{0} || {1}",
         "concat(any...) -> text": _of_output("concat"),
         "concat_ws(text, any...) -> text": _of_output("concat_ws"),
-        "format(text) -> text": _format,
-        "format(text, any...) -> text": _format,
+        "format(text, any?...) -> text": _format,
         "length|char_length|character_length(text) -> int": "length({0})",
         "length|octet_length(bytea) -> int": "octet_length({0})",
         "octet_length(text) -> int": lambda _, text: duck("strlen({0})", padded(text)),
@@ -137,8 +131,7 @@ FUNCTIONS.define(
         "normalize(text) -> text": "nfc_normalize({0})",
         "upper(text) -> text": _UPPER,
         "initcap(text) -> text": _INITCAP,
-        "substring|substr(text, int) -> text": _substring,
-        "substring|substr(text, int, int) -> text": _substring,
+        "substring|substr(text, int, int?) -> text": _substring,
         "overlay(text, text, int) -> text": lambda _, t, new, at: _OVERLAY(t, new, at, duck("length({0})", new.copy())),
         "overlay(text, text, int, int) -> text": _OVERLAY,
         "left(text, int) -> text": "left({0}, {1})",
@@ -153,12 +146,12 @@ FUNCTIONS.define(
         "rtrim(text, text) -> text": "rtrim({0}, {1})",
         "lpad(text, int) -> text": "lpad({0}, CAST({1} AS INTEGER), ' ')",
         "rpad(text, int) -> text": "rpad({0}, CAST({1} AS INTEGER), ' ')",
-        "lpad(text, int, text) -> text": _padding("lpad"),
-        "rpad(text, int, text) -> text": _padding("rpad"),
+        "lpad(text, int, text) -> text": padding("lpad"),
+        "rpad(text, int, text) -> text": padding("rpad"),
         "replace(text, text, text) -> text": "replace({all})",
         "translate(text, text, text) -> text": "translate({all})",
         "repeat(text, int) -> text": "repeat({0}, {1})",
-        "reverse(text) -> text": "array_to_string(list_reverse(string_split({0}, '')), '')",
+        "reverse(text) -> text": REVERSED,
         "split_part(text, text, int) -> text": _SPLIT_PART,
         "string_to_array(text, text) -> text[]": _TO_ARRAY,
         "string_to_array(text, text, text) -> text[]": lambda _, text, separator, null: duck(

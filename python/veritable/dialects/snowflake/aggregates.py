@@ -8,12 +8,17 @@ from sqlglot import exp
 
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import Over, refuse
-from veritable.dialects.shared import arrays, common, decimals
-from veritable.dialects.shared.aggregates import aggregated
-from veritable.dialects.shared.coercion import count_of_rows, extreme_by_key, type_of
+from veritable.dialects.shared import arrays, decimals
+from veritable.dialects.shared.aggregates import (
+    WINDOW_FUNCTIONS,
+    aggregated,
+    count_of_rows,
+    extreme_by_key,
+    only_argument,
+)
 from veritable.dialects.shared.decimals import at_scale, literal_number
-from veritable.dialects.shared.signatures import typed
-from veritable.dialects.shared.types import T
+from veritable.dialects.shared.numbers import nan_as_null
+from veritable.dialects.shared.types import T, type_of, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_number, key, number_type
 from veritable.dialects.snowflake.numbers import quotient_or_null, quotient_scale
@@ -22,7 +27,7 @@ from veritable.dialects.snowflake.variants import OBJECT_OF, pair
 
 _VARIANCES = {"variance|variance_samp|var_samp": "var_samp", "variance_pop|var_pop": "var_pop"}
 
-RULES.agree(*common.WINDOW_FUNCTIONS, exp.Grouping)
+RULES.agree(*WINDOW_FUNCTIONS, exp.Grouping)
 RULES.type_of(exp.FirstValue, exp.LastValue, exp.NthValue)(lambda node: node.this.type)
 
 
@@ -57,7 +62,7 @@ def _scaled_type(node: exp.Expr) -> exp.DataType | None:
 
 @RULES.aggregate("avg")
 def _average(node: exp.Expr, over: Over) -> exp.Expr:
-    parts = aggregated(node.expressions[0])
+    parts = only_argument(node)
     value = as_number(parts.value)
     if family(value) is Family.FLOAT:
         return over(parts.call("avg", value))
@@ -98,7 +103,7 @@ def _discrete_type(node: exp.Expr) -> exp.DataType | None:
 
 
 def _define_variance(names: str, function: str) -> None:
-    @FUNCTIONS.aggregate(f"{names}(number) computed")
+    @FUNCTIONS.aggregate(f"{names}(number)")
     def variance(over: Over, argument: exp.Expr) -> exp.Expr:
         parts = aggregated(argument)
         result = over(parts.call(function))
@@ -109,7 +114,7 @@ for _names, _function in _VARIANCES.items():
     _define_variance(_names, _function)
 
 
-@FUNCTIONS.aggregate("listagg(text, text='') text")
+@FUNCTIONS.aggregate("listagg(text, text='') -> text")
 def _listagg(over: Over, argument: exp.Expr, separator: exp.Expr) -> exp.Expr:
     parts = aggregated(argument)
     if parts.distinct and parts.order:
@@ -124,29 +129,29 @@ def _collected(over: Over, argument: exp.Expr) -> exp.Expr:
     return duck("coalesce({0}, [])", arrays.DISTINCT(values) if parts.distinct else values)
 
 
-@FUNCTIONS.aggregate("array_agg|arrayagg(variant) variant")
+@FUNCTIONS.aggregate("array_agg|arrayagg(variant) -> variant")
 def _array_agg(over: Over, argument: exp.Expr) -> exp.Expr:
     return duck("to_json({0})", _collected(over, argument))
 
 
-@FUNCTIONS.aggregate("array_unique_agg(variant) variant")
+@FUNCTIONS.aggregate("array_unique_agg(variant) -> variant")
 def _array_unique_agg(over: Over, value: exp.Expr) -> exp.Expr:
     return _array_agg(over, exp.Distinct(expressions=[value]))
 
 
-@FUNCTIONS.aggregate("object_agg(text, variant) variant")
+@FUNCTIONS.aggregate("object_agg(text, variant) -> variant")
 def _object_agg(over: Over, name: exp.Expr, value: exp.Expr) -> exp.Expr:
     return duck("coalesce({0}, json_object())", OBJECT_OF(over(duck("list({0})", pair(name, value)))))
 
 
-@FUNCTIONS.aggregate("ratio_to_report(number) computed")
+@FUNCTIONS.aggregate("ratio_to_report(number)")
 def _ratio_to_report(over: Over, value: exp.Expr) -> exp.Expr:
     total = over(duck("sum({0})", value.copy()))
     total.set("order", None)
     return quotient_or_null(value, typed(total, value.type))
 
 
-@FUNCTIONS.aggregate("conditional_true_event(bool) int")
+@FUNCTIONS.aggregate("conditional_true_event(bool) -> int")
 def _conditional_true_event(over: Over, condition: exp.Expr) -> exp.Expr:
     events = over(duck("count(CASE WHEN {0} THEN 1 END)", condition))
     if condition.find(exp.Window, exp.Lag, exp.Lead):
@@ -155,41 +160,44 @@ def _conditional_true_event(over: Over, condition: exp.Expr) -> exp.Expr:
     return events
 
 
-@FUNCTIONS.aggregate("boolxor_agg(bool) bool")
+@FUNCTIONS.aggregate("boolxor_agg(bool) -> bool")
 def _boolxor_agg(over: Over, condition: exp.Expr) -> exp.Expr:
     return duck("{0} = 1", over(duck("count_if({0})", condition)))
 
 
-@FUNCTIONS.aggregate("corr(float, float) float")
-def _corr(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("corr({0}, {1})", y, x)))
+def _define_of_pairs(name: str) -> None:
+    @FUNCTIONS.aggregate(f"{name}(float, float) -> float")
+    def statistic(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
+        return nan_as_null(over(duck(f"{name}({{0}}, {{1}})", y, x)))
 
 
-@FUNCTIONS.aggregate("regr_slope(float, float) float")
-def _regr_slope(over: Over, y: exp.Expr, x: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, 'nan'::DOUBLE)", over(duck("regr_slope({0}, {1})", y, x)))
+_define_of_pairs("corr")
+_define_of_pairs("regr_slope")
 
 
 RULES.type_of(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.Count)(lambda _: T.BIGINT)
 
 FUNCTIONS.define(
     {
-        "sum(number) number": "sum({0})",
-        "min(any) first": lambda value: extreme_by_key("min", value, key),
-        "max(any) first": lambda value: extreme_by_key("max", value, key),
-        "min_by(any, any) first": lambda value, by: duck("arg_min_null({0}, {1})", value, key(by)),
-        "max_by(any, any) first": lambda value, by: duck("arg_max_null({0}, {1})", value, key(by)),
-        "any_value(any) first": "first({0})",
-        "mode(any) first": "mode({0})",
+        "sum(number) -> number": "sum({0})",
+        "min(any) -> first": lambda value: extreme_by_key("min", value, key),
+        "max(any) -> first": lambda value: extreme_by_key("max", value, key),
+        "min_by(any, any) -> first": lambda value, by: duck("arg_min_null({0}, {1})", value, key(by)),
+        "max_by(any, any) -> first": lambda value, by: duck("arg_max_null({0}, {1})", value, key(by)),
+        "any_value(any) -> first": "first({0})",
+        "mode(any) -> first": "mode({0})",
         # 0 where no row meets the condition, and NULL where there is no row.
-        "count_if(bool) int": "count_if({0} IS TRUE)",
-        "median(any) computed": lambda value: duck("quantile_cont({0}, 0.5)", _interpolable(value)),
-        "percentile_cont(any) computed": lambda argument: _percentile("quantile_cont", argument),
-        "percentile_disc(any) computed": lambda argument: _percentile("quantile_disc", argument),
-        "stddev|stddev_samp(float) float": "stddev_samp({0})",
-        "stddev_pop(float) float": "stddev_pop({0})",
-        **{f"{name}(float, float) float": f"{name}({{all}})" for name in ("covar_pop", "covar_samp", "regr_intercept")},
-        "booland_agg(bool) bool": "bool_and({0})",
-        "boolor_agg(bool) bool": "bool_or({0})",
+        "count_if(bool) -> int": "count_if({0} IS TRUE)",
+        "median(any)": lambda value: duck("quantile_cont({0}, 0.5)", _interpolable(value)),
+        "percentile_cont(any)": lambda argument: _percentile("quantile_cont", argument),
+        "percentile_disc(any)": lambda argument: _percentile("quantile_disc", argument),
+        "stddev|stddev_samp(float) -> float": "stddev_samp({0})",
+        "stddev_pop(float) -> float": "stddev_pop({0})",
+        **{
+            f"{name}(float, float) -> float": f"{name}({{all}})"
+            for name in ("covar_pop", "covar_samp", "regr_intercept")
+        },
+        "booland_agg(bool) -> bool": "bool_and({0})",
+        "boolor_agg(bool) -> bool": "bool_or({0})",
     }
 )

@@ -6,12 +6,12 @@ import functools
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, cast_to, duck, listed
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import null_if_any_null
+from veritable.dialects.shared.coercion import decode_results
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_integer, shape_of_type
-from veritable.dialects.shared.signatures import listed, typed
-from veritable.dialects.shared.types import T, text_literal, type_parameters
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.types import T, text_literal, type_parameters, typed
 from veritable.dialects.snowflake import conversions, formats
 from veritable.dialects.snowflake.base import COERCION, FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_text, as_timestamp, as_utc, as_variant, recognized
@@ -52,7 +52,7 @@ def _fixed(value: exp.Expr, digits: Shape, lenient: bool) -> exp.Expr:
     fixed = conversions.as_fixed(value, digits.scale, lenient)
     if digits.precision == MAX_PRECISION:
         return fixed
-    return duck(f"{'TRY_' if lenient else ''}CAST({{0}} AS {digits.sql})", fixed)
+    return cast_to(fixed, digits.sql, safe=lenient)
 
 
 def _text(value: exp.Expr, target: exp.DataType, lenient: bool) -> exp.Expr:
@@ -151,7 +151,7 @@ def _define(name: str, kind: exp.DType) -> None:
         return _cast_type(exp.null() if options else value, _target(kind, options))
 
     options = ", any?" * (3 if kind == T.DECIMAL else kind != T.BOOLEAN)
-    FUNCTIONS.define({f"{name}(any{options}) computed": functools.partial(_to, name.upper(), kind, "try_" in name)})
+    FUNCTIONS.define({f"{name}(any{options})": functools.partial(_to, name.upper(), kind, "try_" in name)})
 
 
 for _name, _kind in _TARGETS.items():
@@ -161,7 +161,7 @@ _define("date", T.DATE)
 _define("time", T.TIME)
 
 
-@FUNCTIONS.function("to_char|to_varchar(any, any?) text")
+@FUNCTIONS.function("to_char|to_varchar(any, any?) -> text")
 def _to_char(value: exp.Expr, model: exp.Expr | None = None) -> exp.Expr:
     if model is None:
         return _retyped(value, as_text(value))
@@ -180,19 +180,14 @@ def _extreme(function: str, values: tuple[exp.Expr, ...]) -> exp.Expr:
     return listed(f"{function}({{all}})", COERCION.unified(*values))
 
 
-def _decoded(arguments: list[exp.Expr]) -> list[exp.Expr]:
-    """The results among DECODE's arguments, and last its default, if it has one."""
-    return [*arguments[2::2], *(arguments[-1:] if len(arguments) % 2 == 0 else [])]
+RULES.type_of("decode")(lambda node: COERCION.common_of(decode_results(node.expressions) or [exp.null()]))
 
 
-RULES.type_of("decode")(lambda node: COERCION.common_of(_decoded(node.expressions) or [exp.null()]))
-
-
-@FUNCTIONS.function("decode(any, any, any...) computed")
+@FUNCTIONS.function("decode(any, any, any...)")
 def _decode(*arguments: exp.Expr) -> exp.Expr:
     """NULL matches NULL."""
     subject, *searched = conversions.comparable([arguments[0], *arguments[1:-1:2]])
-    results = COERCION.unified(*_decoded(list(arguments)))
+    results = COERCION.unified(*decode_results(arguments))
     chosen = results[-1] if len(results) > len(searched) else exp.null()
     branches = [
         exp.If(this=exp.NullSafeEQ(this=exp.paren(subject), expression=exp.paren(value)), true=result)
@@ -203,26 +198,26 @@ def _decode(*arguments: exp.Expr) -> exp.Expr:
 
 FUNCTIONS.define(
     {
-        "to_variant(any) variant": lambda value: _retyped(value, as_variant(value)),
-        "to_array(variant) variant": _TO_ARRAY,
-        "to_object(variant) variant": _TO_OBJECT,
-        "coalesce(any, any...) common": COERCION.coalesce,
-        "nvl|ifnull(any, any) common": COERCION.coalesce,
-        "iff(any, any, any) branches": COERCION.choice,
-        "nvl2(any, any, any) branches": lambda value, *branches: COERCION.choice(
+        "to_variant(any) -> variant": lambda value: _retyped(value, as_variant(value)),
+        "to_array(variant) -> variant": _TO_ARRAY,
+        "to_object(variant) -> variant": _TO_OBJECT,
+        "coalesce(any, any...) -> common": COERCION.coalesce,
+        "nvl|ifnull(any, any) -> common": COERCION.coalesce,
+        "iff(any, any, any) -> branches": COERCION.choice,
+        "nvl2(any, any, any) -> branches": lambda value, *branches: COERCION.choice(
             typed(duck("{0} IS NOT NULL", value), T.BOOLEAN), *branches
         ),
-        "nullif(any, any) first": COERCION.nullif,
-        "equal_null(any, any) bool": lambda *pair: duck(
+        "nullif(any, any) -> first": COERCION.nullif,
+        "equal_null(any, any) -> bool": lambda *pair: duck(
             "{0} IS NOT DISTINCT FROM {1}", *conversions.comparable([*pair])
         ),
-        "greatest(any...) common": lambda *values: null_if_any_null(values, _extreme("greatest", values)),
-        "least(any...) common": lambda *values: null_if_any_null(values, _extreme("least", values)),
-        "greatest_ignore_nulls(any...) common": lambda *values: _extreme("greatest", values),
-        "least_ignore_nulls(any...) common": lambda *values: _extreme("least", values),
-        "booland(bool, bool) bool": "{0} AND {1}",
-        "boolor(bool, bool) bool": "{0} OR {1}",
-        "boolxor(bool, bool) bool": "{0} <> {1}",
-        "boolnot(bool) bool": "NOT {0}",
+        "greatest(any...) -> common": lambda *values: null_if_any_null(values, _extreme("greatest", values)),
+        "least(any...) -> common": lambda *values: null_if_any_null(values, _extreme("least", values)),
+        "greatest_ignore_nulls(any...) -> common": lambda *values: _extreme("greatest", values),
+        "least_ignore_nulls(any...) -> common": lambda *values: _extreme("least", values),
+        "booland(bool, bool) -> bool": "{0} AND {1}",
+        "boolor(bool, bool) -> bool": "{0} OR {1}",
+        "boolxor(bool, bool) -> bool": "{0} <> {1}",
+        "boolnot(bool) -> bool": "NOT {0}",
     }
 )

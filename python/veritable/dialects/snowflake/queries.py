@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.rules import refuse
-from veritable.dialects.shared.coercion import is_recursive
 from veritable.dialects.shared.json import ELEMENTS
-from veritable.dialects.shared.signatures import call, typed
-from veritable.dialects.shared.types import T, text_literal
+from veritable.dialects.shared.parser import call
+from veritable.dialects.shared.queries import is_recursive, name_values
+from veritable.dialects.shared.types import T, text_literal, typed
 from veritable.dialects.snowflake.base import FUNCTIONS, RULES
 from veritable.dialects.snowflake.conversions import as_utc, key
 from veritable.dialects.snowflake.text import SPLIT, TOKENS
@@ -62,7 +62,7 @@ def _restate(tree: exp.Expr) -> None:
             if isinstance(name, exp.Identifier | exp.Literal):
                 node.meta["name_as_written"] = name.name
         elif isinstance(node, exp.Values):
-            _name_values(node)
+            name_values(node, "column")
         elif isinstance(node, exp.Join):
             _restate_join(node)
         elif isinstance(node, exp.With) and any(
@@ -73,12 +73,6 @@ def _restate(tree: exp.Expr) -> None:
             refuse(node, "an outer join written with (+)")
         if node.args.get("pivots"):
             _expand_pivots(node)
-
-
-def _name_values(values: exp.Values) -> None:
-    if not values.alias_column_names:
-        names = [exp.to_identifier(f"column{at + 1}") for at in range(len(values.expressions[0].expressions))]
-        values.set("alias", exp.TableAlias(this=exp.to_identifier(values.alias or "vt_values"), columns=names))
 
 
 def _restate_join(join: exp.Join) -> None:
@@ -221,22 +215,22 @@ def _result_instant(node: exp.Alias) -> None:
 
 FUNCTIONS.define(
     {
-        "vt_flatten(document, text, bool) variant": lambda source, mode, outer: duck(
+        "vt_flatten(document, text, bool) -> variant": lambda source, mode, outer: duck(
             "unnest(CASE WHEN {1} THEN coalesce(nullif({0}, []), [NULL]) ELSE {0} END)"
             if outer != exp.false()
             else "unnest({0})",
             _FLATTEN_ENTRIES(source, duck("upper({0})", mode)),
             outer,
         ),
-        "vt_flattened(document) variant": "CASE WHEN json_type({0}) IN ('ARRAY', 'OBJECT') THEN {0} END",
-        "vt_split_to_table(text, text) variant": lambda text, separator: _NUMBERED(SPLIT(text, separator)),
-        "vt_strtok_split_to_table(text, text=' ') variant": lambda text, by: _NUMBERED(TOKENS(text, by)),
-        "vt_series(int) int": "unnest(range({0}))",
-        "vt_entry_key(any) text": "{0}['key']",
-        "vt_entry_index(any) int": "{0}['index']",
-        "vt_entry_value(any) variant": "{0}['value']",
-        "vt_entry_piece(any) text": "{0}['value']",
-        "vt_entry_path(any, text) text": """{1} || CASE WHEN {0}['index'] IS NOT NULL THEN '[' || {0}['index'] || ']'
+        "vt_flattened(document) -> variant": "CASE WHEN json_type({0}) IN ('ARRAY', 'OBJECT') THEN {0} END",
+        "vt_split_to_table(text, text) -> variant": lambda text, separator: _NUMBERED(SPLIT(text, separator)),
+        "vt_strtok_split_to_table(text, text=' ') -> variant": lambda text, by: _NUMBERED(TOKENS(text, by)),
+        "vt_series(int) -> int": "unnest(range({0}))",
+        "vt_entry_key(any) -> text": "{0}['key']",
+        "vt_entry_index(any) -> int": "{0}['index']",
+        "vt_entry_value(any) -> variant": "{0}['value']",
+        "vt_entry_piece(any) -> text": "{0}['value']",
+        "vt_entry_path(any, text) -> text": """{1} || CASE WHEN {0}['index'] IS NOT NULL THEN '[' || {0}['index'] || ']'
             WHEN NOT regexp_full_match({0}['key'], '[A-Za-z_]\\w*') THEN '[''' || {0}['key'] || ''']'
             ELSE coalesce(CASE WHEN {1} <> '' THEN '.' ELSE '' END || {0}['key'], '') END""",
     }

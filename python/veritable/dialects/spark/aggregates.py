@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import duck
+from veritable.dialects.duck import duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import arrays, decimals
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import array_of
+from veritable.dialects.shared.nulls import null_if_any_null
+from veritable.dialects.shared.numbers import nan_as_null
+from veritable.dialects.shared.types import array_of, type_of
 from veritable.dialects.spark import intervals
+from veritable.dialects.spark.base import RULES, Rows, aggregate, defines, function
 from veritable.dialects.spark.casts import cast, plain_cast, sort_key, to
-from veritable.dialects.spark.functions import RULES, Rows, aggregate, defines, function
-from veritable.dialects.spark.types import INTEGRAL, NESTED, Type, bounded, family, named, shape, type_of
+from veritable.dialects.spark.types import INTEGRAL, NESTED, Type, bounded, family, named, shape
 
 _ORDERED = ("percentile_cont", "percentile_disc", "listagg", "string_agg")
 
@@ -43,7 +44,6 @@ def _take_order(node: exp.Expr, order: exp.Expr) -> None:
     node.set("order", order)
 
 
-RULES.type_of(exp.AnonymousAggFunc)(lambda _: None)
 RULES.type_of(exp.Window, exp.Filter)(lambda node: type_of(node.this))
 
 aggregate("count", "any", "bigint", "count({0})")
@@ -79,13 +79,12 @@ def _extreme(rows: Rows, value: exp.Expr) -> exp.Expr:
 
 @defines("corr regr_slope regr_intercept", "double double", "double", aggregate)
 def _undefined_as_null(rows: Rows, *pair: exp.Expr) -> exp.Expr:
-    return duck("nullif({0}, CAST('NaN' AS DOUBLE))", rows.of(f"{rows.call.name}({{all}})", *pair))
+    return nan_as_null(rows.of(f"{rows.call.name}({{all}})", *pair))
 
 
 @defines("count", "any any any...", "bigint", aggregate)
 def _count_of_several(rows: Rows, *values: exp.Expr) -> exp.Expr:
-    complete = listed("{all}", [duck("{0} IS NOT NULL", value) for value in values], " AND ")
-    return rows.of("count(CASE WHEN {0} THEN {1} END)", complete, listed("row({all})", values))
+    return rows.of("count({0})", null_if_any_null(values, listed("row({all})", values)))
 
 
 def _sum_type(value: exp.Expr) -> Type:

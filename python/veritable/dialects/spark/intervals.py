@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from veritable.dialects.duck import Argument, Macro, duck
+from veritable.dialects.duck import Argument, Macro, duck, listed
 from veritable.dialects.shared.dates import MICROSECONDS_IN
 from veritable.dialects.shared.decimals import Shape
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.shared.types import text_literal
+from veritable.dialects.shared.types import text_literal, type_of
+from veritable.dialects.spark.base import defines, function
 from veritable.dialects.spark.casts import cast, plain_cast, to
-from veritable.dialects.spark.functions import defines, function
 from veritable.dialects.spark.parser import FIELDS
 from veritable.dialects.spark.types import (
     DATETIME,
@@ -22,11 +21,10 @@ from veritable.dialects.spark.types import (
     interval_fields,
     interval_of,
     named,
-    type_of,
 )
 
 _DAY = MICROSECONDS_IN["day"]
-DURATION = Macro("spark_duration", "n", f"to_days(CAST(n // {_DAY} AS INTEGER)) + to_microseconds(n % {_DAY})")
+_DURATION = Macro("spark_duration", "n", f"to_days(CAST(n // {_DAY} AS INTEGER)) + to_microseconds(n % {_DAY})")
 _DATE_PLUS = Macro(
     "spark_date_plus",
     "d, i",
@@ -45,7 +43,7 @@ def of_total(amount: Argument, name: str) -> exp.Expr:
     """The inverse of `total`, rounding a fraction."""
     if name == "months":
         return duck("to_months(CAST(round({0}) AS INTEGER))", amount)
-    return DURATION(duck("CAST(round({0}) AS BIGINT)", amount))
+    return _DURATION(duck("CAST(round({0}) AS BIGINT)", amount))
 
 
 def _literal_type(_: exp.Expr, *spanned: exp.Expr) -> Type:
@@ -57,7 +55,7 @@ def _literal(amount: exp.Expr, first: exp.Expr, *_: exp.Expr) -> exp.Expr:
     number = int(amount.to_py())
     if text_literal(first) in FIELDS[:2]:
         return duck("to_months({0})", number)
-    return duck("to_days({0})", number // _DAY) if number % _DAY == 0 else DURATION(number)
+    return duck("to_days({0})", number // _DAY) if number % _DAY == 0 else _DURATION(number)
 
 
 def arithmetic_type(symbol: str, left: exp.Expr, right: exp.Expr) -> Type | None:
@@ -102,7 +100,7 @@ def arithmetic(symbol: str, left: exp.Expr, right: exp.Expr, kind: Type) -> exp.
         return of_total(amount, result)
     if first in INTERVALS:
         combined = duck(f"{{0}} {symbol} {{1}}", left, right)
-        return DURATION(duck("epoch_us({0})", combined)) if result == "duration" else combined
+        return _DURATION(duck("epoch_us({0})", combined)) if result == "duration" else combined
     if result == "duration":
         name = "timestamp" if "timestamp" in (first, second) else "date"
         return duck("CAST({0} AS TIMESTAMP) - CAST({1} AS TIMESTAMP)", to(left, name), to(right, name))
@@ -127,7 +125,7 @@ def _sum_of_units(units: str, *amounts: exp.Expr) -> exp.Expr:
 def _maker(name: str, gives: str, units: str) -> None:
     def body(*amounts: exp.Expr) -> exp.Expr:
         made = _sum_of_units(units, *amounts)
-        return DURATION(duck("epoch_us({0})", made)) if gives == "duration" else made
+        return _DURATION(duck("epoch_us({0})", made)) if gives == "duration" else made
 
     parameters = ["number" if unit == "seconds" else "int" for unit in units.split()]
     for count in range(len(parameters) + 1):

@@ -8,10 +8,9 @@ from sqlglot import exp
 
 from veritable.dialects.shared import types as shared
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, common_shape, shape_of_type
-from veritable.dialects.shared.types import array_of
+from veritable.dialects.shared.types import T, array_of, type_of
 from veritable.dialects.spark.parser import FIELDS
 
-T = exp.DType
 Type = exp.DataType
 
 # From narrow to wide, with the digits of the DECIMAL that Spark takes each for.
@@ -50,10 +49,6 @@ def named(name: str) -> Type:
     if name in ("months", "duration"):
         return interval_of("year", "month") if name == "months" else interval_of("day", "second")
     return (T.TIMESTAMPNTZ if name == "timestamp_ntz" else _PLAIN[name]).into_expr()
-
-
-def type_of(node: exp.Expr) -> Type:
-    return node.type or named("unknown")
 
 
 def family(subject: exp.Expr) -> str:
@@ -121,8 +116,8 @@ def duckdb_type(kind: Type) -> str:
     if name == "map":
         return f"MAP({duckdb_type(element(kind))}, {duckdb_type(map_value(kind))})"
     if name == "struct":
-        listed = (f"{exp.to_identifier(key, quoted=True).sql()} {duckdb_type(part)}" for key, part in fields(kind))
-        return f"STRUCT({', '.join(listed)})"
+        parts = (f"{exp.to_identifier(key, quoted=True).sql()} {duckdb_type(part)}" for key, part in fields(kind))
+        return f"STRUCT({', '.join(parts)})"
     return kind.sql("duckdb") if name == "unknown" else _DUCKDB_NAMES.get(name, name.upper())
 
 

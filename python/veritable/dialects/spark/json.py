@@ -8,26 +8,15 @@ from collections.abc import Sequence
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from veritable.dialects.duck import Macro, duck
+from veritable.dialects.duck import Macro, duck, listed
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import json
 from veritable.dialects.shared.formats import literal_format
-from veritable.dialects.shared.signatures import listed
-from veritable.dialects.spark.casts import (
-    cast,
-    each,
-    enclosed,
-    entry_parts,
-    let,
-    members,
-    or_raise,
-    packed,
-    to,
-    typed,
-    unless_null,
-)
-from veritable.dialects.spark.functions import RULES, defines, function
-from veritable.dialects.spark.parser import VeritableSpark
+from veritable.dialects.shared.nulls import unless_null
+from veritable.dialects.shared.types import type_of, typed
+from veritable.dialects.spark.base import RULES, defines, function
+from veritable.dialects.spark.casts import cast, each, enclosed, entry_parts, let, members, or_raise, packed, to
+from veritable.dialects.spark.parser import PlainSpark
 from veritable.dialects.spark.types import (
     DATETIME,
     FLOATING,
@@ -39,7 +28,6 @@ from veritable.dialects.spark.types import (
     fields,
     map_value,
     named,
-    type_of,
 )
 
 # Spark's reader also takes single quotes, and ignores what follows the first value.
@@ -101,7 +89,7 @@ def schema_type(node: exp.Expr) -> Type:
     text = literal_format(node, "a schema")
     for spelt in (text, f"STRUCT<{text}>"):
         try:
-            return Type.from_str(spelt, dialect=VeritableSpark)
+            return Type.from_str(spelt, dialect=PlainSpark)
         except SqlglotError:
             continue
     refuse(node, f"the schema '{text}'")
@@ -109,7 +97,7 @@ def schema_type(node: exp.Expr) -> Type:
 
 def _variant_getter(name: str) -> None:
     def body(value: exp.Expr, path: exp.Expr, kind: exp.Expr | None = None) -> exp.Expr:
-        found = typed(json.extract(value, _steps(path)), "variant")
+        found = typed(json.extract(value, _steps(path)), named("variant"))
         return found if kind is None else cast(found, schema_type(kind), safe=name.startswith("try_"))
 
     function(name, "variant string", "variant", body)
@@ -155,7 +143,7 @@ def _variant_path(node: exp.Expr) -> exp.Expr:
 def _read(value: exp.Expr, kind: Type) -> exp.Expr:
     """A JSON value as this type; NULL where it is of another kind."""
     name = family(kind)
-    text = typed(duck("{0} ->> '$'", value), "string")
+    text = typed(duck("{0} ->> '$'", value), named("string"))
     if name in ("string", "variant"):
         return text if name == "string" else value
     if name not in _TOKENS:

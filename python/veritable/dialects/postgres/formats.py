@@ -9,10 +9,11 @@ from sqlglot import exp
 
 from veritable.dialects.duck import Macro, duck
 from veritable.dialects.postgres import types as pg
+from veritable.dialects.postgres.base import FUNCTIONS
 from veritable.dialects.postgres.casts import convert
-from veritable.dialects.postgres.catalog import FUNCTIONS
 from veritable.dialects.rules import refuse
 from veritable.dialects.shared import formats
+from veritable.dialects.shared.dates import on_some_day
 from veritable.dialects.shared.decimals import at_scale
 from veritable.dialects.shared.formats import Element, Piece, literal_format
 from veritable.dialects.shared.types import T, kind_of, typed
@@ -67,22 +68,8 @@ _ELEMENTS = {
     "TZH:TZM": formats.UTC_OFFSET,
 }
 _UNSUPPORTED = (
-    "Y,YYY",
-    "IDDD",
-    "IYY",
-    "I",
-    "RM",
-    "TZH",
-    "TZM",
-    "TZ",
-    "BC",
-    "AD",
-    "A.M.",
-    "P.M.",
-    "B.C.",
-    "A.D.",
-    "FX",
-    "SP",
+    *("Y,YYY", "IDDD", "IYY", "I", "RM", "TZH", "TZM", "TZ"),
+    *("BC", "AD", "A.M.", "P.M.", "B.C.", "A.D.", "FX", "SP"),
 )
 _KEYWORDS = sorted([*_ELEMENTS, *_UNSUPPORTED, *map(str.lower, _UNSUPPORTED)], key=len, reverse=True)
 _TOKEN = rf'"(?P<quoted>[^"]*)"?|(?P<bare>FM|fm|TM|tm)?(?P<key>{"|".join(map(re.escape, _KEYWORDS))})(?P<nth>TH|th)?|.'
@@ -130,7 +117,7 @@ def _printed(token: re.Match[str], format_: exp.Expr, zone: str) -> Piece:
     return element
 
 
-@FUNCTIONS.form("to_char(naive, text) -> text", "to_char(timestamptz, text) -> text")
+@FUNCTIONS.function("to_char(naive, text) -> text", "to_char(timestamptz, text) -> text")
 def _print_moment(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     pieces = [
         _printed(token, format_, "UTC" if kind_of(value) == T.TIMESTAMPTZ else "")
@@ -141,17 +128,17 @@ def _print_moment(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Exp
     )
 
 
-@FUNCTIONS.form("to_char(time, text) -> text")
+@FUNCTIONS.function("to_char(time, text) -> text")
 def _print_time(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     if any(
         token["key"] and not re.match("(?i)HH|MI|SS|MS|US|FF|[AP]M", token["key"])
         for token in _tokens(format_, "to_char")
     ):
         refuse(node, "to_char of a time with a date's format")
-    return _print_moment(node, duck("DATE '2000-01-01' + {0}", value), format_)
+    return _print_moment(node, on_some_day(value), format_)
 
 
-@FUNCTIONS.form("to_char(interval, text) -> text")
+@FUNCTIONS.function("to_char(interval, text) -> text")
 def _print_interval(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     pieces: list[Piece] = []
     for token in _tokens(format_, "to_char"):
@@ -204,7 +191,7 @@ FUNCTIONS.define(
 _NUMBER_FORMAT = re.compile(r"(?P<bare>FM)?(?P<before>\$?)(?P<whole>[90][90,]*|)(?:\.(?P<part>[90]+))?(?P<after>%?)")
 
 
-@FUNCTIONS.form("to_char(number, text) -> text")
+@FUNCTIONS.function("to_char(number, text) -> text")
 def _print_number(node: exp.Expr, value: exp.Expr, format_: exp.Expr) -> exp.Expr:
     text = literal_format(format_, "to_char")
     spelt = text.upper().replace("G", ",").replace("D", ".").replace("$FM", "FM$").replace('"%"', "%")
@@ -258,7 +245,7 @@ _PLAIN_NUMBER = Macro(
 )
 
 
-@FUNCTIONS.form("to_number(text, text)", result=lambda *_: pg.varying(pg.UNCONSTRAINED_SCALE))
+@FUNCTIONS.function("to_number(text, text)", result=lambda *_: pg.varying(pg.UNCONSTRAINED_SCALE))
 def _read_number(node: exp.Expr, text: exp.Expr, format_: exp.Expr) -> exp.Expr:
     """PostgreSQL drops the digits that do not fit the format, so only text that fits is read."""
     spelt = literal_format(format_, "to_number").upper().replace("G", ",").replace("D", ".").replace("L", "$")
