@@ -1,5 +1,6 @@
 #include "formats/chosen_source.hpp"
 
+#include "formats/reading.hpp"
 #include "formats/sources.hpp"
 #include "formats/vulcan/gateway.hpp"
 #include "formats/vulcan/vulcan.hpp"
@@ -10,8 +11,7 @@ namespace veritable {
 std::shared_ptr<const Source> chosen_source(const std::string& chosen, const std::string& label, const Project& project,
                                             const ReadOptions& reading, Host& host) {
   const auto& sources = project.sources;
-  Strings names;
-  for (const auto& source : sources) names.push_back(source->name);
+  const auto names = names_of(sources);
   if (const auto named = find_ignoring_case(names, chosen)) return sources[*named];
   if (chosen.find_first_of(":.$/") != std::string::npos) return source_at(label, chosen, {});
   if (!chosen.empty()) {

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "suite/format.hpp"
 
@@ -48,11 +49,19 @@ void check_keys(const Node& map, std::string_view what, const Strings& known, st
 }
 
 std::string one_of(const Node& node, std::string_view what, const Strings& allowed) {
-  const auto found = find_ignoring_case(allowed, node.expect_text(what));
+  const auto found = find_ignoring_case(allowed, trim(node.expect_text(what)));
   if (!found)
     throw Error(formatted("{} cannot be `{}`", what, node.text()), node.where(),
                 did_you_mean(node.text(), allowed, "it may be"));
   return allowed[*found];
+}
+
+std::uint64_t whole_number(const Node& node, std::string_view what) {
+  const auto number = node.expect_number(what).reduced();
+  const auto count = number.unscaled();
+  if (number.scale() > 0 || !count)
+    throw Error(formatted("{} must be a whole number, not {}", what, node.describe()), node.where());
+  return static_cast<std::uint64_t>(*count);
 }
 
 std::string path_in(const Node& node, std::string_view what) {
@@ -62,6 +71,16 @@ std::string path_in(const Node& node, std::string_view what) {
     if (!relative.native().starts_with("..")) path = relative;
   }
   return path.has_filename() ? path : path.parent_path();
+}
+
+bool is_yaml_marked(const std::string& path, std::string_view mark) {
+  return is_yaml(path) && extension_of(std::filesystem::path(path).stem()) == mark;
+}
+
+Strings names_of(const std::vector<std::shared_ptr<const Source>>& sources) {
+  Strings names;
+  for (const auto& source : sources) names.push_back(source->name);
+  return names;
 }
 
 void add_test(Project& project, const Node& name, const std::function<void(Test&)>& fill) {

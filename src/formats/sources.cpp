@@ -1,12 +1,11 @@
 #include "formats/sources.hpp"
 
 #include <algorithm>
-#include <fstream>
 
+#include "files/byte_order_mark.hpp"
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "files/url.hpp"
-#include "sql/syntax.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -15,7 +14,9 @@ namespace {
 Strings secrets_among(const Settings& settings) {
   Strings secrets;
   for (const auto& [name, value] : settings) {
-    if (names_a_secret(name) || equal_ignoring_case(name, "pwd") || lower(name).contains("authorization"))
+    // Spark's settings have points between their words, as in `fs.s3a.access.key`.
+    const auto words = replace_all(lower(name), ".", "_");
+    if (names_a_secret(words) || words == "pwd" || words.contains("authorization") || words.contains("account_key"))
       secrets.push_back(value);
   }
   return secrets;
@@ -49,12 +50,6 @@ Source in_file(const std::string& path, bool is_sqlite) {
                                   .options = {{"uri", formatted("file:{}?mode=ro", percent_encoded(path, "%?#"))}}}};
 }
 
-bool is_sqlite(const std::string& path) {
-  std::string header(6, '\0');
-  std::ifstream(path).read(header.data(), std::ssize(header));
-  return header == "SQLite";
-}
-
 Source read_address(const std::string& address) {
   const auto scheme = address.contains(':') ? lower(address.substr(0, address.find(':'))) : "";
   auto rest = scheme.empty() ? address : address.substr(scheme.size() + 1);
@@ -75,23 +70,15 @@ Source read_address(const std::string& address) {
   }
   if (scheme == "spark" || scheme == "adbc" || scheme == "bigquery") {
     auto settings = take_parameters(rest);
-    auto secrets = secrets_among(settings);
-    if (scheme == "adbc") return {.address = Source::Adbc{.driver = rest, .options = settings}, .secrets = secrets};
-    if (scheme == "spark") {
-      for (const auto& part : split(rest, ';')) {
-        if (part.starts_with("token=")) secrets.push_back(part.substr(part.find('=') + 1));
-      }
-      return {
-          .address = Source::Spark{.address = rest.starts_with("//") ? "spark:" + rest : rest, .settings = settings},
-          .secrets = secrets};
-    }
+    if (scheme == "adbc") return adbc_source(rest, settings);
+    if (scheme == "spark") return spark_source(rest.starts_with("//") ? "spark:" + rest : rest, settings);
     const auto parts = split(rest.substr(rest.starts_with("//") ? 2 : 0), '/');
-    settings.emplace_back("adbc.bigquery.sql.project_id", parts.empty() ? "" : parts[0]);
+    settings.emplace_back("adbc.bigquery.sql.project_id", parts[0]);
     if (parts.size() > 1) settings.emplace_back("adbc.bigquery.sql.dataset_id", parts[1]);
-    return {.address = Source::Adbc{.driver = "bigquery", .options = settings}, .secrets = secrets};
+    return adbc_source("bigquery", settings);
   }
   if (is_file(address) || find_ignoring_case({".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3"}, extension_of(address)))
-    return in_file(address, is_sqlite(address));
+    return in_file(address, first_bytes(address).starts_with("SQLite"));
   throw Error("this is not the address of a source", {},
               "write postgresql://..., sqlite:FILE, FILE.duckdb, odbc:..., spark:..., snowflake://..., bigquery://..., "
               "grpc://... or adbc:DRIVER?...");
@@ -133,6 +120,21 @@ Settings parse_connection_string(std::string_view text) {
   return pairs;
 }
 
+Source adbc_source(std::string driver, Settings options) {
+  auto secrets = secrets_among(options);
+  return {.address = Source::Adbc{.driver = std::move(driver), .options = std::move(options)},
+          .secrets = std::move(secrets)};
+}
+
+Source spark_source(std::string address, Settings settings) {
+  auto secrets = secrets_among(settings);
+  for (const auto& part : split(address, ';')) {
+    if (part.starts_with("token=")) secrets.push_back(part.substr(part.find('=') + 1));
+  }
+  return {.address = Source::Spark{.address = std::move(address), .settings = std::move(settings)},
+          .secrets = std::move(secrets)};
+}
+
 Source postgres_source(const Settings& keywords) {
   Strings pairs;
   for (const auto& [name, value] : keywords)
@@ -169,7 +171,7 @@ std::shared_ptr<const Source> source_at(const std::string& name, const std::stri
                                         bool is_scratch) {
   Source source;
   try {
-    const auto url = with_variables(std::string(trim(address)));
+    const auto url = with_variables(trim(address));
     source = read_address(url);
     source.url = url;
   } catch (const Error& error) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "files/url.hpp"
@@ -15,6 +14,10 @@ std::shared_ptr<const Source> source_at(const std::string& name, const std::stri
 
 /// The pairs of a `key=value;` list, as .NET and ODBC quote them. An error never quotes the text.
 Settings parse_connection_string(std::string_view text);
+/// A driver with its options, of which those that name a credential are its secrets.
+Source adbc_source(std::string driver, Settings options);
+/// Likewise; a Spark Connect address may hold a token too.
+Source spark_source(std::string address, Settings settings);
 /// PostgreSQL, from libpq's keywords.
 Source postgres_source(const Settings& keywords);
 /// ODBC, with the values of the string's passwords as its secrets.
