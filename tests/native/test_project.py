@@ -120,3 +120,24 @@ def test_files_saved_on_windows_are_read(project):
         }
     )
     assert project.test().statuses == {"it": "passed"}
+
+
+@pytest.mark.parametrize(("skip", "status"), [("no", "failed"), ("yes", "skipped"), ("not yet", "skipped")])
+def test_skip_takes_yes_and_no(judge, skip, status):
+    assert judge("SELECT 1 AS v", "outputs: {query: [{v: 2}]}", f"skip: {skip}")["status"] == status
+
+
+@pytest.mark.parametrize(("fails", "status"), [("no", "failed"), ("yes", "passed"), ("no luck", "passed")])
+def test_fails_takes_yes_and_no(project, fails, status):
+    test = f"it: {{steps: [run: {{command: echo no luck; exit 1, fails: {fails}}}]}}"
+    assert project.write({"veritable.yaml": "", "a.vt.yaml": test}).test().statuses == {"it": status}
+
+
+def test_two_files_of_settings_are_an_error(project):
+    report = project.write({"veritable.yaml": "", "veritable.yml": ""}).test()
+    assert report.document["errors"][0]["message"] == "the project has both veritable.yaml and veritable.yml"
+
+
+def test_sources_must_differ_in_more_than_letter_case(project):
+    report = project.write({"veritable.yaml": "sources: {dwh: a.db, DWH: b.db}"}).test()
+    assert report.document["errors"][0]["message"] == "two sources are named `DWH`"

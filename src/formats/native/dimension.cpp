@@ -32,10 +32,10 @@ void read_history(const Node& map, Dimension& dimension) {
   dimension.valid_from = column_at(map, "valid_from");
   dimension.valid_to = column_at(map, "valid_to");
   dimension.open_end = map["open_end"];
+  using Ends = Dimension::Ends;
   if (map.has("ends"))
-    dimension.ends = one_of(map["ends"], "`ends`", {"exclusive", "inclusive"}) == "exclusive"
-                         ? Dimension::Ends::exclusive
-                         : Dimension::Ends::inclusive;
+    dimension.ends =
+        choice<Ends>(map["ends"], "`ends`", {{"exclusive", Ends::exclusive}, {"inclusive", Ends::inclusive}});
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ Dimension read_dimension(const Node::Entry& entry, StepReader& reader) {
   check_map(map, "`dimension`", {"table", "type", "from", "key", "tracked"},
             {"valid_from", "valid_to", "surrogate_key", "open_end", "ends", "current", "deleted", "map", "changed_at",
              "ignore", "job"});
-  const bool never_deletes = map["deleted"].text() == "never";
+  const bool never_deletes = equal_ignoring_case(map["deleted"].text(), "never");
   Dimension dimension{.table = reader.table(map["table"], "`table`"),
                       .from = reader.table(map["from"], "`from`"),
                       .keeps_history = one_of(map["type"], "`type`", {"1", "2"}) == "2",

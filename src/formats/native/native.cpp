@@ -1,5 +1,7 @@
 #include "formats/native/native.hpp"
 
+#include <set>
+
 #include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/native/tests.hpp"
@@ -67,6 +69,19 @@ void add_models(const Node& settings, Project& project) {
   }
 }
 
+void add_sources(const Node& sources, Project& project) {
+  Strings names;
+  for (const auto& [name, source] : sources.expect_map("`sources`")) {
+    if (find_ignoring_case(names, name.text()))
+      throw Error(formatted("two sources are named `{}`", name.text()), name.where(), "letter case does not count");
+    names.push_back(name.text());
+    if (source.is_map()) check_keys(source, "a source", {"url", "scratch"});
+    const auto address = source.is_map() ? source["url"] : source;
+    project.sources.push_back(source_at(name.text(), address.text(), name.where(),
+                                        source.has("scratch") && source["scratch"].expect_boolean("`scratch`")));
+  }
+}
+
 bool belongs_to_project(const fs::path& folder) {
   return folder.filename() != "node_modules" && !is_file(folder / "pyvenv.cfg") && !marks(folder);
 }
@@ -76,24 +91,21 @@ bool belongs_to_project(const fs::path& folder) {
 bool marks(const fs::path& folder) { return is_file(folder / settings_file(folder)); }
 
 void read(Project& project, const ReadOptions& options, Host& /*host*/) {
-  const auto settings = read_yaml_document(settings_file("."));
-  check_keys(settings, "veritable.yaml", {"dialect", "models", "sources", "functions"});
+  const auto file = settings_file(".");
+  if (file != "veritable.yaml" && is_file("veritable.yaml"))
+    throw Error("the project has both veritable.yaml and veritable.yml", {.file = file, .line = 1}, "keep one");
+  const auto settings = read_yaml_document(file);
+  check_keys(settings, file, {"dialect", "models", "sources", "functions"});
   const auto functions = settings["functions"];
   for (const auto& [signature, body] : functions.expect_map("`functions`"))
     project.functions.push_back(read_function(signature, body));
-  const auto sources = settings["sources"];
-  for (const auto& [name, source] : sources.expect_map("`sources`")) {
-    if (source.is_map()) check_keys(source, "a source", {"url", "scratch"});
-    const auto address = source.is_map() ? source["url"] : source;
-    project.sources.push_back(source_at(name.text(), address.text(), name.where(),
-                                        source.has("scratch") && source["scratch"].expect_boolean("`scratch`")));
-  }
+  add_sources(settings["sources"], project);
   add_models(settings, project);
   if (options.for_audits) return;
 
   TestFamily family;
   for (const auto& path : files_below(".", belongs_to_project)) {
-    if (!is_yaml(path) || extension_of(fs::path(path).stem()) != ".vt") continue;
+    if (!is_yaml_marked(path, ".vt")) continue;
     collect_error(project.errors, [&] {
       for (const auto& document : parse_yaml(read_text(path), {.file = path})) {
         for (const auto& [name, body] : document.expect_map("a test file")) family.add(name, body, project.errors);

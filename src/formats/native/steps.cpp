@@ -24,14 +24,6 @@ const std::string& some_text(const Node& written, std::string_view what) {
   return written.text();
 }
 
-std::uint64_t whole_number(const Node& written, std::string_view what) {
-  const auto number = written.expect_number(what).reduced();
-  const auto count = number.unscaled();
-  if (number.scale() > 0 || !count || *count < 0)
-    throw Error(formatted("{} must be a whole number, not {}", what, written.describe()), written.where());
-  return static_cast<std::uint64_t>(*count);
-}
-
 TableName model_name(const Node& written) { return TableName::parse(some_text(written, "`model`"), written.where()); }
 
 Node read_vars(const Node& map) {
@@ -73,9 +65,8 @@ Step::Command read_command(const Node& value) {
   }
   const auto fails = value["fails"];
   if (!value.has("fails")) return command;
-  command.must_fail = fails.kind() != Node::Kind::boolean || fails.to_boolean() == true;
-  if (fails.kind() != Node::Kind::boolean)
-    std::ignore = JavaRegex(command.reason = some_text(fails, "`fails`"), fails.where());
+  command.must_fail = truth_of(fails).value_or(true);
+  if (!truth_of(fails)) std::ignore = JavaRegex(command.reason = some_text(fails, "`fails`"), fails.where());
   return command;
 }
 
@@ -100,6 +91,10 @@ void check_map(const Node& map, std::string_view what, const Strings& needed, co
   for (const auto& key : needed) {
     if (map[key].is_null()) throw Error(formatted("{} needs `{}`", what, key), map.where());
   }
+}
+
+std::optional<bool> truth_of(const Node& written) {
+  return find_ignoring_case({"true", "false", "yes", "no"}, written.text()) ? written.to_boolean() : std::nullopt;
 }
 
 Strings column_names(const Node& written, std::string_view what) {
@@ -133,8 +128,7 @@ CompareOptions read_compare_options(const Node& map) {
 }
 
 std::shared_ptr<const Source> StepReader::source(const Node& name) {
-  Strings names;
-  for (const auto& known : project_.sources) names.push_back(known->name);
+  const auto names = names_of(project_.sources);
   const auto place = find_ignoring_case(names, name.expect_text("`source`"));
   if (!place) {
     // An address here may hold a password.

@@ -30,6 +30,8 @@ class StepReader {
 
 /// Checks a map's keys, of which it must have all the `needed`.
 void check_map(const Node& map, std::string_view what, const Strings& needed, const Strings& optional = {});
+/// For a key that takes a boolean or a text. `yes` and `no` are booleans, as they are where only a boolean will do.
+std::optional<bool> truth_of(const Node& written);
 /// One name or a list, with at least one.
 Strings column_names(const Node& written, std::string_view what);
 Renaming read_renaming(const Node& written);

@@ -107,10 +107,8 @@ void add_tests(const TestFamily& family, Project& project) {
     if (member.name.text().starts_with('_')) continue;
     add_test(project, member.name, [&](Test& test) {
       // Set first, so that a test can be skipped, and found by its tags, even while it is broken.
-      if (const auto skip = member.body["skip"];
-          !skip.is_null() && !(skip.kind() == Node::Kind::boolean && skip.to_boolean() == false)) {
-        test.skip = skip.kind() == Node::Kind::boolean ? "" : skip.expect_text("the reason to `skip`");
-      }
+      if (const auto skip = member.body["skip"]; !skip.is_null() && truth_of(skip) != false)
+        test.skip = truth_of(skip) ? "" : skip.expect_text("the reason to `skip`");
       test.subject = member.body["model"].text();
       test.tags = member.body["tags"].expect_texts("`tags`");
       read_test(family.resolve(member, {"skip"}, project.naming, test.base_files), project, test);
