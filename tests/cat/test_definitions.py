@@ -110,3 +110,14 @@ def test_names_may_repeat(cat):
 
 def test_a_project_with_no_tests_is_not_green(cat):
     assert cat.write().test().code == 2
+
+
+def test_empty_rows_and_padding_in_a_list_of_tests(cat):
+    lines = [
+        "Name,Data source,Query,Expectation,Tolerance mode,Ignore case,Second data source,Second query",
+        ",,,,,,,",
+        "same,shop,SELECT 'a',sets match,\"percent \",\"yes \",shop,SELECT 'A'",
+        ",,,,,,,",
+    ]
+    cat.project.write({"checks/all.csv": "\n".join(lines)})
+    assert kept_in(cat, "Csv@1", "checks", "SELECT * FROM [all.csv]").statuses == {"same": "passed"}

@@ -150,3 +150,19 @@ def test_a_title_above_a_sheets_header_is_named_in_a_failure(cat):
     test = cat.one("set row count", "FROM s", "other", **{"Expected row count": 1})
     said = cat.write(test, sources=[cat.source("Excel@2", "book.xlsx")]).run().stdout
     assert "in the sheet `s` of book.xlsx, the first row names the columns, and seems to be a title" in said
+
+
+@pytest.mark.parametrize(("page", "encoding"), [(65001, "utf-8"), (1200, "utf-16"), (1252, "cp1252")])
+def test_an_encoding_may_be_a_code_page(cat, page, encoding):
+    cat.project.write({"more/a.csv": "name\nZoë\n".encode(encoding)})
+    source = cat.source("Csv@2", "more/a.csv", Encoding=page)
+    assert cat.result(cat.two("FROM a", "SELECT 'Zoë'", source="other"), sources=[source])["status"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "table"),
+    [("Csv@2", r"Data\Orders.CSV", "orders"), ("Csv@2", r"DATA\*.csv", "orders"), ("Csv@1", "Data", "[orders.csv]")],
+)
+def test_letter_case_does_not_count_in_a_path(cat, provider, path, table):
+    test = cat.two(f"FROM {table}", "FROM shop.orders", source="other")
+    assert cat.result(test, sources=[cat.source(provider, path)])["status"] == "passed"

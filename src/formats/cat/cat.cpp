@@ -1,6 +1,7 @@
 #include "formats/cat/cat.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
@@ -101,6 +102,9 @@ class Reader {
     } else {
       const auto rows = host_.rows_of(query);
       for (const auto& row : rows.rows) {
+        // People leave empty rows between the groups of a sheet.
+        if (std::ranges::all_of(row, [](const Value& cell) { return cell.is_null() || trim(to_text(cell)).empty(); }))
+          continue;
         std::vector<Node::Entry> entries;
         for (const auto& cell : row)
           entries.emplace_back(Node(rows.names[entries.size()]).at(entry["Query"]),
@@ -168,14 +172,17 @@ class Reader {
   }
 
   void add_output(const Node& format, const std::string& path) {
-    const Strings names{"junit", "json", "yaml", "trx", "xlsx"};
-    const auto name = one_of(format, "an output's format", names);
-    const auto usual = formatted("TestResults/{}_{{timestamp}}.{}", file_.substr(0, lower(file_).rfind(".cat.")),
-                                 name == "junit" ? "xml" : name);
+    using Format = ResultFile::Format;
+    const auto chosen = choice<Format>(format, "an output's format",
+                                       {{"junit", Format::junit},
+                                        {"json", Format::json},
+                                        {"yaml", Format::yaml},
+                                        {"trx", Format::trx},
+                                        {"xlsx", Format::xlsx}});
+    const auto usual = formatted("TestResults/{}_{{timestamp}}.{}", fs::path(file_).stem().stem().string(),
+                                 chosen == Format::junit ? "xml" : lower(trim(format.text())));
     project_.result_files.push_back(
-        {.format = static_cast<ResultFile::Format>(find_ignoring_case(names, name).value_or(0)),
-         .path = path.empty() ? usual : path_in(Node(path), "a path"),
-         .tests = file_});
+        {.format = chosen, .path = path.empty() ? usual : path_in(Node(path), "a path"), .tests = file_});
   }
 
   void read_outputs() {
@@ -212,18 +219,16 @@ class Reader {
 
 }  // namespace
 
-bool is_project_file(const std::string& path) { return is_yaml(path) && extension_of(fs::path(path).stem()) == ".cat"; }
-
 bool marks(const fs::path& folder) {
   std::error_code unreadable;
   return std::ranges::any_of(fs::directory_iterator(folder, unreadable), [](const fs::directory_entry& entry) {
-    return is_project_file(entry.path()) && !entry.path().filename().native().starts_with('.');
+    return is_yaml_marked(entry.path(), ".cat") && !entry.path().filename().native().starts_with('.');
   });
 }
 
 void read(Project& project, const ReadOptions& options, Host& host) {
   for (const auto& file : files_in(".")) {
-    if (is_project_file(file) && options.wants(file))
+    if (is_yaml_marked(file, ".cat") && options.wants(file))
       collect_error(project.errors, [&] { Reader(file, project, host).read(); });
   }
 }

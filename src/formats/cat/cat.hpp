@@ -6,7 +6,6 @@
 
 namespace veritable::cat {
 
-bool is_project_file(const std::string& path);
 bool marks(const std::filesystem::path& folder);
 /// Each `*.cat.yaml` in the folder is a project of its own, with its own sources.
 void read(Project& project, const ReadOptions& options, Host& host);

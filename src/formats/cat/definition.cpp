@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "formats/reading.hpp"
 #include "suite/format.hpp"
 
 namespace veritable::cat {
@@ -91,15 +92,11 @@ std::string Definition::required(std::string_view key) const {
 
 std::optional<std::uint64_t> Definition::count(std::string_view key) const {
   if (!has(key)) return std::nullopt;
-  const auto number = Node(text(key)).to_decimal().transform(&Decimal::reduced);
-  const auto whole = number && number->scale() == 0 ? number->unscaled() : std::nullopt;
-  if (!whole || *whole < 0)
-    throw Error(formatted("`{}` must be a whole number, not `{}`", key, text(key)), known_[key].where());
-  return *whole;
+  return whole_number(known_[key], formatted("`{}`", key));
 }
 
 bool Definition::flag(std::string_view key) const {
-  return has(key) && known_[key].expect_boolean(formatted("`{}`", key));
+  return has(key) && Node(text(key)).at(known_[key]).expect_boolean(formatted("`{}`", key));
 }
 
 Strings Definition::list(std::string_view key) const {

@@ -15,8 +15,25 @@ namespace {
 
 using File = Source::Files::File;
 
+/// CAT runs on Windows, where letter case does not count in a path.
+fs::path path_on_disk(const std::string& written) {
+  fs::path found;
+  for (auto part : fs::path(path_in(Node(std::string(trim(written))), "a path"))) {
+    if (std::error_code failure; !fs::exists(found / part, failure)) {
+      Strings fitting;
+      for (const auto& entry : fs::directory_iterator(found.empty() ? "." : found, failure)) {
+        if (folded(entry.path().filename().native()) == folded(part.native()))
+          fitting.push_back(entry.path().filename());
+      }
+      if (fitting.size() == 1) part = fitting[0];
+    }
+    found /= part;
+  }
+  return found;
+}
+
 std::string existing(const std::string& written, bool is_folder = false) {
-  const auto path = path_in(Node(std::string(trim(written))), "a path");
+  const std::string path = path_on_disk(written);
   if (std::error_code absent; is_folder ? fs::is_directory(path, absent) : is_file(path)) return path;
   const auto parent = fs::path(path).parent_path();
   throw Error(formatted("there is no {} {}", is_folder ? "folder" : "file", path), {},
@@ -26,8 +43,8 @@ std::string existing(const std::string& written, bool is_folder = false) {
 /// .NET's names, as iconv has them.
 std::string encoding_of(const Definition& definition) {
   const auto name = upper(definition.text("Encoding"));
-  if (name == "UTF-8" || name == "UTF8") return "";
-  if (name == "UNICODE") return "UTF-16";
+  if (name == "UTF-8" || name == "UTF8" || name == "65001") return "";
+  if (name == "UNICODE" || name == "1200") return "UTF-16";
   return !name.empty() && std::ranges::all_of(name, is_digit) ? "CP" + name : name;
 }
 
@@ -42,7 +59,7 @@ Source csv_files(const Definition& definition, const std::string& name, const st
   Source::Files source{.schema = name};
   for (const auto& written : split(list, ',')) {
     if (trim(written).empty()) continue;
-    const fs::path pattern = path_in(Node(std::string(trim(written))), "a path");
+    const auto pattern = path_on_disk(written);
     auto paths = written.contains('*') ? files_in(pattern.has_parent_path() ? pattern.parent_path() : ".")
                                        : Strings{existing(written)};
     const auto glob = replace_all(lower(pattern.filename().native()), "[", "[[]");
@@ -159,8 +176,7 @@ Sources::Sources(std::vector<Source> sources) {
 }
 
 std::shared_ptr<const Source> Sources::named(const Node& name) const {
-  Strings names;
-  for (const auto& source : sources_) names.push_back(source->name);
+  const auto names = names_of(sources_);
   const auto wanted = trim(name.expect_text("a data source"));
   const auto place = find_ignoring_case(names, wanted);
   if (!place)

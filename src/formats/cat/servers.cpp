@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "files/secrets.hpp"
 #include "formats/cat/definition.hpp"
 #include "formats/sources.hpp"
 #include "suite/format.hpp"
@@ -17,13 +16,11 @@ Settings translated(const std::string& connection, const Strings& keys, bool kee
   Settings settings;
   for (const auto& [key, value] : parse_connection_string(connection)) {
     const auto name = recognized(key, keys);
-    if (const auto meant = name || keeps_others ? std::nullopt : mistaken(key, keys))
+    if (const auto meant = name || keeps_others ? std::nullopt : mistaken(key, keys)) {
+      const auto entry = std::ranges::find(keys, *meant, [](const std::string& each) { return split(each, '|')[0]; });
       throw Error(formatted("unknown key `{}` in the connection string", key), {},
-                  formatted("did you mean `{}`?",
-                            split(*std::ranges::find_if(
-                                      keys, [&](const std::string& entry) { return entry.starts_with(*meant); }),
-                                  '|')
-                                .back()));
+                  formatted("did you mean `{}`?", split(*entry, '|').back()));
+    }
     if (name || keeps_others) settings.emplace_back(name.value_or(key), value);
   }
   return settings;
@@ -111,15 +108,13 @@ Source snowflake(const std::string& connection) {
                    own + "uri.port|Port", own + "auth_type|Authenticator", own + "client_option.auth_token|Token",
                    own + "client_option.jwt_private_key|private_key_file",
                    own + "client_option.jwt_private_key_pkcs8_password|private_key_pwd"});
-  Strings secrets;
   for (auto& [key, value] : settings) {
-    if (names_a_secret(key)) secrets.push_back(value);
     if (key.ends_with("auth_type"))
       value = recognized(value, {"auth_snowflake|snowflake", "auth_jwt|snowflake_jwt", "auth_oauth|oauth",
                                  "auth_ext_browser|externalbrowser", "auth_mfa|username_password_mfa"})
                   .value_or(value);
   }
-  return {.address = Source::Adbc{.driver = "snowflake", .options = settings}, .secrets = secrets};
+  return adbc_source("snowflake", settings);
 }
 
 }  // namespace
