@@ -43,6 +43,8 @@ def test_an_assertion_that_holds(judge, assertion):
     ("assertion", "ending"),
     [
         ("not_null(id, reader)", "does not hold for 1 row"),
+        ("not_null(columns=id, reader)", "does not hold for 1 row"),
+        ("not_null(id, column=reader)", "does not hold for 1 row"),
         ("unique(id, reader)", "does not hold for 2 rows"),
         ("row_count(min=4)", "does not hold: row_count is 3"),
         ("row_count(max=2)", "does not hold: row_count is 3"),
@@ -68,8 +70,10 @@ def test_an_assertion_that_does_not_hold(judge, assertion, ending):
         {"joints/lent.yaml": "- {type: unique, columns: [reader]}"},
         {"quality/lent.yaml": "assertions: [{type: unique, columns: [reader]}]"},
         {"quality/other.yml": "{joint: lent, assertions: [{type: unique, column: reader}]}"},
+        {"quality/Lent.yaml": "assertions: [{type: unique, columns: [reader]}]"},
+        {"joints/lent.sql": asserting("unique(reader)").replace("rivet:assert", "Rivet:ASSERT")},
     ],
-    ids=["annotation", "late annotation", "file beside the joint", "quality folder", "joint key"],
+    ids=["annotation", "late annotation", "beside the joint", "quality folder", "joint key", "Capital", "CAPITALS"],
 )
 def test_assertions_are_found_wherever_they_are_declared(rivet, judge, files):
     rivet.write({"rivet.yaml": "{sources: sources, joints: joints, sinks: sinks, quality: quality}"} | files)
@@ -136,6 +140,8 @@ def test_a_relationship_without_rows_for_its_other_side_says_so(rivet, judge):
         ("not_null()", "the assertion not_null names no column"),
         ("not_null(id", "an assertion must end with its closing bracket"),
         ("not_null(title)", "lent has no column `title`"),
+        ("row_count(min=1, min=9)", "the key `min` is written twice"),
+        ("schema(columns={id: 'decimal128(1) OR (2)'})", "`decimal128(1) OR (2)` is not a type that Rivet knows"),
         ("row_count(mim=1)", "unknown key `mim` in an assertion"),
         ("unique(id, severity=warn)", "`severity` cannot be `warn`"),
         ("accepted_values(column=id)", "accepted_values needs a list of `values`"),
@@ -155,3 +161,18 @@ def test_no_argument_is_dropped_in_silence(judge, assertion):
 def test_an_annotation_without_its_colon_is_pointed_out(rivet, judge):
     judge(LOANS, joint="-- rivet:assert unique(reader)\nSELECT * FROM loans")
     assert "--> joints/lent.sql:1" in rivet.run().stdout
+
+
+@pytest.mark.parametrize("key", ["assert", "assertions"])
+def test_checks_outside_quality_are_an_error(rivet, judge, key):
+    (rivet.folder / "joints/lent.sql").unlink()
+    joint = f"name: lent\ntype: sql\nsql: FROM loans\n{key}: [{{type: unique, column: reader}}]"
+    rivet.write({"joints/lent.yaml": joint})
+    error = judge(LOANS)["error"]
+    assert (error["file"], error["line"]) == ("joints/lent.yaml", 4)
+
+
+def test_checks_for_a_misspelt_joint_are_not_lost(rivet, judge):
+    judge(LOANS)
+    report = rivet.write({"joints/lend.yaml": "- {type: unique, column: reader}"}).test()
+    assert (report.code, report.document["errors"][0]["hint"]) == (2, "did you mean `lent`?")

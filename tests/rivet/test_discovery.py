@@ -117,3 +117,28 @@ def test_a_bad_base_costs_only_its_heirs(family):
         "own": "`extends` goes round in a circle through `own`",
     }
     assert (report["lost"]["error"]["hint"], report["lost"]["error"]["line"]) == ("did you mean `base`?", 2)
+
+
+@pytest.mark.parametrize("manifest", ["sinks: sinks\njoints: joints", "\n{sinks: sinks}"])
+def test_a_missing_folder_of_joints_is_named(project, manifest):
+    error = project.write({"rivet.yaml": manifest.encode(), "tests/a.test.yaml": running("it")}).test()["it"]["error"]
+    assert error["message"] == "the joint `lent` was not found: there is no folder `joints`"
+    assert (error["file"], error["line"]) == ("rivet.yaml", 2)
+
+
+@pytest.mark.parametrize("key", ["sources", "joints", "sinks", "tests", "quality"])
+def test_a_misspelt_folder_is_an_error(rivet, key):
+    files = {"rivet.yaml": f"profiles: profiles.yaml\n{key}: {key.title()}", f"{key}/.keep": ""}
+    report = rivet.write(files | {"tests/a.test.yaml": running("it")}).test()
+    error = report.document["errors"][0]
+    assert (report.code, error["line"], error["hint"]) == (2, 2, f"did you mean `{key}`?")
+
+
+def test_a_missing_folder_of_checks_gets_a_warning(rivet):
+    done = rivet.write({"rivet.yaml": "quality: checks", "tests/a.test.yaml": running("it")}).run()
+    assert done.returncode == 0
+    assert "there is no folder `checks`" in done.stdout + done.stderr
+
+
+def test_a_missing_folder_of_tests_is_named(rivet):
+    assert "checks was not read: there is no such folder" in rivet.write({"rivet.yaml": "tests: checks"}).run().stdout

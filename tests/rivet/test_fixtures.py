@@ -168,3 +168,8 @@ def test_a_damaged_typed_file_is_an_error_where_it_is_named(rivet, judge, name):
     error = judge(f"inputs: {{loans: {{file: {name}}}}}", TWO_LOANS)["error"]
     assert (error["file"], error["line"]) == ("tests/lent.test.yaml", 3)
     assert name in error["message"]
+
+
+def test_a_tsv_file_may_start_with_an_empty_line(rivet, judge):
+    rivet.write({"in.tsv": b"\r\nid\tfee\r\n1\t2\r\n"})
+    assert judge("inputs: {loans: {file: in.tsv}}", "expected: [{id: 1, fee: 2}]")["status"] == "passed"

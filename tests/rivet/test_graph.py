@@ -143,3 +143,15 @@ def test_the_profile_decides_what_an_engine_is(rivet, judge):
     assert rivet.test("--profile", "laptop").code == 0
     assert rivet.test(RIVET_PROFILE="laptop").code == 0
     assert rivet.test("--profile", "labtop").problems == {"(project 0)": "there is no profile `labtop`"}
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "spark"])
+def test_a_sinks_columns_are_selected_in_its_dialect(rivet, dialect):
+    columns = "['id -- the key', {fee due: id * 2}]"
+    rivet.write(
+        {
+            "sinks/out.yaml": f"{{name: out, type: sink, upstream: [loans], dialect: {dialect}, columns: {columns}}}",
+            "tests/a.test.yaml": "{name: it, target: out, inputs: {loans: [{id: 1}]}, expected: [{id: 1, fee due: 2}]}",
+        }
+    )
+    assert rivet.test().problems == {}

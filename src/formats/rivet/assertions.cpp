@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "files/java_regex.hpp"
 #include "files/yaml.hpp"
 #include "formats/reading.hpp"
 #include "suite/format.hpp"
@@ -43,7 +44,11 @@ std::string unquoted(std::string_view text) {
 }
 
 Strings columns_of(const Node& entry) {
-  auto columns = (entry.has("columns") ? entry["columns"] : entry["column"]).expect_texts("`columns`");
+  // An annotation may name some by keyword and others bare.
+  Strings columns;
+  for (const auto& [key, value] : entry.entries()) {
+    if (key.text() == "column" || key.text() == "columns") columns.append_range(value.expect_texts("`columns`"));
+  }
   if (columns.empty()) throw Error(formatted("the assertion {} names no column", entry["type"].text()), entry.where());
   return columns;
 }
@@ -97,7 +102,8 @@ decltype(Assertion::rule) rule_of(const Node& entry, const std::string& type) {
   if (columns.is_scalar()) throw Error("the `columns` of schema are a map from name to type", entry.where());
   for (const auto& [name, written] : columns.entries())
     rule.columns.push_back({.name = name.text(), .type = duckdb_type(written)});
-  for (const auto& name : columns.items()) rule.columns.push_back({.name = name.text(), .type = "\"NULL\""});
+  for (const auto& name : columns.items())
+    rule.columns.push_back({.name = name.expect_text("a column's name"), .type = "\"NULL\""});
   return rule;
 }
 
@@ -123,7 +129,7 @@ Node parse_assertion_call(const std::string& text, const Node::File& file, int l
       if (takes_sql && entries.back().first.text() == "sql") {
         entries.back().second = here(entries.back().second.text() + ", " + argument);
       } else if (takes_sql) {
-        entries.emplace_back("sql", here(unquoted(argument)));
+        entries.emplace_back(here("sql"), here(unquoted(argument)));
       } else {
         bare.push_back(unquoted(argument));
       }
@@ -147,6 +153,7 @@ Assertion read_assertion(const Node& entry) {
   check_keys(entry, "an assertion",
              {"type", "severity", "column", "columns", "min", "max", "values", "sql", "expression", "function",
               "max_age", "max_age_seconds", "to", "references", "name", "description", "phase"});
+  reject_repeated_keys(entry.without("column").without("columns"));
   const auto type = one_of(entry["type"], "an assertion's `type`",
                            {"not_null", "unique", "row_count", "accepted_values", "expression", "custom", "schema",
                             "freshness", "relationship"});
@@ -196,7 +203,7 @@ std::string duckdb_type(const Node& arrow_type) {
                                                  {"timestamp[us,tz=utc]", "TIMESTAMPTZ"}};
   const auto name = lower(replace_all(arrow_type.expect_text("a type"), " ", ""));
   if (const auto found = types.find(name); found != types.end()) return found->second;
-  if (name.starts_with("decimal128(") && name.ends_with(')')) return "DECIMAL" + name.substr(name.find('('));
+  if (JavaRegex(R"(decimal128\(\d+(,\d+)?\))", {}).match_whole(name)) return "DECIMAL" + name.substr(name.find('('));
   throw Error(formatted("`{}` is not a type that Rivet knows", arrow_type.text()), arrow_type.where(),
               name.starts_with("decimal")
                   ? "write \"decimal128(P, S)\", in quotes"

@@ -11,15 +11,16 @@ namespace {
 Source read_engine(const std::string& type, const Node& options) {
   const auto option = [&](const char* key) { return with_variables(options[key].text()); };
   if (type == "postgres") {
-    if (option("conninfo").contains("://")) return *source_at("", option("conninfo"), options.where());
-    auto source = postgres_source({{"host", options.has("host") ? option("host") : "localhost"},
-                                   {"port", option("port")},
-                                   {"dbname", option("database")},
-                                   {"user", option("user")},
-                                   {"password", option("password")}});
-    if (!options.has("conninfo")) return source;
+    if (!options.has("conninfo")) {
+      return postgres_source({{"host", options.has("host") ? option("host") : "localhost"},
+                              {"port", option("port")},
+                              {"dbname", option("database")},
+                              {"user", option("user")},
+                              {"password", option("password")}});
+    }
     const auto conninfo = option("conninfo");
-    source.address = Source::Adbc{.driver = "postgresql", .options = {{"uri", conninfo}}};
+    if (conninfo.contains("://")) return *source_at("", options["conninfo"].text(), options["conninfo"].where());
+    Source source{.address = Source::Adbc{.driver = "postgresql", .options = {{"uri", conninfo}}}};
     // libpq cuts an unquoted password at a blank, and quotes the next word.
     bool is_in_password = false;
     for (const auto& word : split(conninfo, ' ')) {
@@ -29,12 +30,11 @@ Source read_engine(const std::string& type, const Node& options) {
     return source;
   }
   if (type == "pyspark") {
-    Source::Spark spark{.address = option(options.has("connect_url") ? "connect_url" : "master")};
-    if (spark.address.empty()) spark.address = "local[*]";
-    const auto settings = options["config"];
-    for (const auto& [name, value] : settings.entries())
-      spark.settings.emplace_back(name.text(), with_variables(value.text()));
-    return {.address = std::move(spark)};
+    const auto address = option(options.has("connect_url") ? "connect_url" : "master");
+    Settings settings;
+    const auto config = options["config"];
+    for (const auto& [name, value] : config.entries()) settings.emplace_back(name.text(), with_variables(value.text()));
+    return spark_source(address.empty() ? "local[*]" : address, std::move(settings));
   }
   throw Error(formatted("an engine of the type {} cannot be reached from its profile", type), {},
               "write `engine: duckdb` in the test, or give its address with --engine");
@@ -43,13 +43,14 @@ Source read_engine(const std::string& type, const Node& options) {
 }  // namespace
 
 void Engines::add(const Node& entry) {
-  if (entry["type"].text() == "duckdb") {
+  const auto type = lower(entry["type"].text());
+  if (type == "duckdb") {
     embedded_.push_back(entry["name"].text());
     return;
   }
   Source source;
   try {
-    source = read_engine(entry["type"].text(), entry.merged_with(entry["options"]));
+    source = read_engine(type, entry.merged_with(entry["options"]));
   } catch (const Error& error) {
     source.address = Source::Unusable{error.at(entry["type"].where()).diagnostic};
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <ranges>
 
 #include "files/file.hpp"
 #include "files/yaml.hpp"
@@ -27,8 +26,6 @@ struct Declaration {
   std::optional<Diagnostic> fault;
 };
 
-std::string name_of(const Declaration& joint) { return joint.fields["name"].text(); }
-
 Node annotation_value(const std::string& text, const Node::File& file, int line) {
   if (text.starts_with('[') || text.starts_with('{'))
     return parse_yaml_document(text, {.file = *file, .line = line}, YamlVersion::v1_1);
@@ -47,7 +44,7 @@ void read_annotations(const std::string& text, std::string_view comment, Declara
     line = trim(line.substr(std::min(comment.size(), line.size())));
     constexpr std::string_view prefix = "rivet:";
     const auto colon = line.find(':', prefix.size());
-    if (!is_comment || !line.starts_with(prefix)) {
+    if (!is_comment || !(line.starts_with(prefix) || lower(line).starts_with("rivet:assert:"))) {
       in_header = false;
       continue;
     }
@@ -56,7 +53,7 @@ void read_annotations(const std::string& text, std::string_view comment, Declara
     const auto key = Node(std::string(trim(line.substr(prefix.size(), colon - prefix.size())))).at(file, number, 0);
     const std::string value(trim(line.substr(colon + 1)));
     // Rivet stops reading at the first other line. An assertion below that was still meant to hold.
-    if (key.text() == "assert") {
+    if (lower(key.text()) == "assert") {
       joint.assertions.push_back(parse_assertion_call(value, file, number));
     } else if (key.text() == "audit") {
       joint.audits.push_back(Node(value).at(file, number, 0));
@@ -89,17 +86,18 @@ std::vector<Node> assertions_in(const Node& quality) {
 }
 
 /// What a sink or a checkpoint without SQL of its own makes of its first upstream.
-std::string passed_through(const Node& fields) {
+std::string passed_through(const Node& fields, const Syntax& syntax) {
   const auto upstream = fields["upstream"].expect_texts("`upstream`");
   if (upstream.empty()) throw Error("the joint has neither SQL nor an `upstream`", fields["name"].where());
-  return selection_from(quote_name(upstream[0]), fields);
+  return selection_from(quote_name(upstream[0], syntax), fields, syntax);
 }
 
 Model::Query query_of(const Node& fields, const std::string& type, const Model& model) {
   const auto syntax = syntax_of(model.dialect);
   const auto written = fields["sql"];
-  auto tokens = tokenize(written.text(), syntax, written.where());
-  if (tokens.empty() && type != "sql") tokens = generated(passed_through(fields), syntax, {.line = model.where.line});
+  auto tokens = tokenize(written.is_null() ? "" : written.expect_text("`sql`"), syntax, written.where());
+  if (tokens.empty() && type != "sql")
+    tokens = generated(passed_through(fields, syntax), syntax, {.line = model.where.line});
   const Rendered rendered{.sql = to_sql(only_statement(tokens, model.where), model.where.file)};
   return {[rendered](const Node&, Host&) { return rendered; }};
 }
@@ -118,6 +116,13 @@ Model::Python python_of(const Node& fields, const Model& model) {
 void complete(Model& model, const Declaration& joint, const Engines& engines, Project& project) {
   if (joint.fault) throw Error(*joint.fault);
   const auto& fields = joint.fields;
+  for (const auto* key : {"assert", "assertions", "audit", "audits"}) {
+    if (const auto* entry = fields.find(key)) {
+      throw Error(formatted("a joint has no key `{}`, so these checks would never run", key), entry->first.where(),
+                  is_yaml(joint.path) ? "put them under `quality`, as a list of `assertions` or `audits`"
+                                      : "write one on each line, after rivet:assert: or rivet:audit:");
+    }
+  }
   check_keys(fields, "a joint",
              {"name",           "type",        "upstream", "catalog",         "table",
               "columns",        "filter",      "function", "engine",          "eager",
@@ -144,21 +149,37 @@ void complete(Model& model, const Declaration& joint, const Engines& engines, Pr
   for (const auto& assertion : declared) model.assertions.push_back(read_assertion(assertion));
 }
 
-void attach_quality(const std::string& path, const Node& document, std::vector<Declaration>& joints, Project& project) {
-  const auto name = document.has("joint") ? document["joint"].text() : fs::path(path).stem().string();
-  const auto joint = std::ranges::find(joints, name, name_of);
-  if (joint == joints.end() && document.is_map() && !document.has("assertions") && !document.has("audits")) {
+/// The joint that a file of checks is for.
+std::string subject_of(const std::string& path, const Node& document) {
+  return document.has("joint") ? document["joint"].text() : fs::path(path).stem().string();
+}
+
+Strings joint_names(const std::vector<Declaration>& joints) {
+  Strings names;
+  for (const auto& joint : joints) names.push_back(joint.fields["name"].text());
+  return names;
+}
+
+void attach_quality(const std::string& path, const Node& document, std::vector<Declaration>& joints,
+                    const Strings& names, Project& project) {
+  const auto name = subject_of(path, document);
+  const auto place = find_ignoring_case(names, name);
+  if (!place && document.is_map() && !document.has("assertions") && !document.has("audits")) {
     project.unnamed_models.push_back(
         {.message = "a joint in YAML needs both `name` and `type`", .where = document.where()});
-  } else if (joint == joints.end()) {
-    project.warnings.push_back(
-        {.message = formatted("these checks are for `{}`, which is no joint", name), .where = document.where()});
+  } else if (!place) {
+    // Checks that a slip has parted from their joint must not leave its tests green.
+    (closest(name, names) ? project.errors : project.warnings)
+        .push_back({.message = formatted("these checks are for `{}`, which is no joint", name),
+                    .where = document.where(),
+                    .hint = did_you_mean(name, names)});
   } else {
+    auto& joint = joints[*place];
     try {
-      joint->assertions.append_range(assertions_in(document));
-      joint->audits.push_back(document["audits"]);
+      joint.assertions.append_range(assertions_in(document));
+      joint.audits.push_back(document["audits"]);
     } catch (const Error& error) {
-      joint->fault = error.diagnostic;
+      joint.fault = error.diagnostic;
     }
   }
 }
@@ -191,20 +212,20 @@ void add_joints(const JointFiles& files, const Engines& engines, Project& projec
   };
   for (const auto& path : files.joints) read_file(path, true);
   for (const auto& path : files.quality) read_file(path, false);
+  const auto names = joint_names(joints);
   for (const auto& path : files.audits) {
     if (!is_yaml(path)) continue;
     try {
       const auto document = read_yaml_document(path, {}, YamlVersion::v1_1);
-      const auto joint = std::ranges::find(
-          joints, document.has("joint") ? document["joint"].text() : fs::path(path).stem().string(), name_of);
-      if (joint == joints.end()) throw Error("these audits are for no joint", document.where());
-      joint->audits.push_back(document.is_map() ? document["audits"] : document);
+      const auto place = find_ignoring_case(names, subject_of(path, document));
+      if (!place) throw Error("these audits are for no joint", document.where());
+      joints[*place].audits.push_back(document.is_map() ? document["audits"] : document);
     } catch (const Error& error) {
       // No unit test needs them.
       (files.audits_are_needed ? project.errors : project.warnings).push_back(error.diagnostic);
     }
   }
-  for (const auto& [path, document] : quality) attach_quality(path, document, joints, project);
+  for (const auto& [path, document] : quality) attach_quality(path, document, joints, names, project);
 
   for (const auto& joint : joints) {
     Model model{.name = {{joint.fields["name"].text()}},

@@ -135,17 +135,18 @@ class JointRecipe final : public Recipe {
 
 }  // namespace
 
-std::string selection_from(const std::string& table, const Node& fields) {
+std::string selection_from(const std::string& table, const Node& fields, const Syntax& syntax) {
+  // A line break after each of the user's texts ends any comment in it.
   Strings columns;
   const auto listed = fields["columns"];
   for (const auto& column : listed.expect_list("`columns`")) {
-    if (column.is_scalar()) columns.push_back(column.text());
+    if (!column.is_map()) columns.push_back(column.expect_text("a column") + "\n");
     for (const auto& [alias, expression] : column.entries())
-      columns.push_back(expression.expect_text("a column") + "\n AS " + quote_name(alias.text()));
+      columns.push_back(expression.expect_text("a column") + "\n AS " + quote_name(alias.text(), syntax));
   }
   auto sql = formatted("SELECT {}\n FROM {}", columns.empty() ? "*" : join(columns, ", "), table);
   if (!fields["filter"].is_null()) sql += " WHERE " + fields["filter"].expect_text("`filter`");
-  if (!fields["limit"].is_null()) sql += "\n LIMIT " + fields["limit"].expect_number("`limit`").to_string();
+  if (!fields["limit"].is_null()) sql += formatted("\n LIMIT {}", whole_number(fields["limit"], "`limit`"));
   return sql;
 }
 

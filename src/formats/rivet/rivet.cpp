@@ -15,7 +15,39 @@ namespace {
 
 bool is_read_by_rivet(const fs::path& folder) { return !folder.filename().native().starts_with('_'); }
 
-bool is_test_file(const std::string& path) { return is_yaml(path) && extension_of(fs::path(path).stem()) == ".test"; }
+/// The folder that a key of the manifest names, or else the one of the key's own name.
+std::string folder_of(const Node& manifest, const std::string& key) {
+  return manifest.has(key) ? path_in(manifest[key], formatted("`{}`", key)) : key;
+}
+
+/// Git keeps no empty folder, so one that is absent is an error only beside another that was surely meant.
+std::optional<Diagnostic> absence_of(const Node& manifest, const std::string& key) {
+  const fs::path folder = folder_of(manifest, key);
+  std::error_code failure;
+  if (fs::is_directory(folder, failure)) return std::nullopt;
+  Strings others;
+  for (const auto& entry : fs::directory_iterator(folder.has_parent_path() ? folder.parent_path() : ".", failure)) {
+    if (entry.is_directory(failure)) others.push_back(entry.path().filename());
+  }
+  std::ranges::sort(others);
+  Diagnostic absence{.message = formatted("there is no folder `{}`", folder.string()),
+                     .where = manifest[key].where(),
+                     .hint = did_you_mean(folder.filename().native(), others)};
+  if (manifest.has(key) && !absence.hint.empty()) throw Error(absence);
+  if (absence.hint.empty()) absence.hint = formatted("`{}` in rivet.yaml names it", key);
+  return absence;
+}
+
+/// Gives the true cause to each test whose target is unknown.
+void blame(const Diagnostic& absence, std::span<Test> tests, const Project& project) {
+  for (auto& test : tests) {
+    const auto* unit = std::get_if<UnitTest>(&test.body);
+    if (unit == nullptr || project.find(unit->model) != nullptr) continue;
+    auto fault = absence;
+    fault.message = formatted("the joint `{}` was not found: {}", unit->model.to_string(), absence.message);
+    test.body = Test::Broken{std::move(fault)};
+  }
+}
 
 /// Only the engines are read from the profile, and their `${...}` need be set only for a test that names one.
 Engines read_engines(const Node& manifest, const ReadOptions& options) {
@@ -75,11 +107,11 @@ void read_tests(const Strings& files, const Engines& engines, Project& project, 
                 Host& host) {
   TestFamily family;
   for (const auto& path : files) {
-    if (is_test_file(path)) {
+    if (is_yaml_marked(path, ".test")) {
       collect_error(project.errors, [&] {
         add_documents(parse_yaml(read_text(path), {.file = path}, YamlVersion::v1_1), family, project);
       });
-    } else if (is_yaml(path) && !path.contains(".vt.")) {
+    } else if (is_yaml(path) && !is_yaml_marked(path, ".vt")) {
       project.passed_over.push_back({.message = "its name does not end in .test.yaml", .where = {.file = path}});
     }
   }
@@ -106,30 +138,39 @@ void read(Project& project, const ReadOptions& options, Host& host) {
   check_keys(manifest, "rivet.yaml",
              {"profiles", "sources", "joints", "sinks", "tests", "quality", "fixtures", "assertions", "audits"},
              &project.warnings);
-  const auto files_in = [&](const char* key, bool has_default) {
-    if (!manifest.has(key) && !has_default) return Strings();
-    return files_below(manifest.has(key) ? path_in(manifest[key], formatted("`{}`", key)) : key, is_read_by_rivet);
+  const auto no_joints = absence_of(manifest, "joints");
+  for (const auto* key : {"sources", "sinks"}) std::ignore = absence_of(manifest, key);
+  if (absence_of(manifest, "tests"))
+    project.passed_over.push_back(
+        {.message = "there is no such folder", .where = {.file = folder_of(manifest, "tests")}});
+  const auto files_of_checks = [&](const char* key) {
+    if (!manifest.has(key)) return Strings();
+    if (const auto absence = absence_of(manifest, key)) project.warnings.push_back(*absence);
+    return files_below(folder_of(manifest, key), is_read_by_rivet);
   };
   project.naming.last_part_only = true;
   const auto engines = read_engines(manifest, options);
   project.sources.append_range(engines.sources());
 
-  auto test_files = files_below(manifest.has("tests") ? path_in(manifest["tests"], "`tests`") : "tests");
+  auto test_files = files_below(folder_of(manifest, "tests"));
   Strings joint_files;
   for (const auto* key : {"sources", "joints", "sinks"}) {
-    for (const auto& path : files_in(key, true)) {
-      auto& list = is_test_file(path) ? test_files : joint_files;
-      if (!std::ranges::contains(list, path) && !path.contains(".vt.")) list.push_back(path);
+    for (const auto& path : files_below(folder_of(manifest, key), is_read_by_rivet)) {
+      auto& list = is_yaml_marked(path, ".test") ? test_files : joint_files;
+      if (!std::ranges::contains(list, path) && !is_yaml_marked(path, ".vt")) list.push_back(path);
     }
   }
-  auto quality_files = files_in("quality", false);
-  quality_files.append_range(files_in("assertions", false));
+  auto quality_files = files_of_checks("quality");
+  quality_files.append_range(files_of_checks("assertions"));
   add_joints({.joints = joint_files,
               .quality = quality_files,
-              .audits = files_in("audits", false),
+              .audits = files_of_checks("audits"),
               .audits_are_needed = options.for_audits},
              engines, project);
-  if (!options.for_audits) read_tests(test_files, engines, project, options, host);
+  if (options.for_audits) return;
+  const auto earlier = project.tests.size();
+  read_tests(test_files, engines, project, options, host);
+  if (no_joints) blame(*no_joints, std::span(project.tests).subspan(earlier), project);
 }
 
 }  // namespace veritable::rivet

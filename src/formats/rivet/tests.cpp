@@ -15,9 +15,9 @@ using Check = UnitTest::Output::Check;
 WrittenRows read_delimited(const std::string& path, const Location& named_at) {
   const auto text = read_text(path, named_at);
   CsvSettings settings{.blanks = {"NA", "N/A", "n/a", "#N/A", "NULL", "null"}};
+  const auto header = trim(text).substr(0, trim(text).find('\n'));
   // Rivet reads a .tsv file with commas, so some have them.
-  if (extension_of(path) == ".tsv" && std::string_view(text).substr(0, text.find('\n')).contains('\t'))
-    settings.separator = "\t";
+  if (extension_of(path) == ".tsv" && header.contains('\t')) settings.separator = "\t";
   return parse_csv(text, {.file = path, .line = 1}, settings);
 }
 

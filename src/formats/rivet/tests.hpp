@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/reading.hpp"
-#include "formats/rivet/joints.hpp"
+#include "formats/rivet/engines.hpp"
 
 namespace veritable::rivet {
 
