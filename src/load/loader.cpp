@@ -17,9 +17,11 @@ bool is_masked(const std::vector<Attribute>& attributes, std::string_view path) 
   const auto name = path.substr(0, path.find_first_of(".["));
   return std::ranges::any_of(attributes, [&](const Attribute& attribute) {
     const bool is_own = attribute.name == path || attribute.name == name;
+    if (!is_own) return false;
     const auto dot = path.find('.', name.size());
-    return is_own && (!attribute.mask.empty() || attribute.mask_script ||
-                      (dot != std::string_view::npos && is_masked(attribute.children, path.substr(dot + 1))));
+    // A struct that is at fault as a whole would be shown with all its members.
+    if (dot == std::string_view::npos || attribute.name == path) return has_mask(attribute);
+    return !attribute.mask.empty() || attribute.mask_script || is_masked(attribute.children, path.substr(dot + 1));
   });
 }
 
@@ -30,9 +32,7 @@ void sample_rejections(const Load& load, const std::string& path, const Records&
       site.query(formatted("SELECT rowid, faults FROM {} WHERE faults IS NOT NULL ORDER BY 1 LIMIT {}", table, room),
                  {.file = path});
   if (found.rows.empty()) return;
-  std::vector<std::size_t> indices;
-  for (const auto& row : found.rows) indices.push_back(std::stoull(to_text(row[0])));
-  const auto lines = records.lines_of(indices);
+  const auto lines = records.lines_of(numbers_in(found));
   for (std::size_t index = 0; index < found.rows.size(); ++index) {
     auto& rejection = summary.rejections.emplace_back(Rejection{.where = {.file = path, .line = lines.at(index)}});
     for (const auto& fault : std::get<List>(found.rows[index][1]).items) {

@@ -65,9 +65,8 @@ void Matching::deduplicate() {
   const auto key = join(arriving_key(), ", ");
   const auto newest = strategy_.timestamp.empty() ? "" : arriving(strategy_.timestamp) + " DESC NULLS LAST, ";
   rows_ = formatted(
-      "(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY {}vt_place DESC) AS vt_rank FROM (SELECT "
-      "*, "
-      "row_number() OVER () AS vt_place FROM {}) AS arriving) AS arriving WHERE vt_rank = 1 OR {} IS NULL)",
+      "(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY {}vt_place DESC) AS vt_rank FROM "
+      "(SELECT *, row_number() OVER () AS vt_place FROM {}) AS arriving) AS arriving WHERE vt_rank = 1 OR {} IS NULL)",
       key, newest, from(), join(arriving_key(), " IS NULL OR "));
 }
 

@@ -14,6 +14,15 @@ namespace {
 using Kind = FileFormat::Kind;
 using Indices = std::vector<std::size_t>;
 
+/// DuckDB refuses a longer line unless it is told to expect one.
+constexpr std::size_t usual_longest_line = 2'000'000;
+
+/// Names bind in any letter case, of any script.
+std::optional<std::size_t> place_of(const Attribute& attribute, const Strings& names) {
+  const auto found = std::ranges::find(names, folded(attribute.name), folded);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<std::size_t>(found - names.begin()));
+}
+
 /// Each attribute's place among a header's names. Throws if the header is not one for these attributes at all.
 std::vector<std::optional<std::size_t>> bind_header(std::string_view header, const Load& load, const Location& where) {
   const auto& format = load.format;
@@ -22,12 +31,11 @@ std::vector<std::optional<std::size_t>> bind_header(std::string_view header, con
   std::vector<std::optional<std::size_t>> places;
   Strings declared;
   for (const auto& attribute : load.attributes) {
-    places.push_back(find_ignoring_case(names, attribute.name));
+    places.push_back(place_of(attribute, names));
     if (attribute.script) continue;
     declared.push_back(attribute.name);
-    if (std::ranges::count_if(names, [&](const auto& name) { return equal_ignoring_case(name, attribute.name); }) > 1) {
+    if (std::ranges::count(names, folded(attribute.name), folded) > 1)
       throw Error(formatted("the header names `{}` twice", attribute.name), where);
-    }
   }
   if (std::ranges::any_of(places, [](const auto& place) { return place.has_value(); })) return places;
   const auto other = names.size() == 1 ? header.find_first_of(",;\t|") : std::string_view::npos;
@@ -39,10 +47,12 @@ std::vector<std::optional<std::size_t>> bind_header(std::string_view header, con
           : "set `withHeader: false` if the file has no header, or `options: {skipRows: N}` if lines come before it");
 }
 
-/// True also for a line that only starts with a blank.
-bool may_have_blank_lines(std::string_view text) {
-  for (std::size_t start = 0; start < text.size(); start = std::min(text.find('\n', start), text.size()) + 1) {
-    if (static_cast<unsigned char>(text[start]) <= ' ') return true;
+/// Whether a line may be blank, since it starts with a blank, or is unusually long.
+bool has_odd_line(std::string_view text) {
+  for (std::size_t start = 0; start < text.size();) {
+    const auto end = std::min(text.find('\n', start), text.size()) + 1;
+    if (static_cast<unsigned char>(text[start]) <= ' ' || end - start >= usual_longest_line) return true;
+    start = end;
   }
   return false;
 }
@@ -62,22 +72,29 @@ Records delimited(const Load& load, const std::string& path, const LoadSite& sit
   }
 
   const auto body = std::string_view(*text).substr(cursor.position());
-  const bool has_quotes = !format.quote.empty() && body.contains(format.quote);
-  const bool has_blank_lines = may_have_blank_lines(body) || body.contains('\r');
-  const bool is_plain = format.encoding == "UTF-8" && !has_quotes && !has_blank_lines && format.comment.empty() &&
-                        cursor.line() <= 1 && format.skipped_lines == 0 && Sandbox::can_read(path);
+  // The header counts too: DuckDB would take an escaped quote there for one that hides the lines below.
+  const bool has_quotes = !format.quote.empty() && text->contains(format.quote);
+  const bool is_plain = format.encoding == "UTF-8" && !has_quotes && !has_odd_line(body) && !body.contains('\r') &&
+                        format.comment.empty() && cursor.line() <= 1 && format.skipped_lines == 0 &&
+                        Sandbox::can_read(path);
   auto readable = path;
   bool spans_lines = false;
+  std::string more_options;
   if (!is_plain) {
     std::string records;
+    std::size_t longest = 0;
     auto copier = cursor;
     for (auto record = copier.next(); !record.empty(); record = copier.next()) {
       if (copier.unclosed_line() > 0)
         throw Error("a quote opened on this line is never closed", {.file = path, .line = copier.unclosed_line()});
-      spans_lines = spans_lines || record.contains('\n');
+      spans_lines = spans_lines || record.contains('\n') || record.contains('\r');
       const auto copy = with_doubled_quotes(record, format);
       records.append(copy.contains('\r') ? replace_all(copy, "\r\n", "\n") : copy).push_back('\n');
+      longest = std::max(longest, copy.size() + 2);
     }
+    more_options = R"(, new_line = '\n')";
+    if (longest >= usual_longest_line)
+      more_options += formatted(", max_line_size = {}, buffer_size = {}", longest, 2 * longest);
     readable = site.sandbox.scratch_file(records);
   }
 
@@ -86,16 +103,15 @@ Records delimited(const Load& load, const std::string& path, const LoadSite& sit
   Strings line_breaks;
   for (std::size_t column = 0; column <= std::ranges::max(places).value_or(0); ++column) {
     columns.push_back(formatted("'c{}': 'VARCHAR'", column));
-    line_breaks.push_back(formatted("contains(c{}, chr(10))", column));
+    line_breaks.push_back(formatted("contains(c{0}, chr(10)) OR contains(c{0}, chr(13))", column));
   }
   // An empty field is NULL in Spark's reader, and a quoted empty one is empty text.
   records.select = formatted(
-      "FROM read_csv({}, auto_detect = false, header = false, skip = {}, delim = {}, quote = {}, escape = {}, columns "
-      "= {{{}}}, null_padding = true, "
-      "strict_mode = false, allow_quoted_nulls = false, parallel = {}, compression = 'none', hive_partitioning = "
-      "false)",
+      "FROM read_csv({}, auto_detect = false, header = false, skip = {}, delim = {}, quote = {}, escape = {}, "
+      "columns = {{{}}}, null_padding = true, strict_mode = false, allow_quoted_nulls = false, parallel = {}, "
+      "compression = 'none', hive_partitioning = false{})",
       quote_string(readable), is_plain ? cursor.line() : 0, quote_string(format.separator), quote_string(format.quote),
-      quote_string(format.quote), join(columns, ", "), !spans_lines);
+      quote_string(format.quote), join(columns, ", "), !spans_lines, more_options);
   for (const auto& place : places) {
     const auto column = place ? formatted("c{}", *place) : "CAST(NULL AS VARCHAR)";
     records.fields.push_back({.text = format.null_text.empty()
@@ -129,8 +145,8 @@ Records parquet(const Load& load, const std::string& path, const LoadSite& site)
     throw;
   }
   for (const auto& attribute : load.attributes) {
-    const auto place = find_ignoring_case(columns.names, attribute.name);
-    const auto column = place ? quote_name(attribute.name) : "NULL";
+    const auto place = place_of(attribute, columns.names);
+    const auto column = place ? quote_name(columns.names[*place]) : "NULL";
     const auto type = place ? columns.types[*place] : Type{.kind = Type::Kind::text};
     const bool is_nested = !type.children.empty() || attribute.is_array || !attribute.children.empty();
     records.fields.push_back(
@@ -147,13 +163,7 @@ Records parquet(const Load& load, const std::string& path, const LoadSite& site)
   return records;
 }
 
-Indices indices_of(const RowSet& result) {
-  Indices indices;
-  for (const auto& row : result.rows) indices.push_back(std::stoull(to_text(row[0])));
-  return indices;
-}
-
-void filter_lines(Records& records, std::vector<int>& lines, const Script& filter, const std::string& table,
+void filter_lines(Records& records, const std::vector<int>& lines, const Script& filter, const std::string& table,
                   const LoadSite& site) {
   const auto kept = table + "_kept";
   site.execute(formatted("CREATE TABLE {} AS SELECT vt_record, value FROM ({}) WHERE vt_value ORDER BY vt_record", kept,
@@ -165,7 +175,7 @@ void filter_lines(Records& records, std::vector<int>& lines, const Script& filte
     Strings numbers;
     for (const auto record : wanted) numbers.push_back(std::to_string(record));
     std::vector<int> found;
-    for (const auto record : indices_of(site.query(
+    for (const auto record : numbers_in(site.query(
              formatted("SELECT vt_record FROM {} WHERE rowid IN ({}) ORDER BY 1", kept, join(numbers, ", ")), {}))) {
       found.push_back(lines.at(record));
     }
@@ -183,17 +193,13 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
   const auto& format = load.format;
   const auto text = read_text(path, {}, format.encoding);
   auto file = split_records(text, path, load);
-  if (format.kind == Kind::xml && file.records.empty() && text.contains("</")) {
-    throw Error(formatted("the file has no element <{}>", format.row_tag), {.file = path, .line = 1},
-                "`options.rowTag` names the element of a record");
-  }
   if (format.kind == Kind::positions && format.has_header && !file.records.empty()) {
     file.records.erase(file.records.begin());
     file.lines.erase(file.lines.begin());
   }
   site.scope.create_table(table, pack_texts("value", file.records));
   if (format.kind == Kind::json) {
-    for (const auto record : indices_of(
+    for (const auto record : numbers_in(
              site.query(formatted("SELECT rowid FROM {} WHERE NOT json_valid(value) ORDER BY 1 LIMIT 1", table), {}))) {
       parse_json(file.records[record], {.file = path, .line = file.lines[record]});
       throw Error("not valid JSON", {.file = path, .line = file.lines[record]});
@@ -223,6 +229,12 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
 }
 
 }  // namespace
+
+Indices numbers_in(const RowSet& result) {
+  Indices numbers;
+  for (const auto& row : result.rows) numbers.push_back(std::stoull(to_text(row[0])));
+  return numbers;
+}
 
 std::string json_member(const std::string& object, const std::string& name) {
   const auto member_of = [&](const std::string& json) {

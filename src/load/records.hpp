@@ -30,6 +30,9 @@ struct Records {
   std::function<std::vector<int>(const std::vector<std::size_t>& records)> lines_of;
 };
 
+/// The first column of a result, which holds records' numbers.
+std::vector<std::size_t> numbers_in(const RowSet& result);
+
 /// SQL for one member of a JSON object: that of this name, or else of this name in another letter case.
 std::string json_member(const std::string& object, const std::string& name);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,11 +15,14 @@ struct SplitFile {
   std::vector<int> lines;
 };
 
+inline int lines_in(std::string_view text) { return static_cast<int>(std::ranges::count(text, '\n')); }
+
 /// Each line that is not empty.
 SplitFile split_lines(std::string_view text);
 /// Each object at the top level, or in a list at the top level. Throws at anything else there.
 SplitFile split_json(std::string_view text, const std::string& path);
-/// Each element named `row_tag`, as a JSON object in which an attribute's name starts with `_`.
+/// Each element named `row_tag`, as a JSON object in which an attribute's name starts with `_`. Throws if
+/// the root holds only other elements.
 SplitFile split_xml(const std::string& text, const std::string& path, const Load& load);
 
 /// A delimited record in which quotes are escaped by doubling and nothing else is, with the values that Spark reads.

@@ -241,9 +241,8 @@ class Lowering {
       case Primitive::floating: {
         const auto number = delocalized(text, type.zone);
         return formatted(
-            "CASE WHEN regexp_full_match({0}, '{1}') THEN TRY_CAST({0} AS DOUBLE) WHEN regexp_full_match({0}, "
-            "'{1}[fFdD]') "
-            "THEN TRY_CAST({0}[:-2] AS DOUBLE) END",
+            "CASE WHEN regexp_full_match({0}, '{1}') THEN TRY_CAST({0} AS DOUBLE) "
+            "WHEN regexp_full_match({0}, '{1}[fFdD]') THEN TRY_CAST({0}[:-2] AS DOUBLE) END",
             number, R"( *[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|NaN|Infinity) *)");
       }
       case Primitive::integer:

@@ -27,8 +27,7 @@ std::optional<Columns> WriteSite::columns_of(const std::string& table) const {
   if (dialect != "postgres" || table.starts_with('(')) return columns;
   const auto listed =
       query(formatted("SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = CAST({} AS "
-                      "regclass) AND attnum > 0 AND NOT "
-                      "attisdropped ORDER BY attnum",
+                      "regclass) AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
                       quote_string(table)));
   for (std::size_t place = 0; place < listed.rows.size(); ++place)
     columns.own_types.at(place) = to_text(listed.rows[place][0]);

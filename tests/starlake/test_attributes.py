@@ -118,3 +118,34 @@ def test_a_misspelt_key_is_an_error(lake):
 
 def test_a_mask_that_gives_text_is_an_error_on_a_number(lake):
     assert lake.table("name: id, type: int, privacy: MD5").error({"orders.csv": "id\n1"})[:2] == (lake.TABLE, 6)
+
+
+def test_a_rejected_struct_does_not_show_its_masked_member(lake):
+    lake.table("name: person, type: struct, attributes: [{name: pay, privacy: HIDE}]", metadata="format: JSON")
+    assert lake.load('{"person": [{"pay": "classified"}]}') == []
+    assert [fault["value"] for fault in lake.result["rejections"]] == [None]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "metadata", "line"),
+    [
+        ("name: id", "options: {skipRows: two}", 3),
+        ("name: id", "options: [skipRows: 1]", 3),
+        ("name: id", "writeStrategy: {types: OVERWRITE}", 3),
+        ("name: id, position: {first: 0, last: 1.5}", "format: POSITION", 6),
+        ("name: id, privacy: [MD5]", "", 6),
+    ],
+)
+def test_a_setting_of_the_wrong_shape_is_not_ignored(lake, attribute, metadata, line):
+    assert lake.table(attribute, metadata=metadata).error({"orders.csv": "id\n1"})[:2] == (lake.TABLE, line)
+
+
+@pytest.mark.parametrize("more", ["ddlMapping: {duckdb: 'INT(1)) AS a, ((1'}", "zone: '10,two'"])
+def test_a_type_is_only_a_type(lake, more):
+    lake.write({"metadata/types/types.sl.yml": f"types:\n- {{name: odd, primitiveType: decimal, {more}}}"})
+    assert lake.table("name: id, type: odd").error({"orders.csv": "id\n1"})[:2] == ("metadata/types/types.sl.yml", 2)
+
+
+def test_a_struct_must_store_something(lake):
+    lake.table("name: a, type: struct, attributes: [{name: b, ignore: true}]", metadata="format: JSON")
+    assert lake.error({"orders.json": "{}"}) == (lake.TABLE, 6, "the struct stores no attribute")

@@ -22,6 +22,9 @@ SAME_TWO_ROWS = {
     "blank lines": ("", "\nid;item\n\n1;pen\n\n\n2;ink\n\n"),
     "a line of spaces": ("", "id;item\n1;pen\n  \n2;ink\n"),
     "quoted": ("", '"id";"item"\n"1";"pen"\n"2";"ink"\n'),
+    "an escaped quote in the header": ("", 'id;item;"5\\" nails"\n1;pen;a\n2;ink;b\n'),
+    "a carriage return in a field": ("multiline: true", 'id;item;note\n1;pen;"a\rb"\n2;ink;c\n'),
+    "a long line": ("", f"id;item;note\n1;pen;{'x' * 3_000_000}\n2;ink;y\n"),
     "another quote": ('quote: "\'"', "id;item\n1;'pen'\n2;'ink'\n"),
     "tabs": (r'separator: "\t"', "id\titem\n1\tpen\n2\tink\n"),
     "long separator": ("separator: '||'", "id||item\n1||pen\n2||ink\n"),
@@ -75,6 +78,10 @@ def test_a_delimited_field(lake, metadata, field, stored):
     assert lake.table(*COLUMNS, metadata=metadata).load(f"id;item\n1;{field}\n2;z\n") == [("1", stored), ("2", "z")]
 
 
+def test_a_header_binds_in_any_case_of_any_script(lake):
+    assert lake.table("name: id", "name: été").load("id;ÉTÉ\n1;a\n") == [("1", "a")]
+
+
 def test_a_column_or_a_field_that_the_file_lacks_is_null(orders):
     assert orders.load("id\n1\n") == [("1", None)]
     assert orders.load("id;item\n1\n") == [("1", None)]
@@ -110,6 +117,7 @@ def test_a_table_overrides_its_domain_key_by_key(lake):
         ("format: JSON", '{"id": 1}\n7', 2, "not valid JSON: a record must be an object"),
         ("format: JSON", '[{"id": 1},\n{"id": 2}', 2, "not valid JSON: the list is never closed"),
         (XML, "<a>\n<order></a>", 2, "not valid XML: Start-end tags mismatch"),
+        (XML, f"<a>\n<order>{'<b>' * 200}{'</b>' * 200}</order></a>", 2, "XML nested more than 100 levels deep"),
         (XML, "<a><row><id>1</id></row></a>", 1, "the file has no element <order>"),
     ],
 )
@@ -201,6 +209,11 @@ def test_xml_attributes_repeats_and_entities(lake):
         <order id="3"><tag>c</tag><tag>d</tag></order></all>"""
     assert lake.load(content) == [("1", "[a&b]", "{'_unit': EUR, '_VALUE': 2.5}"), ("3", "[c, d]", None)]
     assert lake.rejections == [(3, "_id", NOT_AN_INT)]
+
+
+@pytest.mark.parametrize("content", ["<all/>", "<all>\n</all>"])
+def test_xml_without_records_makes_an_empty_table(lake, content):
+    assert lake.table(*COLUMNS, metadata=XML).load(content) == []
 
 
 def test_xml_values_on_lines_of_their_own_are_read(lake):

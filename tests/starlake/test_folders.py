@@ -167,3 +167,35 @@ def test_a_setup_script_may_create_the_targets_schema(lake):
 def test_a_file_of_rows_that_nothing_reads_gets_a_warning(orders, name):
     result = orders.attempt({"orders.csv": "id\n1", name: "id\n2"})
     assert [warning["file"] for warning in result.get("warnings", [])] == [f"{orders.LOAD}/{name}"]
+
+
+def test_expected_rows_are_never_an_input(lake):
+    lake.table("name: id", pattern=r".*\.csv")
+    assert lake.judge({"in.csv": "id\n", "_Expected.csv": "id\n1"})["message"] == "shop.orders: 1 row missing"
+
+
+def test_a_checks_files_may_differ_in_letter_case(orders):
+    files = {"orders.csv": "id;item\n1;pen", "_expected_ids.CSV": "id\n1", "_Expected_Ids.SQL": "id"}
+    assert orders.judge(files)["status"] == "passed"
+
+
+def test_the_deepest_mock_counts_under_either_name_of_a_renamed_table(lake):
+    lake.write({"metadata/load/crm/people.sl.yml": "table: {rename: folk, pattern: x, attributes: [{name: v}]}"})
+    lake.write({f"{LEVELS[0]}/crm.people.csv": "v\nouter"}).task("FROM crm.folk")
+    assert lake.rows({"crm.folk.csv": "v\nown"}) == [("own",)]
+
+
+@pytest.mark.parametrize("name", ["Load", "loads"])
+def test_tests_in_a_misspelt_folder_are_not_lost(lake, name):
+    lake.task("SELECT 1 AS v").rows({})
+    report = lake.write({f"metadata/tests/{name}/a/b/c/_expected.csv": "v\n1"}).project.test()
+    assert (report.code, report.document["errors"][0]["hint"]) == (2, "did you mean `load`?")
+
+
+def test_a_definition_with_another_extension_gets_a_warning(lake):
+    lake.task("SELECT 1 AS v").write({f"{lake.TASK}.sl.yaml": "task: {}"}).rows({})
+    assert "its name does not end in .sl.yml" in lake.project.run().stdout
+
+
+def test_what_is_quoted_in_a_mocks_header_is_no_separator(lake):
+    assert lake.task("FROM a.b").rows({"a.b.csv": 'id;"x, y, z"\n1;2'}) == [("1", "2")]

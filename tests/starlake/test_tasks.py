@@ -135,3 +135,35 @@ def test_a_tables_file_is_rendered_with_the_tests_variables(lake):
 
 def test_broken_jinja_is_an_error_at_its_line(lake):
     assert lake.task("SELECT\n{% if %}").error({})[:2] == (f"{lake.TASK}.sql", 2)
+
+
+@pytest.mark.parametrize(
+    ("env", "value"),
+    [
+        ("\n  root: /srv\n  data: '{{root}}/data'", "/srv/data"),
+        (" {data: '${middle}/c', middle: '{{root}}/b', root: /a}", "/a/b/c"),
+        ("\n  data: '{{data}}/{{leaf}}'\n  leaf: own", "outer/own"),
+        ("\n  data: >-\n    {{leaf}} {{ data | upper }}\n  leaf: own", "own OUTER"),
+    ],
+)
+def test_variables_refer_to_each_other_and_to_outer_ones(lake, env, value):
+    lake.write({"metadata/env.sl.yml": "env: {data: outer}"}).task("SELECT '{{data}}' AS v")
+    assert lake.rows({"env.sl.yml": f"env:{env}"}) == [(value,)]
+
+
+def test_a_listed_task_without_a_name_costs_no_other(lake):
+    lake.write({"metadata/transform/shop/_config.sl.yml": "transform:\n  tasks:\n  - sql: SELECT 2"})
+    assert lake.task("SELECT 1 AS v").rows({}) == [("1",)]
+    assert "this task has no `name`" in lake.project.run().stdout
+
+
+@pytest.mark.parametrize("settings", ["- task: {table: x}", "task:\n- table: x", "task: {parseSQL: flase}"])
+def test_settings_of_the_wrong_shape_are_not_ignored(lake, settings):
+    lake.task("SELECT 1 AS v").write({f"{lake.TASK}.sl.yml": settings})
+    assert lake.error({})[0] == f"{lake.TASK}.sl.yml"
+
+
+@pytest.mark.parametrize("extension", ["SQL", "sql.j2"])
+def test_a_task_saved_on_windows(lake, extension):
+    lake.folder = lake.TRANSFORM
+    assert lake.write({f"{lake.TASK}.{extension}": b"SELECT 'a\r\nb' AS v\r\n"}).rows({}) == [("a\nb",)]

@@ -11,9 +11,10 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string first_text(std::initializer_list<Node> candidates) {
-  const auto* found =
-      std::ranges::find_if(candidates, [](const Node& node) { return node.is_scalar() && !node.text().empty(); });
-  return found->text();
+  for (const auto& node : candidates) {
+    if (node.is_scalar() && !node.text().empty()) return node.text();
+  }
+  return "";
 }
 
 /// The last part of `kpi.revenue`.
@@ -45,7 +46,8 @@ Node inline_tasks_in(const std::string& path, const Variables& variables, Host& 
   }
 }
 
-void add_entries(Catalog& catalog, const std::string& root, bool are_tasks, Host& host) {
+void add_entries(Catalog& catalog, const std::string& root, bool are_tasks, Host& host,
+                 std::vector<Diagnostic>& warnings) {
   auto files = files_below(root);
   // A task is known by its SQL, if it has a file of that.
   std::ranges::stable_partition(files, [](const std::string& path) { return !path.ends_with(".sl.yml"); });
@@ -54,11 +56,22 @@ void add_entries(Catalog& catalog, const std::string& root, bool are_tasks, Host
     if (parts.size() != 2) continue;
     if (parts[1] == "_config.sl.yml" && are_tasks) {
       const auto listed = inline_tasks_in(path, catalog.variables, host);
-      for (const auto& task : listed.items())
-        add_entry(catalog, {.is_task = true, .domain = parts[0], .name = task_name(task), .file = path}, host);
+      for (const auto& task : listed.items()) {
+        if (task_name(task).empty()) {
+          warnings.push_back({.message = "this task has no `name`, so no test can run it", .where = task.where()});
+        } else {
+          add_entry(catalog, {.is_task = true, .domain = parts[0], .name = task_name(task), .file = path}, host);
+        }
+      }
+    }
+    if (is_yaml(path) && !path.ends_with(".sl.yml")) {
+      warnings.push_back(
+          {.message = "the file is not read, because its name does not end in .sl.yml", .where = {.file = path}});
+      continue;
     }
     for (const std::string_view ending : {".sl.yml", ".sql", ".sql.j2", ".py"}) {
-      if (parts[1].starts_with('_') || !parts[1].ends_with(ending) || (!are_tasks && ending != ".sl.yml")) continue;
+      if (parts[1].starts_with('_') || !lower(parts[1]).ends_with(ending) || (!are_tasks && ending != ".sl.yml"))
+        continue;
       add_entry(catalog,
                 {.is_task = are_tasks,
                  .domain = parts[0],
@@ -80,16 +93,20 @@ const Catalog::Entry* Catalog::find(const std::string& domain, const std::string
   return found == entries.end() ? nullptr : &*found;
 }
 
-Catalog read_catalog(Host& host) {
+Node read_application(const Variables& variables, Host& host) {
+  return variables.read_yaml("metadata/application.sl.yml", "application", host);
+}
+
+Catalog read_catalog(Host& host, std::vector<Diagnostic>& warnings) {
   Catalog catalog{.variables = Variables::at_start()};
   auto& variables = catalog.variables;
   variables.add_file("metadata/env.sl.yml", host);
   auto chosen = environment("SL_ENV");
   if (chosen.empty()) chosen = variables.get("SL_ENV");
-  if (chosen.empty()) chosen = variables.read_yaml("metadata/application.sl.yml", "application", host)["env"].text();
+  if (chosen.empty()) chosen = read_application(variables, host)["env"].text();
   variables.add_file(formatted("metadata/env.{}.sl.yml", chosen), host);
-  add_entries(catalog, "metadata/load", false, host);
-  add_entries(catalog, "metadata/transform", true, host);
+  add_entries(catalog, "metadata/load", false, host, warnings);
+  add_entries(catalog, "metadata/transform", true, host, warnings);
   return catalog;
 }
 
@@ -97,6 +114,7 @@ TableDefinition read_table(const Catalog::Entry& entry, const Variables& variabl
   const auto domain = variables.read_yaml(fs::path(entry.file).replace_filename("_config.sl.yml"), "load", host);
   const auto table = variables.read_yaml(entry.file, "table", host);
   if (!table.is_map()) throw Error("the file defines no table", {.file = entry.file, .line = 1});
+  for (const auto& owner : {domain, table}) std::ignore = owner["metadata"].expect_map("`metadata`");
   return {.table = table,
           .metadata = domain["metadata"].merged_with(table["metadata"]),
           .target = {{first_text({domain["rename"], domain["name"], entry.domain}),
@@ -111,7 +129,9 @@ TaskDefinition read_task(const Catalog::Entry& entry, const Variables& variables
   for (const auto& listed : inline_tasks.items()) {
     if (task_name(listed) == entry.name) task = task.merged_with(listed);
   }
-  task = task.merged_with(variables.read_yaml(folder + entry.name + ".sl.yml", "task", host));
+  const auto own = variables.read_yaml(folder + entry.name + ".sl.yml", "task", host);
+  std::ignore = own.expect_map("`task`");
+  task = task.merged_with(own);
   return {.task = task,
           .target = {{first_text({task["domain"], entry.domain}), first_text({task["table"], entry.name})}}};
 }

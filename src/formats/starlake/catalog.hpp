@@ -28,7 +28,11 @@ struct Catalog {
   [[nodiscard]] const Entry* find(const std::string& domain, const std::string& name) const;
 };
 
-Catalog read_catalog(Host& host);
+/// Warns of files that look like definitions and are not read.
+Catalog read_catalog(Host& host, std::vector<Diagnostic>& warnings);
+
+/// The settings of metadata/application.sl.yml.
+Node read_application(const Variables& variables, Host& host);
 
 /// The `table` of the entry's file, with its domain's `metadata` under its own, and its final names as `target`.
 struct TableDefinition {

@@ -29,8 +29,9 @@ class EntryRecipe final : public Recipe {
     if (!entry_.is_task)
       throw Error(formatted("{} is loaded from files, and has no query to build it with", entry_.target.to_string()),
                   start);
+    const auto& variables = catalog_->variables;
     TableTest test;
-    add_statements(read_transform(entry_, application(host), catalog_->variables, host, test), test);
+    add_statements(read_transform(entry_, read_application(variables, host), variables, host, test), test);
     const auto& task = std::get<TableTest::Task>(test.action);
     if (task.use == TableTest::Task::Use::statements)
       throw Error("a task with `parseSQL: false` cannot be built", start, "run its file in a `sql` step");
@@ -61,8 +62,9 @@ class EntryRecipe final : public Recipe {
         std::vector<Diagnostic> unknown_keys;
         audit.label = expectation_label(written, unknown_keys);
         audit.blocking = written["failOnError"].is_null() || written["failOnError"].expect_boolean("`failOnError`");
-        const auto dialect = dialect_of(
-            entry_.is_task ? owner["connectionRef"] : table.metadata["sink"]["connectionRef"], application(host));
+        const auto dialect =
+            dialect_of(entry_.is_task ? owner["connectionRef"] : table.metadata["sink"]["connectionRef"],
+                       read_application(variables, host));
         const auto render = [this, written, dialect](const Node&, Host& worker) {
           std::vector<Diagnostic> ignored;
           const auto query = read_expectation(written, entry_.target, catalog_->variables, worker, ignored).query;
@@ -79,10 +81,6 @@ class EntryRecipe final : public Recipe {
   }
 
  private:
-  [[nodiscard]] Node application(Host& host) const {
-    return catalog_->variables.read_yaml("metadata/application.sl.yml", "application", host);
-  }
-
   /// The table of this bare name in the entry's own domain, or else the only one in the project.
   [[nodiscard]] const Catalog::Entry* named(const std::string& name) const {
     std::vector<const Catalog::Entry*> found;

@@ -35,7 +35,14 @@ void report_strays(const std::string& folder, const std::string& kind, Project& 
 
 std::vector<TestFolder> test_folders(Project& project) {
   std::vector<TestFolder> found;
-  for (const std::string kind : {"load", "transform"}) {
+  const Strings kinds{"load", "transform"};
+  for (const auto& name : folders_in("metadata/tests")) {
+    if (std::ranges::contains(kinds, name) || !closest(name, kinds)) continue;
+    project.errors.push_back({.message = "the tests in this folder are not read",
+                              .where = {.file = "metadata/tests/" + name},
+                              .hint = did_you_mean(name, kinds)});
+  }
+  for (const auto& kind : kinds) {
     const auto root = "metadata/tests/" + kind;
     report_strays(root, kind, project);
     for (const auto& domain : folders_in(root)) {
@@ -62,7 +69,7 @@ bool marks(const fs::path& folder) {
 
 void read(Project& project, const ReadOptions& options, Host& host) {
   if (!options.for_audits) project.report_folder = "test-reports";
-  const auto catalog = std::make_shared<const Catalog>(read_catalog(host));
+  const auto catalog = std::make_shared<const Catalog>(read_catalog(host, project.warnings));
   for (const auto& entry : catalog->entries)
     project.add({.name = entry.target,
                  .where = {.file = entry.file, .line = 1},

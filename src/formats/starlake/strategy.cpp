@@ -1,7 +1,7 @@
 #include "formats/starlake/strategy.hpp"
 
 #include <chrono>
-#include <ranges>
+#include <map>
 
 #include "formats/reading.hpp"
 #include "sql/macro_evaluator.hpp"
@@ -12,18 +12,15 @@ namespace {
 
 using Kind = WriteStrategy::Kind;
 
-std::map<std::string, Kind> kinds() {
-  return {{"APPEND", Kind::append},
-          {"OVERWRITE", Kind::overwrite},
-          {"UPSERT_BY_KEY", Kind::upsert},
-          {"UPSERT_BY_KEY_AND_TIMESTAMP", Kind::upsert_newer},
-          {"SCD2", Kind::history},
-          {"OVERWRITE_BY_PARTITION", Kind::overwrite_partitions},
-          {"DELETE_THEN_INSERT", Kind::delete_then_insert}};
-}
-
 Kind kind_named(const Node& name) {
-  return kinds().at(one_of(name, "a write strategy", std::ranges::to<Strings>(std::views::keys(kinds()))));
+  return choice<Kind>(name, "a write strategy",
+                      {{"APPEND", Kind::append},
+                       {"DELETE_THEN_INSERT", Kind::delete_then_insert},
+                       {"OVERWRITE", Kind::overwrite},
+                       {"OVERWRITE_BY_PARTITION", Kind::overwrite_partitions},
+                       {"SCD2", Kind::history},
+                       {"UPSERT_BY_KEY", Kind::upsert},
+                       {"UPSERT_BY_KEY_AND_TIMESTAMP", Kind::upsert_newer}});
 }
 
 /// As in Starlake's own tests, a file's size is 0 and its time is now.
@@ -138,8 +135,8 @@ WriteStrategy read_strategy(const Node& owner, const Node& application, const Ja
                          .start_column = column("startTs", "scd2StartTimestamp", "sl_start_ts"),
                          .end_column = column("endTs", "scd2EndTimestamp", "sl_end_ts"),
                          .where = written.where()};
-  if (!written["types"].entries().empty()) {
-    strategy.kind = adaptive_kind(written["types"], groups);
+  if (const auto types = written["types"]; !types.expect_map("`types`").empty()) {
+    strategy.kind = adaptive_kind(types, groups);
   } else if (const auto name = written["type"].is_null() ? owner["write"] : written["type"]; !name.is_null()) {
     strategy.kind = kind_named(name);
   }

@@ -1,6 +1,7 @@
 #include "formats/starlake/tables.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "formats/reading.hpp"
@@ -37,11 +38,13 @@ Types primitives() {
 /// It goes into SQL, so it may be nothing but a type's name.
 std::string checked_type(const Node& written) {
   const auto& text = written.expect_text("`ddlMapping.duckdb`");
-  const auto is_allowed = [](char character) {
-    return is_word_character(character) || std::string_view(" ,()[]").contains(character);
+  int depth = 0;
+  const auto is_allowed = [&](char character) {
+    depth += (character == '(' ? 1 : 0) - (character == ')' ? 1 : 0);
+    if (character == ',') return depth > 0;
+    return depth >= 0 && (is_word_character(character) || std::string_view(" ()[]").contains(character));
   };
-  if (!std::ranges::all_of(text, is_allowed) || std::ranges::count(text, '(') != std::ranges::count(text, ')') ||
-      text.find(')') < text.find('(')) {
+  if (std::ranges::find_if_not(text, is_allowed) != text.end() || depth != 0) {
     throw Error(formatted("`{}` is not a type", text), written.where(), "a type with a comma in it needs quotes");
   }
   return text;
@@ -60,8 +63,10 @@ ValueType read_type(const Node& written, Warnings& warnings) {
   if (written["pattern"].is_scalar()) type.pattern = written["pattern"].text();
   type.zone = written["zone"].is_scalar() ? written["zone"].text() : "";
   if (const auto size = split(type.zone, ','); type.primitive == Primitive::decimal && size.size() == 2) {
-    type.parsed_sql = type.stored_sql = formatted("DECIMAL({},{})", Node(std::string(trim(size[0]))).to_size(),
-                                                  Node(std::string(trim(size[1]))).to_size());
+    const auto digits = [&](const std::string& text) {
+      return whole_number(Node(text).at(written["zone"]), "each part of a decimal's `zone`");
+    };
+    type.parsed_sql = type.stored_sql = formatted("DECIMAL({},{})", digits(size[0]), digits(size[1]));
   }
   if (written["ddlMapping"].has("duckdb")) type.stored_sql = checked_type(written["ddlMapping"]["duckdb"]);
   if (type.primitive == Primitive::decimal && type.zone.empty()) type.parsed_sql = "DECIMAL(38,9)";
@@ -101,7 +106,7 @@ std::optional<Script> script_in(const Node& map, const char* key) {
 }
 
 void read_privacy(const Node& privacy, Attribute& attribute) {
-  if (privacy.is_null() || privacy.text().empty()) return;
+  if (privacy.is_null() || privacy.expect_text("`privacy`").empty()) return;
   // Starlake reads all of it in capitals, literals too.
   if (const auto text = upper(privacy.text()); text.starts_with("SQL:")) {
     attribute.mask_script = {.text = text.substr(text.find(':') + 1), .where = privacy.where()};
@@ -142,16 +147,20 @@ Attribute read_attribute(const Node& written, const Types& types, Warnings& warn
   if (attribute.type.where.file.empty()) attribute.type.where = attribute.where;
   if (attribute.type.primitive == Primitive::structure && attribute.children.empty())
     throw Error("a struct needs `attributes`", attribute.where);
+  if (!attribute.children.empty() && std::ranges::all_of(attribute.children, &Attribute::ignored))
+    throw Error("the struct stores no attribute", attribute.where, "ignore the struct itself");
   if (written["default"].is_scalar()) attribute.default_value = written["default"].text();
   if (!written["trim"].is_null()) {
-    const Strings ways{"NONE", "LEFT", "RIGHT", "BOTH"};
+    using Trim = Attribute::Trim;
     attribute.trim =
-        static_cast<Attribute::Trim>(find_ignoring_case(ways, one_of(written["trim"], "`trim`", ways)).value_or(0));
+        choice<Trim>(written["trim"], "`trim`",
+                     {{"NONE", Trim::none}, {"LEFT", Trim::left}, {"RIGHT", Trim::right}, {"BOTH", Trim::both}});
   }
   if (const auto position = written["position"]; !position.is_null()) {
-    if (position["first"].expect_number("`first`") > position["last"].expect_number("`last`"))
-      throw Error("`first` is after `last`", position.where());
-    attribute.position = {position["first"].to_size(), position["last"].to_size()};
+    const auto first = whole_number(position["first"], "`first`");
+    const auto last = whole_number(position["last"], "`last`");
+    if (first > last) throw Error("`first` is after `last`", position.where());
+    attribute.position = {first, last};
   }
   read_privacy(written["privacy"], attribute);
   return attribute;
@@ -197,12 +206,18 @@ FileFormat read_format(const Node& metadata, Warnings& warnings) {
               "write"},
              &warnings);
   using Kind = FileFormat::Kind;
-  const std::map<std::string, Kind> kinds{
-      {"DSV", Kind::delimited}, {"JSON", Kind::json},          {"JSON_ARRAY", Kind::json}, {"JSON_FLAT", Kind::json},
-      {"XML", Kind::xml},       {"POSITION", Kind::positions}, {"FIXED", Kind::positions}, {"PARQUET", Kind::parquet}};
   FileFormat format;
-  if (!metadata["format"].is_null())
-    format.kind = kinds.at(one_of(metadata["format"], "`format`", std::ranges::to<Strings>(std::views::keys(kinds))));
+  if (!metadata["format"].is_null()) {
+    format.kind = choice<Kind>(metadata["format"], "`format`",
+                               {{"DSV", Kind::delimited},
+                                {"FIXED", Kind::positions},
+                                {"JSON", Kind::json},
+                                {"JSON_ARRAY", Kind::json},
+                                {"JSON_FLAT", Kind::json},
+                                {"PARQUET", Kind::parquet},
+                                {"POSITION", Kind::positions},
+                                {"XML", Kind::xml}});
+  }
   const auto options = metadata["options"];
   const auto text = [](const Node& written, std::string& setting) {
     if (written.is_scalar()) setting = written.text() == "\\t" ? "\t" : written.text();
@@ -218,7 +233,7 @@ FileFormat read_format(const Node& metadata, Warnings& warnings) {
   text(options["nullValue"], format.null_text);
   text(options["rowTag"], format.row_tag);
   format.encoding = upper(format.encoding) == "UTF8" ? "UTF-8" : upper(format.encoding);
-  format.skipped_lines = options["skipRows"].to_size();
+  if (!options["skipRows"].is_null()) format.skipped_lines = whole_number(options["skipRows"], "`skipRows`");
   format.has_header = flag(metadata, "withHeader", format.kind != Kind::positions);
   format.empty_is_null = flag(metadata, "emptyIsNull", true);
   format.multiline = flag(metadata, "multiline", false);
@@ -231,7 +246,7 @@ FileFormat read_format(const Node& metadata, Warnings& warnings) {
   if (format.kind == Kind::xml && format.row_tag.empty())
     throw Error("XML needs `options: {rowTag: ...}`", metadata["format"].where());
   const Strings understood{"comment", "nullValue", "rowTag", "skipRows", "inferSchema", "skipValidation"};
-  for (const auto& [key, value] : options.entries()) {
+  for (const auto& [key, value] : options.expect_map("`options`")) {
     if (!std::ranges::contains(understood, key.text()))
       warnings.push_back(
           {.message = formatted("the reader's option `{}` is not applied", key.text()), .where = key.where()});
@@ -258,7 +273,8 @@ Load read_load(const TableDefinition& definition, const Node& application, const
             .attributes = read_attributes(table, variables, host, warnings),
             .filter = script_in(table, "filter"),
             .rejects_all_on_error = flag(application, "rejectAllOnError", false)};
-  if (application["audit"].has("maxErrors")) load.most_rejections_kept = application["audit"]["maxErrors"].to_size();
+  if (const auto most = application["audit"]["maxErrors"]; !most.is_null())
+    load.most_rejections_kept = whole_number(most, "`maxErrors`");
   return load;
 }
 

@@ -1,8 +1,7 @@
 #include "formats/starlake/tasks.hpp"
 
 #include <algorithm>
-#include <format>
-#include <ranges>
+#include <map>
 
 #include "files/file.hpp"
 #include "formats/reading.hpp"
@@ -16,7 +15,7 @@ namespace {
 Script main_section(const Script& whole, TableTest& test) {
   std::map<std::string, std::string> sections{{"SL_PRESQL", ""}, {"SL_SQL", ""}, {"SL_POSTSQL", ""}};
   std::string current = "SL_SQL";
-  for (const auto& line : split(whole.text, '\n')) {
+  for (const auto& line : split(replace_all(whole.text, "\r\n", "\n"), '\n')) {
     const auto words = trim(line);
     if (const auto marker = upper(trim(words.substr(std::min<std::size_t>(2, words.size()))));
         words.starts_with("--") && sections.contains(marker))
@@ -56,10 +55,13 @@ std::string dialect_of(const Node& connection_name, const Node& application) {
   const auto name = connection_name.is_scalar() ? connection_name : application["connectionRef"];
   const auto written = application["connections"][name.text()]["_transpileDialect"];
   if (!written.is_scalar()) return "duckdb";
-  const std::map<std::string, std::string> dialects{
-      {"GOOGLE_BIG_QUERY", "bigquery"}, {"SNOWFLAKE", "snowflake"}, {"AMAZON_REDSHIFT", "redshift"},
-      {"DATABRICKS", "databricks"},     {"DUCK_DB", "duckdb"},      {"ANY", "duckdb"}};
-  return dialects.at(one_of(written, "`_transpileDialect`", std::ranges::to<Strings>(std::views::keys(dialects))));
+  return choice<const char*>(written, "`_transpileDialect`",
+                             {{"AMAZON_REDSHIFT", "redshift"},
+                              {"ANY", "duckdb"},
+                              {"DATABRICKS", "databricks"},
+                              {"DUCK_DB", "duckdb"},
+                              {"GOOGLE_BIG_QUERY", "bigquery"},
+                              {"SNOWFLAKE", "snowflake"}});
 }
 
 Node read_transform(const Catalog::Entry& entry, const Node& application, const Variables& variables, Host& host,
@@ -108,7 +110,8 @@ Node read_transform(const Catalog::Entry& entry, const Node& application, const 
                          : Script{.text = variables.render(read_text(entry.file), start, host), .where = start};
   TableTest::Task action{.sql = main_section(whole, test)};
   if (test.strategy.where.file.empty()) test.strategy.where = whole.where;
-  if (task["parseSQL"].to_boolean() == false) action.use = TableTest::Task::Use::statements;
+  if (!task["parseSQL"].is_null() && !task["parseSQL"].expect_boolean("`parseSQL`"))
+    action.use = TableTest::Task::Use::statements;
   if (upper(task["sink"]["materializedView"].text()).ends_with("VIEW")) action.use = TableTest::Task::Use::view;
   test.action = std::move(action);
   return task;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <ranges>
 
 #include "files/csv.hpp"
@@ -24,6 +25,10 @@ std::string name_of(const std::string& path) { return fs::path(path).filename();
 bool holds_rows(const std::string& path) {
   return find_ignoring_case({".csv", ".json", ".jsonl"}, extension_of(path)).has_value();
 }
+
+constexpr std::string_view expected_prefix = "_expected";
+
+bool is_expected(const std::string& path) { return lower(name_of(path)).starts_with(expected_prefix); }
 
 /// The table that `<domain>.<table>.csv` holds.
 std::optional<TableName> mocked_by(const std::string& path) {
@@ -53,15 +58,24 @@ Strings columns_if_headless(const Strings& cells, std::vector<Attribute> attribu
   return is_row ? names : Strings();
 }
 
+/// Starlake lets DuckDB detect it: here, the commonest outside the quotes of the first line.
+char separator_of(std::string_view text) {
+  std::string unquoted;
+  bool is_quoted = false;
+  for (const char character : trim(text).substr(0, trim(text).find('\n'))) {
+    is_quoted = is_quoted != (character == '"');
+    if (!is_quoted) unquoted += character;
+  }
+  return std::ranges::max(std::string_view(",;\t|"), {},
+                          [&](char candidate) { return std::ranges::count(unquoted, candidate); });
+}
+
 Data rows_in(const std::string& path, const std::string& null_text, const std::vector<Attribute>& declared = {}) {
   const Data::Written read = [=] {
     if (extension_of(path) != ".csv") return WrittenRows::from_maps(read_json_rows(path, {}));
     const auto text = read_text(path);
-    const auto header = trim(text).substr(0, trim(text).find('\n'));
-    const auto separator = std::ranges::max(std::string_view(",;\t|"), {},
-                                            [&](char candidate) { return std::ranges::count(header, candidate); });
     const Location start{.file = path, .line = 1};
-    CsvSettings settings{.separator = {separator}, .null_markers = {null_text}, .blanks = {""}};
+    CsvSettings settings{.separator = {separator_of(text)}, .null_markers = {null_text}, .blanks = {""}};
     if (!declared.empty())
       settings.names = columns_if_headless(split_csv_record(trim(text), start, settings), declared, null_text);
     return parse_csv(text, start, settings);
@@ -74,7 +88,7 @@ class Reader {
   Reader(const TestFolder& folder, const Catalog& catalog, Host& host)
       : folder_(folder), catalog_(catalog), host_(host), variables_(catalog.variables) {
     for (const auto& level : folder.levels()) variables_.add_file(level + "/env.sl.yml", host);
-    application_ = variables_.read_yaml("metadata/application.sl.yml", "application", host);
+    application_ = read_application(variables_, host);
   }
 
   TableTest read() && {
@@ -127,14 +141,13 @@ class Reader {
     std::vector<Load::File> initial_data;
     for (const auto& path : files_in(folder_.path())) {
       const auto whole = name_of(path);
-      const bool is_marked = whole.starts_with(prefix);
+      const bool is_marked = lower(whole).starts_with(prefix);
       const auto name = whole.substr(is_marked ? prefix.size() : 0);
       const bool matches = pattern.match_whole(name).has_value();
       if (is_marked && !matches)
         throw Error(formatted("the name {} does not match the table's pattern `{}`", name, written), {.file = path});
       const auto mocked = mocked_by(path);
-      if (!is_marked &&
-          (!matches || name.starts_with("_expected") || name == "env.sl.yml" || extension_of(name) == ".sql"))
+      if (!is_marked && (!matches || is_expected(path) || name == "env.sl.yml" || extension_of(name) == ".sql"))
         continue;
       if (mocked && mocked->key() == test_.target.key()) {
         initial_data.push_back({.path = path, .name = name});
@@ -176,11 +189,14 @@ class Reader {
       for (const auto& path : files_in(level)) {
         if (std::ranges::contains(inputs_, path)) continue;
         if (const auto table = mocked_by(path)) {
-          if (const auto [other, added] = at_this_level.try_emplace(table->key(), path); !added) {
+          // A table that is renamed answers to two names.
+          const auto* entry = catalog_.find(table->parts[0], table->parts[1]);
+          const auto key = (entry != nullptr && !entry->is_task ? entry->target : *table).key();
+          if (const auto [other, added] = at_this_level.try_emplace(key, path); !added) {
             throw Error(formatted("{} holds the rows of {} too", name_of(other->second), table->to_string()),
                         {.file = path}, "keep one");
           }
-          mocks[table->key()] = {*table, path};
+          mocks[key] = {*table, path};
         } else if (extension_of(path) == ".sql" && !name_of(path).starts_with('_')) {
           test_.setup.push_back({.text = read_text(path), .where = {.file = path, .line = 1}});
         }
@@ -201,18 +217,22 @@ class Reader {
   }
 
   void read_expected() {
-    constexpr std::string_view prefix = "_expected";
     const auto files = files_in(folder_.path());
     for (const auto& path : files) {
-      if (!lower(name_of(path)).starts_with(prefix)) continue;
-      const auto suffix = fs::path(path).stem().string().substr(prefix.size());
-      const auto sql_path = fs::path(path).replace_extension(".sql").string();
+      if (!is_expected(path)) continue;
+      const auto stem = fs::path(path).stem().string();
+      const auto suffix = stem.substr(expected_prefix.size());
+      const auto is_twin = [&](const std::string& other) {
+        return equal_ignoring_case(fs::path(other).stem().native(), stem);
+      };
+      const auto own_sql = std::ranges::find_if(
+          files, [&](const std::string& other) { return is_twin(other) && extension_of(other) == ".sql"; });
+      const auto sql_path = own_sql != files.end() ? *own_sql : fs::path(path).replace_extension(".sql").string();
       const Script sql{.text = is_file(sql_path) ? read_text(sql_path) : "", .where = {.file = sql_path, .line = 1}};
       const auto tokens = tokenize(sql.text, syntax_of("duckdb"), sql.where);
       const bool is_query = !tokens.empty() && tokens[0].is_any({"SELECT", "WITH", "FROM", "VALUES"});
-      const bool has_rows = std::ranges::any_of(files, [&](const std::string& other) {
-        return holds_rows(other) && fs::path(other).stem() == fs::path(path).stem();
-      });
+      const bool has_rows =
+          std::ranges::any_of(files, [&](const std::string& other) { return holds_rows(other) && is_twin(other); });
       if (holds_rows(path)) {
         if (!suffix.empty() && tokens.empty())
           throw Error(formatted("a named check needs {}, with the columns to select", name_of(sql_path)),
@@ -242,7 +262,7 @@ class Reader {
       const auto name = name_of(path);
       const bool is_data = holds_rows(path) || find_ignoring_case({".xml", ".parquet"}, extension_of(path));
       const bool is_read =
-          std::ranges::contains(inputs_, path) || mocked_by(path) || lower(name).starts_with("_expected") ||
+          std::ranges::contains(inputs_, path) || mocked_by(path) || is_expected(path) ||
           std::ranges::any_of(test_.setup, [&](const Script& script) { return script.text.contains(path); });
       if (!is_data || is_read) continue;
       test_.warnings.push_back({.message = name + " is not read",

@@ -78,21 +78,26 @@ std::optional<std::string> Variables::find(const std::string& name) const {
 std::string Variables::get(const std::string& name) const { return find(name).value_or(""); }
 
 void Variables::add_file(const std::string& path, Host& host) {
-  constexpr int longest_chain = 5;
-  for (int pass = 0; pass < longest_chain && is_file(path); ++pass) {
-    const auto before = values_;
-    const auto env = read_yaml(path, "env", host);
-    const auto written = read_text(path);
-    for (const auto& [name, value] : env.expect_map("`env`")) {
-      // A value that refers to its own name means the outer one, and is settled by the first pass.
-      const auto line = pass == 0 ? ""
-                                  : split(written, '\n')
-                                        .at(std::min(static_cast<std::size_t>(value.where().line) - 1,
-                                                     static_cast<std::size_t>(std::ranges::count(written, '\n'))));
-      if (!words_in(std::string_view(line).substr(std::min(line.find('{'), line.size()))).contains(name.text()))
-        values_[name.text()] = value.is_null() ? "" : value.text();
+  if (!is_file(path)) return;
+  constexpr int longest_chain = 8;
+  const auto outer = *this;
+  const auto written = read_text(path);
+  for (int pass = 0; pass < longest_chain; ++pass) {
+    const auto before = *this;
+    const auto env = before.read_yaml(path, "env", host);
+    for (const auto& [key, found] : env.expect_map("`env`")) {
+      const auto& name = key.text();
+      auto value = found;
+      // In a variable's own value, its name means the outer one.
+      if (pass > 0 && written.find(name) != written.rfind(name)) {
+        auto without_own = before;
+        without_own.values_[name] = outer.get(name);
+        if (!outer.values_.contains(name)) without_own.values_.erase(name);
+        value = without_own.read_yaml(path, "env", host)[name];
+      }
+      values_[name] = value.is_null() ? "" : value.text();
     }
-    if (values_ == before || !written.contains('{')) return;
+    if (values_ == before.values_ || !written.contains('{')) return;
   }
 }
 
@@ -127,7 +132,8 @@ std::string Variables::render(const std::string& text, const Location& origin, H
 Node Variables::read_yaml(const std::string& path, const std::string& root_key, Host& host) const {
   if (!is_file(path)) return {};
   const auto document = parse_yaml_document(render(read_text(path), {.file = path}, host), {.file = path});
-  if (!document.is_null() && !document.has(root_key) && !document.without("version").entries().empty()) {
+  const bool is_empty = document.is_null() || (document.is_map() && document.without("version").entries().empty());
+  if (!is_empty && !document.has(root_key)) {
     throw Error(formatted("the file must have the key `{}`", root_key), document.where());
   }
   return document[root_key];
