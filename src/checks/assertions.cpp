@@ -10,6 +10,10 @@
 namespace veritable {
 namespace {
 
+RowSet columns_of(const TableName& table, const AssertionSubject& subject) {
+  return subject.query(formatted("SELECT * FROM {} WHERE 1 = 0", quote_name(table, syntax_of(subject.dialect))));
+}
+
 /// A rule as a query for the rows that break it.
 class Lowering {
  public:
@@ -42,7 +46,7 @@ class Lowering {
   std::string operator()(const Assertion::NoRowsFrom& rule) const { return replace_all(rule.query, "{table}", table_); }
   std::string operator()(const Assertion::Fresh& rule) const {
     if (subject_.dialect != "duckdb") {
-      const auto age = std::llround(std::stod(rule.seconds.to_string()));
+      const auto age = std::llround(rule.seconds.to_double());
       const auto oldest = Moment{.seconds = subject_.now.seconds - age}.to_string();
       const auto column = name_of(rule.column, subject_.table);
       // SQLite's times are text, in more than one spelling.
@@ -60,9 +64,8 @@ class Lowering {
   std::string operator()(const Assertion::References& rule) const {
     const auto column = name_of(rule.column, subject_.table);
     return formatted(
-        "SELECT * FROM {0} AS child WHERE child.{1} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {2} AS parent WHERE "
-        "parent.{3} = "
-        "child.{1})",
+        "SELECT * FROM {0} AS child WHERE child.{1} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {2} AS parent "
+        "WHERE parent.{3} = child.{1})",
         table_, column, quote_name(rule.table, syntax_), name_of(rule.table_column, rule.table));
   }
 
@@ -89,7 +92,7 @@ class Lowering {
   }
 
   [[nodiscard]] std::pair<std::string, Type> find(const std::string& column, const TableName& table) const {
-    const auto empty = subject_.query(formatted("SELECT * FROM {} WHERE 1 = 0", quote_name(table, syntax_)));
+    const auto empty = columns_of(table, subject_);
     const auto place = find_ignoring_case(empty.names, column);
     if (!place) {
       throw Error(formatted("{} has no column `{}`", table.to_string(), column), {},
@@ -154,9 +157,7 @@ std::optional<Failure> check_assertion(const Assertion& assertion, const Asserti
               names.push_back(column.name);
               types.push_back(subject.type_named(column.type));
             }
-            return check_schema(names, types,
-                                subject.query({formatted("SELECT * FROM {} WHERE 1 = 0",
-                                                         quote_name(subject.table, syntax_of(subject.dialect)))}));
+            return check_schema(names, types, columns_of(subject.table, subject));
           },
           [&](const Assertion::PythonFunction& rule) {
             return subject.ask_python(rule.name).transform(

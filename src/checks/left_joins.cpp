@@ -8,6 +8,7 @@
 #include <set>
 
 #include "checks/key_text.hpp"
+#include "checks/select_aliases.hpp"
 #include "compare/explanation.hpp"
 #include "sql/from_clause.hpp"
 #include "suite/format.hpp"
@@ -23,6 +24,20 @@ std::string row_number(std::string_view dialect) {
   return needs_order ? "ROW_NUMBER() OVER (ORDER BY 1)" : "ROW_NUMBER() OVER ()";
 }
 
+/// The SQL with the WITH clauses that the FROM clause can see.
+std::string in_scope(const FromClause& from, std::string sql) {
+  for (std::size_t level = from.scopes.size(); level > 0; --level) {
+    sql = formatted("{}\n{}", from.scopes[level - 1], sql);
+    if (level > 1) sql = formatted("SELECT * FROM ({}) vt_scope", sql);
+  }
+  return sql;
+}
+
+/// Whether the engine accepts the condition on these tables alone.
+bool binds(const JoinedQuery& query, const FromClause& from, const std::string& tables, const std::string& condition) {
+  return query.binds(in_scope(from, formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0", tables, condition)));
+}
+
 class Inspection {
  public:
   Inspection(const JoinedQuery& query, const FromClause& from)
@@ -35,6 +50,14 @@ class Inspection {
       }
       columns_.push_back(run(formatted("SELECT {}.* FROM {} WHERE 1 = 0", alias(table), numbered({}))).names);
     }
+    const auto is_column = [&](const Token& name) {
+      return std::ranges::any_of(std::views::iota(std::size_t{0}, columns_.size()),
+                                 [&](std::size_t table) { return has_column(table, name); });
+    };
+    where_ = where_without_aliases(
+        from, {.dialect = query.dialect, .is_column = is_column, .binds = [&](const std::string& sql) {
+                 return query.binds(in_scope(from, sql));
+               }});
   }
 
   [[nodiscard]] std::optional<Failure> multiplied(const Join& join) const {
@@ -43,7 +66,7 @@ class Inspection {
     const auto matches =
         formatted("SELECT DISTINCT {}, {}, {} FROM {} WHERE {} AND {}{}", veritable::join(left, ", "),
                   veritable::join(ids(join.first, join.end), ", "), aliased(keys), numbered({}), any_of(left),
-                  any_of(ids(join.first, join.end)), from_.where.empty() ? "" : " AND (" + text(from_.where) + ")");
+                  any_of(ids(join.first, join.end)), where_.empty() ? "" : " AND (" + text(where_) + ")");
     const auto rows =
         formatted("SELECT {0}, COUNT(*) AS vt_matches FROM ({1}) vt_pairs GROUP BY {2}, {0} HAVING COUNT(*) > 1",
                   key_names(keys), matches, veritable::join(left, ", "));
@@ -64,7 +87,7 @@ class Inspection {
     const auto joined_all = veritable::join(survives, " AND ");
     Strings wanted{any_of(ids(0, join.first)), "NOT " + any_of(ids(join.first, join.end))};
     Strings culprits;
-    for (const auto condition : conjuncts(from_.where)) {
+    for (const auto condition : conjuncts(where_)) {
       const auto sql = "(" + text(condition) + ")";
       if (depends_on(condition, join)) {
         survives.push_back(sql);
@@ -78,9 +101,8 @@ class Inspection {
     for (const auto* later : opened) culprits.push_back("JOIN " + from_.tables[later->first].label);
     const auto keys = keys_of(join);
     const auto rows = formatted(
-        "SELECT {0}, 0 AS vt_matches FROM (SELECT {1}, {2}, CASE WHEN {3} THEN 1 ELSE 0 END AS vt_kept FROM {4} WHERE "
-        "{5}) "
-        "vt_unmatched GROUP BY {1}, {0} HAVING MAX(vt_kept) = 0",
+        "SELECT {0}, 0 AS vt_matches FROM (SELECT {1}, {2}, CASE WHEN {3} THEN 1 ELSE 0 END AS vt_kept FROM {4} "
+        "WHERE {5}) vt_unmatched GROUP BY {1}, {0} HAVING MAX(vt_kept) = 0",
         key_names(keys), veritable::join(ids(0, join.first), ", "), aliased(keys), veritable::join(survives, " AND "),
         numbered(opened), veritable::join(wanted, " AND "));
     auto failure = report(join, keys, rows, false, "loses");
@@ -111,8 +133,7 @@ class Inspection {
     auto others = to_text({from_.tokens.data(), join.keywords.data()});
     for (const auto& table : from_.tables | std::views::drop(join.end))
       others += formatted(" CROSS JOIN {}", to_text(table.tokens));
-    return !query_.binds(
-        in_scope(formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0", others, to_text(condition))));
+    return !binds(query_, from_, others, to_text(condition));
   }
 
   [[nodiscard]] bool is_hidden(std::size_t table) const {
@@ -140,7 +161,7 @@ class Inspection {
   }
 
   [[nodiscard]] bool has_column(std::size_t table, const Token& name) const {
-    return table < columns_.size() && find_ignoring_case(columns_[table], name.value(syntax_)).has_value();
+    return find_ignoring_case(columns_[table], name.value(syntax_)).has_value();
   }
 
   [[nodiscard]] bool is_alias(std::size_t table, const Token& name) const {
@@ -167,9 +188,6 @@ class Inspection {
       // A bare name that two tables have was merged by USING, and is the first one's.
       const auto owner = std::ranges::find_if(tables, [&](std::size_t table) { return has_column(table, token); });
       if (owner != tables.end()) found.emplace_back(*owner, &token);
-      if (const auto meaning = owner == tables.end() ? selected_as(token) : TokenSpan();
-          !meaning.empty() && meaning.data() != tokens.data())
-        found.append_range(columns_in(meaning, visible));
     }
     return found;
   }
@@ -177,21 +195,6 @@ class Inspection {
   [[nodiscard]] bool reads(TokenSpan tokens, const std::set<std::size_t>& tables, std::size_t visible) const {
     return std::ranges::any_of(columns_in(tokens, visible),
                                [&](const auto& column) { return tables.contains(column.first); });
-  }
-
-  /// Some engines let WHERE use an alias of the select list.
-  [[nodiscard]] TokenSpan selected_as(const Token& name) const {
-    for (std::size_t table = 0; table < from_.tables.size(); ++table) {
-      if (table >= columns_.size() || has_column(table, name)) return {};
-    }
-    for (auto item : from_.selected) {
-      if (item[0].is("DISTINCT")) item = item.subspan(1);
-      const bool is_before = item.size() > 2 && item.data() + item.size() <= &name;
-      if (is_before && item[item.size() - 2].is("AS") &&
-          equal_ignoring_case(item.back().value(syntax_), name.value(syntax_)))
-        return item.first(item.size() - 2);
-    }
-    return {};
   }
 
   /// As SQL that can stand beside the numbered tables, which answer only to their last names.
@@ -208,9 +211,6 @@ class Inspection {
       if (const auto table = std::ranges::find_if(from_.tables, qualifies); table != from_.tables.end()) {
         index += table->name.size() - 1;
         token.text = table->alias;
-      } else if (token.is_name() && (index == 0 || !tokens[index - 1].is(".")) &&
-                 (rest.size() == 1 || !rest[1].is_any({".", "("}))) {
-        if (const auto meaning = selected_as(tokens[index]); !meaning.empty()) token.text = "(" + text(meaning) + ")";
       }
       kept.push_back(std::move(token));
     }
@@ -272,15 +272,7 @@ class Inspection {
     return join(selected, ", ");
   }
 
-  [[nodiscard]] RowSet run(const std::string& sql) const { return query_.run(in_scope(sql)); }
-
-  [[nodiscard]] std::string in_scope(std::string sql) const {
-    for (std::size_t level = from_.scopes.size(); level > 0; --level) {
-      sql = formatted("{}\n{}", from_.scopes[level - 1], sql);
-      if (level > 1) sql = formatted("SELECT * FROM ({}) vt_scope", sql);
-    }
-    return sql;
-  }
+  [[nodiscard]] RowSet run(const std::string& sql) const { return query_.run(in_scope(from_, sql)); }
 
   /// `rows` has the keys and the number of matches of each row that is harmed.
   [[nodiscard]] std::optional<Failure> report(const Join& join, const Strings& keys, const std::string& rows,
@@ -318,7 +310,26 @@ class Inspection {
   Syntax syntax_;
   /// Of each table.
   std::vector<Strings> columns_;
+  Tokens where_;
 };
+
+/// Whether it is in a subquery that names a column of the query around it.
+bool is_correlated(const JoinedQuery& query, const FromClause& from) {
+  const TokenSpan before(query.tokens.data(), from.tokens.data());
+  const bool is_nested = std::ranges::count_if(before, &Token::opens) > std::ranges::count_if(before, &Token::closes);
+  return is_nested && !binds(query, from, to_text(from.tokens), from.where.empty() ? "1 = 1" : to_text(from.where));
+}
+
+Error unchecked(const JoinedQuery& query, const FromClause& from, const Join& join, const Error& cause) {
+  const auto subject = formatted("LEFT JOIN {} cannot be checked", from.tables[join.first].label);
+  const auto where = join.keywords[0].in(query.file);
+  if (!is_correlated(query, from)) return Error(formatted("{} apart from its query: {}", subject, cause.what()), where);
+  return Error(
+      {.message = subject + ": it is in a correlated subquery, so other rows reach it for each row of the outer query",
+       .where = where,
+       .hint = "move the join into a CTE, and keep the condition on the outer query outside it",
+       .detail = formatted("On its own: {}", cause.what())});
+}
 
 }  // namespace
 
@@ -338,9 +349,7 @@ std::vector<Failure> check_left_joins(const JoinedQuery& query) {
       }
     } catch (const Error& error) {
       error.rethrow_if_stopped();
-      throw Error({.message = "this LEFT JOIN cannot be run apart from its query: " + error.diagnostic.message,
-                   .where = first->keywords[0].in(query.file),
-                   .hint = "if it reads a column of an outer query, move it into a CTE"});
+      throw unchecked(query, from, *first, error);
     }
   }
   if (!has_any) throw Error("nothing is checked: the query has no LEFT JOIN");

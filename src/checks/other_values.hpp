@@ -7,7 +7,7 @@
 
 namespace veritable {
 
-/// Up to `count` texts that the type can likely hold and that differ from `text`, the nearest first. They keep its
+/// About `count` texts that the type can likely hold and that differ from `text`, the nearest first. They keep its
 /// length and its shape where they can, since a column's limits and a job's clean-up are unknown.
 Strings values_near(const std::optional<std::string>& text, const Type& type, std::size_t count);
 

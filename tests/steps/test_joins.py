@@ -60,6 +60,9 @@ EVERYWHERE = {
     f"SELECT * FROM {MEMBERS} WHERE EXISTS (SELECT 1 FROM towns t WHERE t.town = m.town)": LOSES,
     f"SELECT * FROM {MEMBERS} WHERE EXISTS (SELECT 1 FROM towns WHERE county > name)": LOSES,
     f"SELECT * FROM {MEMBERS} WHERE EXISTS (SELECT 1 FROM members m WHERE m.member = l.member)": KEEPS,
+    f"SELECT m.name AS county FROM {MEMBERS} WHERE EXISTS (SELECT 1 FROM towns WHERE county = 'Kent')": KEEPS,
+    f"SELECT m.name AS county FROM {COPIES} LEFT JOIN members m ON m.member = l.member "
+    "WHERE EXISTS (SELECT 1 FROM towns WHERE county = 'Kent')": MULTIPLIES,
     f"SELECT * FROM {MEMBERS} JOIN towns t ON t.town = m.town": LOSES,
     f"SELECT * FROM {MEMBERS} INNER JOIN towns USING (town)": LOSES,
     f"SELECT * FROM {MEMBERS} NATURAL JOIN towns": LOSES,
@@ -72,6 +75,10 @@ ON_DUCKDB = {
     f"FROM {COPIES} SELECT l.id": MULTIPLIES,
     f"SELECT * EXCLUDE (worn) FROM {COPIES} QUALIFY row_number() OVER (PARTITION BY id) = 1": MULTIPLIES,
     f"SELECT upper(m.name) AS loud FROM {MEMBERS} WHERE loud <> ''": LOSES,
+    f"SELECT DISTINCT ON (l.id) upper(m.name) loud, lower(loud) soft FROM {MEMBERS} WHERE soft <> ''": LOSES,
+    f"SELECT loud: upper(m.name) FROM {MEMBERS} WHERE loud <> ''": LOSES,
+    f"SELECT l.id AS year FROM {MEMBERS} WHERE year < extract(year FROM now() - INTERVAL 1 year)": KEEPS,
+    f"SELECT m.name AS date FROM {MEMBERS} WHERE CAST('2024-01-01' AS date) > date '2020-01-01'": KEEPS,
     f"SELECT * FROM {MEMBERS} WHERE m.name.upper() <> ''": LOSES,
     f"SELECT * FROM {MEMBERS} WHERE name.upper() <> ''": LOSES,
     f"SELECT * FROM {MEMBERS} SEMI JOIN towns t ON t.town = m.town": LOSES,
@@ -80,6 +87,13 @@ ON_DUCKDB = {
     "SELECT * FROM range(3) r (book) LEFT JOIN copies USING (book)": MULTIPLIES,
     "SELECT * FROM l: loans LEFT JOIN c: copies ON c.book = l.book": ["c: multiplies 1 row"],
     "FROM loans LEFT JOIN (SELECT member, {'n': name} s FROM members) members USING (member) WHERE s.n > ''": LOSES,
+}
+WITH_ALIASES_IN_WHERE = {
+    f"SELECT upper(m.name) loud FROM {MEMBERS} WHERE loud <> ''": LOSES,
+    f'SELECT m.town "its town" FROM {MEMBERS} WHERE "its town" = 1': LOSES,
+    f"SELECT l.id n, m.name IS NULL FROM {MEMBERS} WHERE n > 0 AND l.book IS NOT NULL": KEEPS,
+    f"SELECT l.id loan FROM {COPIES} WHERE loan <> 2": KEEPS,
+    f"SELECT l.id AS loan FROM {MEMBERS} WHERE loan IN (SELECT id FROM loans)": KEEPS,
 }
 ON_BOTH_SERVERS = {
     f"SELECT DISTINCT ON (l.id) left(c.worn::text, 1) FROM {COPIES} ORDER BY l.id": MULTIPLIES,
@@ -93,8 +107,8 @@ ON_BOTH_SERVERS = {
     "SELECT * FROM (SELECT * FROM loans, towns a, towns b) l LEFT JOIN members USING (member)": KEEPS,
 }
 SHAPES = {
-    "duckdb": EVERYWHERE | ON_BOTH_SERVERS | ON_DUCKDB,
-    "sqlite": EVERYWHERE,
+    "duckdb": EVERYWHERE | ON_BOTH_SERVERS | ON_DUCKDB | WITH_ALIASES_IN_WHERE,
+    "sqlite": EVERYWHERE | WITH_ALIASES_IN_WHERE,
     "postgres": EVERYWHERE | ON_BOTH_SERVERS,
 }
 
@@ -211,8 +225,9 @@ def test_random_joins_agree_with_brute_force(tmp_path):
     assert [(query, found, expected[query]) for query, found in actual.items() if found != expected[query]] == []
 
 
-def test_a_join_that_reads_an_outer_query_is_not_judged(tmp_path):
-    query = f"SELECT * FROM towns t WHERE EXISTS (SELECT 1 FROM {COPIES} WHERE l.id = t.town)"
+@pytest.mark.parametrize("outer", ["t.town", "town"])
+def test_a_join_that_reads_an_outer_query_is_not_judged(tmp_path, outer):
+    query = f"SELECT * FROM towns t WHERE EXISTS (SELECT 1 FROM {COPIES} WHERE l.id = {outer})"
     error = judged(tmp_path, DuckDb(tmp_path / "dwh.duckdb").execute(TABLES), [query])[query]["error"]
-    assert "cannot be run apart from its query" in error["message"]
-    assert "move it into a CTE" in error["hint"]
+    assert error["message"].startswith("LEFT JOIN copies cannot be checked: it is in a correlated subquery")
+    assert "move the join into a CTE" in error["hint"]
