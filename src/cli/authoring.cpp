@@ -1,10 +1,6 @@
 #include "cli/authoring.hpp"
 
-#include <algorithm>
-#include <cstdio>
-
 #include "files/folder_lock.hpp"
-#include "report/github.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -29,19 +25,8 @@ Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& ou
     text += formatted("{} {}\n{}\n", style.paint(update.is_new_file ? "CREATED" : "UPDATED", Ink::cyan),
                       style.paint(printable(join(update.tests, ", ")), Ink::bold), render(update.changes, style));
   }
-  if (output.is_json()) {
-    (void)std::fputs(without_workflow_commands(text).c_str(), stderr);
-  } else {
-    write_output(text);
-  }
+  output.tell(text);
   return snapshots;
-}
-
-std::string shell_word(const std::string& text) {
-  const bool is_plain = std::ranges::all_of(text, [](char character) {
-    return is_word_character(character) || std::string_view("./:-").contains(character);
-  });
-  return printable(is_plain ? text : "'" + replace_all(text, "'", "'\\''") + "'");
 }
 
 }  // namespace veritable

@@ -9,10 +9,7 @@ namespace veritable {
 /// Reads all of the project that `options` have entered, each time that it is called.
 ReadProject project_reader(ProjectOptions options, const Context& context);
 
-/// Updates the selected tests' snapshots, and prints what changed: beside JSON, to standard error.
+/// Updates the selected tests' snapshots, and prints what changed.
 Snapshots update_and_show(const ProjectOptions& options, const OutputOptions& output, const Context& context);
-
-/// As a shell needs it.
-std::string shell_word(const std::string& text);
 
 }  // namespace veritable

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "files/file.hpp"
 #include "suite/decimal.hpp"
 #include "suite/format.hpp"
 
@@ -61,6 +62,13 @@ Flag::Reader comma_separated(Strings& target) {
       if (!part.empty()) target.push_back(part);
     }
   };
+}
+
+std::string Context::anchored(const std::string& source) const {
+  const auto scheme = source.starts_with("sqlite:") || source.starts_with("duckdb:") ? source.find(':') + 1 : 0;
+  const auto path = origin / source.substr(scheme);
+  const bool may_be_a_name = scheme == 0 && source.find_first_of("./") == std::string::npos;
+  return !may_be_a_name && is_file(path) ? source.substr(0, scheme) + path.string() : source;
 }
 
 }  // namespace veritable

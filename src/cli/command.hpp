@@ -78,6 +78,9 @@ struct Context {
   std::stop_token stop;
   /// The working directory at the start, which opening a project changes. Paths in flags are relative to it.
   std::filesystem::path origin;
+
+  /// A source's name or address as typed, in which a file that is there is meant from `origin`.
+  [[nodiscard]] std::string anchored(const std::string& source) const;
 };
 
 class Command {

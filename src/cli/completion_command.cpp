@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <ranges>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "report/terminal.hpp"
 #include "suite/format.hpp"
 
@@ -11,11 +11,8 @@ namespace {
 bool takes_folders(const Flag& flag) { return flag.value == "DIR"; }
 bool takes_files(const Flag& flag) { return find_ignoring_case({"FILE", "PATH", "SET"}, flag.value).has_value(); }
 
-/// In single quotes, as all three shells read them.
-std::string in_quotes(const std::string& text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
-
 std::string bash_values(const Flag& flag) {
-  if (!flag.choices.empty()) return "-W " + in_quotes(join(flag.choices, " "));
+  if (!flag.choices.empty()) return "-W " + shell_word(join(flag.choices, " "));
   if (takes_folders(flag)) return "-d";
   return takes_files(flag) ? "-f" : "-W ''";
 }
@@ -38,7 +35,7 @@ std::string bash_case(const Usage& usage) {
 {}        *) if [[ $current == -* ]]; then offer=(-W {}); else offer=({}); fi ;;
       esac ;;
 )",
-                   usage.name, after_flags, in_quotes(join(names, " ")), positional);
+                   usage.name, after_flags, shell_word(join(names, " ")), positional);
 }
 
 std::string for_bash(const std::vector<Usage>& usages) {
@@ -60,7 +57,7 @@ std::string for_bash(const std::vector<Usage>& usages) {
 }}
 complete -F _veritable veritable
 )sh",
-                   cases, in_quotes(join(names, " ")));
+                   cases, shell_word(join(names, " ")));
 }
 
 std::string zsh_text(std::string text) {
@@ -78,14 +75,14 @@ std::string zsh_values(const Flag& flag) {
 }
 
 std::string zsh_case(const Usage& usage) {
-  Strings specifications{in_quotes("--help[Show the options and some examples]")};
+  Strings specifications{shell_word("--help[Show the options and some examples]")};
   for (const auto& flag : usage.flags) {
     const auto* repeats = flag.repeats() ? "*" : "";
     for (const auto& name : flag.spellings()) {
       const auto* joiner = name.starts_with("--") ? "=" : "+";
       const auto option = formatted("{}{}[{}]", name, flag.arity() == 1 ? joiner : "", zsh_text(flag.help));
       specifications.push_back(
-          in_quotes(formatted("{}{}{}", repeats, flag.is_positional() ? "" : option, zsh_values(flag))));
+          shell_word(formatted("{}{}{}", repeats, flag.is_positional() ? "" : option, zsh_values(flag))));
     }
   }
   return formatted("    {})\n      _arguments -s \\\n        {} ;;\n", usage.name,
@@ -96,7 +93,7 @@ std::string for_zsh(const std::vector<Usage>& usages) {
   Strings described;
   std::string cases;
   for (const auto& usage : usages) {
-    described.push_back(in_quotes(formatted("{}:{}", usage.name, usage.summary)));
+    described.push_back(shell_word(formatted("{}:{}", usage.name, usage.summary)));
     cases += zsh_case(usage);
   }
   return formatted(R"sh(#compdef veritable
@@ -123,10 +120,10 @@ std::string fish_flag(const Flag& flag) {
   std::string line;
   for (const auto& name : flag.is_positional() ? Strings() : flag.spellings())
     line += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-  if (!flag.is_positional()) line += formatted(" -d {}{}", in_quotes(flag.help), flag.arity() > 0 ? " -r" : "");
+  if (!flag.is_positional()) line += formatted(" -d {}{}", shell_word(flag.help), flag.arity() > 0 ? " -r" : "");
   if (takes_files(flag)) return line + " -F";
   if (takes_folders(flag)) return line + " -f -a '(__fish_complete_directories (commandline -ct))'";
-  return line + (flag.choices.empty() ? " -f" : " -f -a " + in_quotes(join(flag.choices, " ")));
+  return line + (flag.choices.empty() ? " -f" : " -f -a " + shell_word(join(flag.choices, " ")));
 }
 
 std::string for_fish(const std::vector<Usage>& usages) {
@@ -139,7 +136,7 @@ complete -c veritable -n __veritable_command_is -f -l version
 )sh";
   for (const auto& usage : usages) {
     script += formatted("complete -c veritable -n __veritable_command_is -f -a {} -d {}\n", usage.name,
-                        in_quotes(usage.summary));
+                        shell_word(usage.summary));
     const auto start = formatted("complete -c veritable -n '__veritable_command_is {}'", usage.name);
     script += formatted("{} -f\n", start);
     for (const auto& flag : usage.flags) script += formatted("{}{}\n", start, fish_flag(flag));

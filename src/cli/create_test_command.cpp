@@ -1,4 +1,3 @@
-
 #include "author/create_test.hpp"
 #include "cli/authoring.hpp"
 #include "cli/commands.hpp"
@@ -10,15 +9,6 @@
 namespace veritable {
 namespace fs = std::filesystem;
 namespace {
-
-/// A file that is there is meant from where the command was typed, which need not be the project's folder.
-std::string anchored(const std::string& address, const fs::path& origin) {
-  const auto scheme = address.starts_with("sqlite:") || address.starts_with("duckdb:") ? address.find(':') + 1 : 0;
-  const auto path = origin / address.substr(scheme);
-  return is_file(path) && (scheme > 0 || address.find_first_of("./") != std::string::npos)
-             ? address.substr(0, scheme) + path.string()
-             : address;
-}
 
 class CreateTestCommand final : public Command {
  public:
@@ -61,7 +51,7 @@ class CreateTestCommand final : public Command {
     auto& path = request_.destination.path;
     if (fs::is_directory(path) && find_project(fs::canonical(path)) == fs::canonical(path))
       project_.folder = std::exchange(path, "");
-    request_.source = anchored(request_.source, context.origin);
+    request_.source = context.anchored(request_.source);
     const auto options = enter_project(project_);
     if (const auto file = context.origin / request_.model; is_file(file))
       request_.model = (fs::canonical(file.parent_path()) / file.filename()).lexically_relative(fs::current_path());

@@ -16,7 +16,6 @@
 #include "report/github.hpp"
 #include "report/json_report.hpp"
 #include "report/terminal.hpp"
-#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -53,40 +52,66 @@ bool has_lost_output() {
          !S_ISSOCK(output.st_mode) && isatty(STDOUT_FILENO) == 0;
 }
 
-bool parse(const Usage& usage, const Strings& arguments) {
-  try {
-    return parse_arguments(usage, arguments);
-  } catch (Error& error) {
-    if (error.diagnostic.hint.empty()) error.diagnostic.hint = formatted("see veritable {} --help", usage.name);
-    throw;
+/// Where the first argument stands that is neither one of the command's flags nor a value of one.
+std::size_t end_of_flags(const Usage& usage, const Strings& arguments) {
+  std::size_t place = 0;
+  while (place < arguments.size()) {
+    const auto& argument = arguments[place];
+    const auto flag = std::ranges::find_if(usage.flags, [&](const Flag& one) {
+      return !one.is_positional() && std::ranges::contains(one.spellings(), argument.substr(0, argument.find('=')));
+    });
+    if (flag == usage.flags.end()) break;
+    place += 1 + (argument.contains('=') ? 0 : static_cast<std::size_t>(flag->arity()));
   }
+  return place;
+}
+
+/// Flags may come before the command, as they do in SQLMesh, and a value of one may be a command's name.
+std::size_t place_of_command(const std::vector<Usage>& usages, const Strings& names, const Strings& arguments) {
+  if (!arguments[0].starts_with('-')) return 0;
+  for (const auto& usage : usages) {
+    const auto place = end_of_flags(usage, arguments);
+    if (place < arguments.size() && arguments[place] == usage.name) return place;
+  }
+  // The command will refuse a flag that it does not know, or else this is a misspelt command.
+  const auto named =
+      std::ranges::find_if(arguments, [&](const std::string& one) { return std::ranges::contains(names, one); });
+  return named != arguments.end() ? static_cast<std::size_t>(named - arguments.begin())
+                                  : end_of_flags(usages.front(), arguments);
 }
 
 ExitCode dispatch(Strings arguments, const std::stop_token& stop) {
-  if (arguments.size() > 1 && arguments[0] == "help") arguments = {arguments[1], "--help"};
-  const auto name = arguments.empty() ? "" : arguments[0];
-  if (name == "--version") return answer("veritable " VERITABLE_VERSION "\n");
+  std::vector<std::unique_ptr<Command>> owners;
   std::vector<Usage> usages;
   Strings names;
-  for (const auto make : commands) {
-    const auto command = make();
-    const auto& usage = usages.emplace_back(command->usage());
-    names.push_back(usage.name);
-    if (usage.name != name) continue;
-    if (!parse(usage, {arguments.begin() + 1, arguments.end()})) return answer(help_for(usage));
-    const Installation of_the_checkout({.duckdb_library = VERITABLE_DUCKDB,
-                                        .python = VERITABLE_PYTHON,
-                                        .python_packages = VERITABLE_PYTHON_PACKAGES,
-                                        .bridge = VERITABLE_BRIDGE});
-    return command->run({.installation = installed_parts().value_or(of_the_checkout),
-                         .stop = stop,
-                         .origin = std::filesystem::current_path()});
+  for (const auto make : commands) names.push_back(usages.emplace_back(owners.emplace_back(make())->usage()).name);
+  if (arguments.empty()) {
+    std::cerr << overview_of(usages);
+    return ExitCode::discovery;
   }
+  if (arguments.size() > 1 && arguments[0] == "help") arguments = {arguments[1], "--help"};
+  if (arguments[0] == "--version") return answer("veritable " VERITABLE_VERSION "\n");
+
+  const auto place = place_of_command(usages, names, arguments);
+  if (place >= arguments.size()) throw Error("no command is given", {}, "the commands are: " + join(names, ", "));
+  const auto name = arguments[place];
   if (name == "-h" || name == "--help" || name == "help") return answer(overview_of(usages));
-  if (!arguments.empty())
+  const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+  if (index == names.size())
     throw Error("unknown argument " + without_secrets(name), {}, did_you_mean(name, names, "the commands are"));
-  std::cerr << overview_of(usages);
-  return ExitCode::discovery;
+
+  const auto command = arguments.begin() + static_cast<std::ptrdiff_t>(place);
+  // There it names the project, whatever it means after the command.
+  std::replace(arguments.begin(), command, std::string("-p"), std::string("--project"));
+  arguments.erase(command);
+  if (!parse_arguments(usages[index], arguments)) return answer(help_for(usages[index]));
+  const Installation of_the_checkout({.duckdb_library = VERITABLE_DUCKDB,
+                                      .python = VERITABLE_PYTHON,
+                                      .python_packages = VERITABLE_PYTHON_PACKAGES,
+                                      .bridge = VERITABLE_BRIDGE});
+  return owners[index]->run({.installation = installed_parts().value_or(of_the_checkout),
+                             .stop = stop,
+                             .origin = std::filesystem::current_path()});
 }
 
 ExitCode run(std::span<char*> given) {

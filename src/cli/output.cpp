@@ -1,5 +1,8 @@
 #include "cli/output.hpp"
 
+#include <algorithm>
+#include <iostream>
+
 #include "report/github.hpp"
 #include "report/json_report.hpp"
 
@@ -22,10 +25,19 @@ std::unique_ptr<Listener> OutputOptions::listener() const {
   return std::make_unique<AnnotatedReport>(std::move(report), is_json() ? stderr : stdout);
 }
 
-ExitCode exit_code(const RunResult& run) {
-  if (run.interrupted) return ExitCode::interrupted;
-  if (!run.errors.empty()) return ExitCode::discovery;
-  return run.count(Status::failed) + run.count(Status::error) > 0 ? ExitCode::failed : ExitCode::passed;
+void OutputOptions::tell(const std::string& text) const {
+  if (is_json()) {
+    std::cerr << without_workflow_commands(text);
+  } else {
+    write_output(text);
+  }
+}
+
+std::string shell_word(const std::string& text) {
+  const bool is_plain = std::ranges::all_of(text, [](char character) {
+    return is_word_character(character) || std::string_view("./:-").contains(character);
+  });
+  return printable(is_plain ? text : "'" + replace_all(text, "'", "'\\''") + "'");
 }
 
 }  // namespace veritable

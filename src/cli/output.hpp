@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "cli/command.hpp"
 #include "report/terminal.hpp"
@@ -16,8 +17,11 @@ struct OutputOptions {
   Flags flags();
   [[nodiscard]] bool is_json() const { return format == "json"; }
   [[nodiscard]] std::unique_ptr<Listener> listener() const;
+  /// Prints text that is no part of the report: beside JSON, to standard error.
+  void tell(const std::string& text) const;
 };
 
-ExitCode exit_code(const RunResult& run);
+/// As a shell needs it.
+std::string shell_word(const std::string& text);
 
 }  // namespace veritable

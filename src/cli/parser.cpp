@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "files/secrets.hpp"
+#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -29,9 +30,7 @@ Error refusal(const CLI::ParseError& error, const CLI::App& app) {
                did_you_mean(unknown[0].substr(0, unknown[0].find('=')), known));
 }
 
-}  // namespace
-
-bool parse_arguments(const Usage& usage, const Strings& arguments) {
+bool parse(const Usage& usage, const Strings& arguments) {
   CLI::App app;
   for (const auto& flag : usage.flags) add_flag(app, flag);
   try {
@@ -58,6 +57,17 @@ bool parse_arguments(const Usage& usage, const Strings& arguments) {
     }
   }
   return true;
+}
+
+}  // namespace
+
+bool parse_arguments(const Usage& usage, const Strings& arguments) {
+  try {
+    return parse(usage, arguments);
+  } catch (Error& error) {
+    if (error.diagnostic.hint.empty()) error.diagnostic.hint = formatted("see veritable {} --help", usage.name);
+    throw;
+  }
 }
 
 }  // namespace veritable

@@ -4,7 +4,7 @@
 
 namespace veritable {
 
-/// Hands what follows a command's name to the targets of its flags. Returns false if that asks for help instead.
+/// Hands a command's arguments to the targets of its flags. Returns false if they ask for help instead.
 bool parse_arguments(const Usage& usage, const Strings& arguments);
 
 }  // namespace veritable

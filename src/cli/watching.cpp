@@ -1,9 +1,8 @@
 #include "cli/watching.hpp"
 
 #include <algorithm>
-#include <iostream>
+#include <utility>
 
-#include "report/github.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -17,14 +16,6 @@ std::string some_of(Strings files) {
     files.resize(most_files_named + 1);
   }
   return printable(join(files, ", "));
-}
-
-void tell(const std::string& text, const OutputOptions& output) {
-  if (output.is_json()) {
-    std::cerr << without_workflow_commands(text);
-  } else {
-    write_output(text);
-  }
 }
 
 /// A round's report, which starts with what caused the round, if it has anything to say.
@@ -60,7 +51,7 @@ class RoundReport final : public Listener {
 
  private:
   Listener& started() {
-    tell(std::exchange(heading_, ""), output_);
+    output_.tell(std::exchange(heading_, ""));
     return *report_;
   }
 
@@ -79,9 +70,9 @@ void keep_watching(Watch& watch, const RunRound& run_round, const OutputOptions&
     auto meanwhile = watch.finish_round();
     if (run) report.run_finished(*run);
     if (run && !run->interrupted) {
-      if (!meanwhile.written.empty()) tell(formatted("Written by the tests: {}\n", some_of(meanwhile.written)), output);
+      if (!meanwhile.written.empty()) output.tell(formatted("Written by the tests: {}\n", some_of(meanwhile.written)));
       const auto count = formatted("Reran {} of {}. ", report.ran, count_of(run->tests.size() + run->not_run, "test"));
-      tell(formatted("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt), output);
+      output.tell(formatted("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt));
     }
     saved = meanwhile.saved.empty() ? watch.wait(stop) : std::move(meanwhile.saved);
   }

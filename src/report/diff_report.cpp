@@ -34,6 +34,7 @@ std::string diff_text(const DiffResult& result, Style style) {
   std::string text;
   for (auto failure : result.failures) {
     failure.subject = failure.columns.empty() ? "columns" : "rows";
+    // The table of columns takes the place of the note that counts them.
     std::erase_if(failure.notes, [](const std::string& note) { return note.contains("` in "); });
     text += (text.empty() ? "" : "\n") + render(failure, style);
   }

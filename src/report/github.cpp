@@ -81,20 +81,18 @@ std::string without_workflow_commands(std::string_view text) {
   return safe;
 }
 
-void AnnotatedReport::run_finished(const RunResult& run) {
-  report_->run_finished(run);
+void annotate(const RunResult& run, std::FILE* stream) {
   std::string commands;
   for (const auto& error : run.errors) commands += annotation("error", error);
   std::set<std::string> warnings;
   for (const auto& warning : run.warnings) warnings.insert(annotation("warning", warning));
   for (const auto& test : run.tests) {
-    if (test.status == Status::failed || test.status == Status::error)
-      commands += annotation("error", place_of(test), test.id, render_details(test, {}));
+    if (went_wrong(test)) commands += annotation("error", place_of(test), test.id, render_details(test, {}));
     for (const auto& warning : test.warnings) warnings.insert(annotation("warning", warning));
   }
   for (const auto& warning : warnings) commands += warning;
-  (void)std::fwrite(commands.data(), 1, commands.size(), stream_);
-  (void)std::fflush(stream_);
+  (void)std::fwrite(commands.data(), 1, commands.size(), stream);
+  (void)std::fflush(stream);
 }
 
 }  // namespace veritable

@@ -12,7 +12,10 @@ bool is_github_actions();
 /// Under GitHub Actions, text in which no line can be taken for a workflow command. JSON keeps its meaning.
 std::string without_workflow_commands(std::string_view text);
 
-/// Another report, followed by a workflow command for each failure, error and warning.
+/// Writes a workflow command for each failure, error and warning.
+void annotate(const RunResult& run, std::FILE* stream);
+
+/// Another report, followed by the annotations.
 class AnnotatedReport final : public Listener {
  public:
   /// GitHub reads both streams, so `stream` can be the one that the report leaves free.
@@ -22,7 +25,10 @@ class AnnotatedReport final : public Listener {
     report_->progress(done, total, waiting_for);
   }
   void test_finished(const TestResult& test) override { report_->test_finished(test); }
-  void run_finished(const RunResult& run) override;
+  void run_finished(const RunResult& run) override {
+    report_->run_finished(run);
+    annotate(run, stream_);
+  }
 
  private:
   std::unique_ptr<Listener> report_;

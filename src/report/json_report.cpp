@@ -19,12 +19,6 @@ void add_place(Entries& entries, const Location& where) {
   entries.emplace_back("line", where.line > 0 ? Node::number(where.line) : Node());
 }
 
-Node describe_all(const std::vector<Diagnostic>& diagnostics) {
-  std::vector<Node> items;
-  for (const auto& diagnostic : diagnostics) items.push_back(describe(diagnostic));
-  return Node::list(std::move(items));
-}
-
 template <class Items, class Describe>
 Node list_of(const Items& items, const Describe& describe_item) {
   std::vector<Node> nodes;
@@ -137,9 +131,13 @@ Node describe(const Diagnostic& diagnostic) {
   Entries entries{{"message", without_credentials(diagnostic.message)}};
   add_place(entries, diagnostic.where);
   if (diagnostic.where.column > 0) entries.emplace_back("column", Node::number(diagnostic.where.column));
-  if (!diagnostic.hint.empty()) entries.emplace_back("hint", diagnostic.hint);
+  if (!diagnostic.hint.empty()) entries.emplace_back("hint", without_credentials(diagnostic.hint));
   if (!diagnostic.detail.empty()) entries.emplace_back("detail", without_secrets(diagnostic.detail));
   return Node::map(std::move(entries));
+}
+
+Node describe_all(const std::vector<Diagnostic>& diagnostics) {
+  return list_of(diagnostics, [](const Diagnostic& diagnostic) { return describe(diagnostic); });
 }
 
 Node describe(const Difference& difference, const Failure& failure) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "suite/node.hpp"
 #include "suite/result.hpp"
 
@@ -12,6 +14,7 @@ class JsonReport final : public Listener {
 };
 
 Node describe(const Diagnostic& diagnostic);
+Node describe_all(const std::vector<Diagnostic>& diagnostics);
 Node describe(const Difference& difference, const Failure& failure);
 
 /// That document with all that the HTML site shows besides.

@@ -130,9 +130,7 @@ std::string render(const MutationResult& result, const TerminalReport::Options& 
   for (const auto& warning : options.quiet ? std::vector<Diagnostic>() : run.warnings)
     sections.push_back(render(warning, "warning", style));
   for (const auto& test : run.tests) {
-    if (test.status != Status::failed && test.status != Status::error) continue;
-    sections.push_back(formatted("{} {}\n{}", style.paint(test.status == Status::failed ? "FAIL " : "ERROR", Ink::red),
-                                 style.paint(printable(test.id), Ink::bold), render_details(test, style)));
+    if (went_wrong(test)) sections.push_back(render(test, style));
   }
   for (const auto& model : result.models) {
     if (options.verbose) sections.push_back(render_others(model, style));
@@ -155,22 +153,17 @@ Node describe(const MutationResult& result) {
   }
   std::vector<Node> failing;
   for (const auto& test : result.run.tests) {
-    if (test.status != Status::failed && test.status != Status::error) continue;
+    if (!went_wrong(test)) continue;
     failing.push_back(
         Node::map({{"id", test.id}, {"status", std::string(name_of(test.status))}, {"message", test.message}}));
   }
-  const auto list_of = [](const std::vector<Diagnostic>& diagnostics) {
-    std::vector<Node> items;
-    for (const auto& diagnostic : diagnostics) items.push_back(describe(diagnostic));
-    return Node::list(std::move(items));
-  };
   return Node::map({{"mutants", Node::list(std::move(mutants))},
                     {"models", Node::list(std::move(models))},
                     {"summary", describe(result.score())},
                     {"min_score", minimum_of(result)},
                     {"failing_tests", Node::list(std::move(failing))},
-                    {"errors", list_of(result.run.errors)},
-                    {"warnings", list_of(result.run.warnings)},
+                    {"errors", describe_all(result.run.errors)},
+                    {"warnings", describe_all(result.run.warnings)},
                     {"interrupted", Node::boolean(result.run.interrupted)}});
 }
 

@@ -20,6 +20,16 @@ std::size_t width_of(char32_t character) {
   return wide ? 2 : 1;
 }
 
+/// Whether XML allows the character, and these bytes are its one spelling in UTF-8.
+bool is_valid(char32_t character, std::string_view bytes) {
+  if ((character >= 0xD800 && character <= 0xDFFF) || character == 0xFFFE || character == 0xFFFF ||
+      character > 0x10FFFF)
+    return false;
+  std::string spelling;
+  append_character(spelling, character);
+  return spelling == bytes;
+}
+
 std::string place_of(const Location& where) {
   auto place = printable(where.file);
   if (where.line > 0) place += formatted(":{}", where.line);
@@ -75,9 +85,10 @@ std::string render_load(const LoadSummary& load, const Style& style) {
 }  // namespace
 
 std::optional<std::string> source_line(const Location& where) {
+  if (where.line <= 0) return std::nullopt;
   try {
     const auto lines = split(read_text(where.file), '\n');
-    if (where.line <= 0 || std::cmp_greater(where.line, lines.size())) return std::nullopt;
+    if (std::cmp_greater(where.line, lines.size())) return std::nullopt;
     const auto line = replace_all(replace_all(lines[static_cast<std::size_t>(where.line) - 1], "\t", " "), "\r", "");
     return printable(extension_of(where.file) == ".sql" ? without_credentials(line) : without_secrets(line));
   } catch (const Error&) {
@@ -101,16 +112,13 @@ std::string printable(std::string_view text) {
   for (std::size_t position = 0; position < text.size();) {
     const auto start = position;
     const char32_t character = next_character(text, position);
-    const bool is_stray =
-        character >= 0x80 &&
-        position - start != static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text[start])));
+    const auto bytes = text.substr(start, position - start);
     const bool is_control =
         (character < 0x20 && character != '\n' && character != '\t') || (character >= 0x7F && character <= 0x9F);
-    if (is_stray || is_control || (character >= 0x80 && position - start == 1) || character == 0xFFFE ||
-        character == 0xFFFF) {
+    if (is_control || !is_valid(character, bytes)) {
       result += formatted("\\u{:04x}", static_cast<unsigned>(character));
     } else {
-      result += text.substr(start, position - start);
+      result += bytes;
     }
   }
   return result;
@@ -138,7 +146,7 @@ std::string render(const Diagnostic& diagnostic, std::string_view label, const S
   if (!diagnostic.where.file.empty()) text += excerpt(diagnostic.where, style);
   if (!trim(diagnostic.detail).empty()) text += indented(without_secrets(diagnostic.detail), "    ");
   if (!diagnostic.hint.empty())
-    text += formatted("  {} {}\n", style.paint("hint:", Ink::cyan), printable(diagnostic.hint));
+    text += formatted("  {} {}\n", style.paint("hint:", Ink::cyan), printable(without_credentials(diagnostic.hint)));
   return text;
 }
 
@@ -162,6 +170,19 @@ std::string render_details(const TestResult& test, const Style& style) {
   if (!trim(test.output).empty())
     parts.push_back(style.paint("Python printed:", Ink::dim) + "\n" + indented(without_secrets(test.output), "    "));
   return join(parts, "\n");
+}
+
+std::string badge(Status status, const Style& style) {
+  constexpr std::array<std::pair<std::string_view, Ink>, 4> badges{
+      {{"PASS ", Ink::green}, {"FAIL ", Ink::red}, {"ERROR", Ink::red}, {"SKIP ", Ink::yellow}}};
+  const auto [word, ink] = badges.at(static_cast<std::size_t>(status));
+  return style.paint(word, ink);
+}
+
+std::string render(const TestResult& test, const Style& style) {
+  auto text = formatted("{} {}\n", badge(test.status, style), style.paint(printable(test.id), Ink::bold));
+  if (!test.description.empty()) text += style.paint(printable(test.description), Ink::dim) + "\n";
+  return text + render_details(test, style);
 }
 
 }  // namespace veritable

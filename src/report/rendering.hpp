@@ -21,13 +21,15 @@ struct Style {
   [[nodiscard]] std::string paint(std::string_view text, Ink ink) const;
 };
 
-/// Text that cannot steer a terminal or break XML: control characters become escapes, except line breaks.
+/// Text that cannot steer a terminal or break XML: control characters, but for line breaks and tabs, become escapes,
+/// and so does what is not UTF-8.
 std::string printable(std::string_view text);
 /// How many cells of a terminal the text takes.
 std::size_t display_width(std::string_view text);
 /// The text, cut to fit with an ellipsis.
 std::string truncated(std::string_view text, std::size_t width);
 
+inline bool went_wrong(const TestResult& test) { return test.status == Status::failed || test.status == Status::error; }
 /// The test's suite; else the file that holds it or, if the test is a folder, the folder around it.
 std::string group_of(const TestResult& test);
 /// The line of the file, without secrets.
@@ -39,5 +41,9 @@ std::string render(const Diagnostic& diagnostic, std::string_view label, const S
 std::string render(const Failure& failure, const Style& style);
 /// All that explains a test's verdict.
 std::string render_details(const TestResult& test, const Style& style);
+/// `PASS`, `FAIL`, `ERROR` or `SKIP`, all of one width.
+std::string badge(Status status, const Style& style);
+/// The badge, the test's id and description, and the details.
+std::string render(const TestResult& test, const Style& style);
 
 }  // namespace veritable

@@ -108,7 +108,7 @@ ReportFolder::~ReportFolder() {
   fs::remove_all(draft_, ignored);
 }
 
-void ReportFolder::publish(const RunResult& run, const Node& more) {
+fs::path ReportFolder::publish(const RunResult& run, const Node& more) {
   write_atomically(draft_ / "index.html", site_html(describe_for_site(run).merged_with(more)));
   write_atomically(draft_ / "junit.xml", junit_xml(run));
   const FolderLock others_wait(folder_);
@@ -133,6 +133,7 @@ void ReportFolder::publish(const RunResult& run, const Node& more) {
     if (failure) throw Error(formatted("cannot write {}: {}", (folder_ / file).string(), failure.message()));
   }
   if (!stale.empty()) write_list(folder_, fresh);
+  return folder_ / "index.html";
 }
 
 }  // namespace veritable

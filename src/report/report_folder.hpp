@@ -22,7 +22,8 @@ class ReportFolder {
   /// Where tests put their attachments.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   /// Adds the site, whose data also gets the entries of `more`, and junit.xml, and replaces the last run's report.
-  void publish(const RunResult& run, const Node& more = {});
+  /// Returns the path of the site's page.
+  std::filesystem::path publish(const RunResult& run, const Node& more = {});
 
  private:
   std::filesystem::path folder_;

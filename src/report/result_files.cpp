@@ -1,19 +1,20 @@
 #include "report/result_files.hpp"
 
 #include <algorithm>
-#include <pugixml.hpp>
 #include <random>
-#include <sstream>
 
 #include "files/file.hpp"
 #include "files/json.hpp"
 #include "files/secrets.hpp"
 #include "report/junit.hpp"
 #include "report/rendering.hpp"
+#include "report/xml.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
 namespace {
+
+using xml::add;
 
 using Time = std::chrono::system_clock::time_point;
 
@@ -79,13 +80,6 @@ std::string new_guid() {
                    chance() >> 20U, chance() >> 16U, chance());
 }
 
-pugi::xml_node add(pugi::xml_node parent, const char* name,
-                   const std::vector<std::pair<const char*, std::string>>& attributes = {}) {
-  auto node = parent.append_child(name);
-  for (const auto& [key, value] : attributes) node.append_attribute(key) = printable(value).c_str();
-  return node;
-}
-
 /// Visual Studio's format, in which these two identifiers are fixed.
 std::string trx_of(const RunResult& run, const ResultFile& file) {
   const std::string unit_test_type = "13cdc9d9-ddb5-4fa4-a97d-d965ccfc6d4b";
@@ -137,9 +131,7 @@ std::string trx_of(const RunResult& run, const ResultFile& file) {
        {"passed", counted(Status::passed)},
        {"failed", counted(Status::failed)},
        {"error", counted(Status::error)}});
-  std::ostringstream text;
-  document.save(text, "  ", pugi::format_default, pugi::encoding_utf8);
-  return text.str();
+  return xml::to_text(document);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
 #include <set>
 
@@ -42,13 +41,6 @@ void TerminalReport::print(const std::string& text) {
   write_output(std::exchange(shows_progress_, false) ? std::string(erase_line) + text : text);
 }
 
-std::string TerminalReport::badge(Status status) const {
-  constexpr std::array<std::pair<std::string_view, Ink>, 4> badges{
-      {{"PASS ", Ink::green}, {"FAIL ", Ink::red}, {"ERROR", Ink::red}, {"SKIP ", Ink::yellow}}};
-  const auto [word, ink] = badges.at(static_cast<std::size_t>(status));
-  return style_.paint(word, ink);
-}
-
 void TerminalReport::progress(std::size_t done, std::size_t total, const std::string& waiting_for) {
   if (is_terminal_) show_activity(formatted("{}/{} tests, {}", done, total, waiting_for));
 }
@@ -65,10 +57,10 @@ void TerminalReport::show_activity(const std::string& text) {
 void TerminalReport::test_finished(const TestResult& test) {
   if (options_.quiet) return;
   std::string text;
-  if (const auto group = group_of(test); std::exchange(file_, group) != group)
-    text += style_.paint(printable(file_), Ink::bold) + "\n";
-  text += formatted("  {} {}", badge(test.status), printable(test.name));
-  const bool is_explained_later = test.status == Status::failed || test.status == Status::error;
+  if (const auto group = group_of(test); std::exchange(group_, group) != group)
+    text += style_.paint(printable(group_), Ink::bold) + "\n";
+  text += formatted("  {} {}", badge(test.status, style_), printable(test.name));
+  const bool is_explained_later = went_wrong(test);
   if (!is_explained_later && !test.message.empty())
     text += style_.paint(" (" + printable(test.message) + ")", Ink::dim);
   if (options_.verbose) text += style_.paint("  " + duration_text(test.duration_ms), Ink::dim);
@@ -96,7 +88,7 @@ std::string TerminalReport::totals(const RunResult& run) const {
 
 void TerminalReport::run_finished(const RunResult& run) {
   Strings sections;
-  if (!file_.empty()) sections.emplace_back();
+  if (!group_.empty()) sections.emplace_back();
   auto warnings = run.warnings;
   for (const auto& test : run.tests) warnings.append_range(test.warnings);
   std::set<std::string> seen;
@@ -105,10 +97,7 @@ void TerminalReport::run_finished(const RunResult& run) {
       sections.push_back(std::move(text));
   }
   for (const auto& test : run.tests) {
-    if (test.status != Status::failed && test.status != Status::error) continue;
-    auto text = formatted("{} {}\n", badge(test.status), style_.paint(printable(test.id), Ink::bold));
-    if (!test.description.empty()) text += style_.paint(printable(test.description), Ink::dim) + "\n";
-    sections.push_back(text + render_details(test, style_));
+    if (went_wrong(test)) sections.push_back(render(test, style_));
   }
   for (const auto& error : run.errors) sections.push_back(render(error, "error", style_));
   if (!run.tests.empty() || run.interrupted) sections.push_back(totals(run));

@@ -29,14 +29,14 @@ class TerminalReport final : public Listener {
   [[nodiscard]] const Style& style() const { return style_; }
 
  private:
-  [[nodiscard]] std::string badge(Status status) const;
   [[nodiscard]] std::string totals(const RunResult& run) const;
 
   Options options_;
   Style style_;
   bool is_terminal_ = false;
   bool shows_progress_ = false;
-  std::string file_;
+  /// The last heading that was printed.
+  std::string group_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

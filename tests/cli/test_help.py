@@ -85,3 +85,29 @@ def test_a_hook_stops_a_commit_with_a_failing_test(suite, hook):
     program, *arguments = shlex.split(hook["entry"])
     codes = [suite(a=kind).veritable(*arguments).returncode for kind in ("passes", "fails")]
     assert (program, codes, hook["pass_filenames"]) == ("veritable", [0, 1], False)
+
+
+@pytest.mark.parametrize(
+    "line", ["-p project test", "--project=project -q test", "-k audit -p project test", "-pproject test -k audit"]
+)
+def test_flags_may_come_before_the_command(suite, line):
+    done = suite(audit="fails").veritable(*line.split(), cwd="..")
+    assert (done.returncode, "FAIL  a.vt.yaml::audit" in done.stdout) == (1, True)
+
+
+def test_before_create_test_p_names_the_project(plain):
+    assert plain.veritable("-p", "project", "create_test", "one", "-p", "new.vt.yaml", cwd="..").returncode == 0
+    assert len(list(plain.folder.rglob("new.vt.yaml"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "refusal"),
+    [
+        ("--gateway local tset", "unknown argument tset\n  hint: did you mean `test`?\n"),
+        ("--gatway local test", "unknown argument --gatway\n  hint: did you mean `--gateway`?\n"),
+        ("--gateway local", "no command is given\n  hint: the commands are: test, init,"),
+    ],
+)
+def test_a_slip_before_the_command(project, line, refusal):
+    done = project.veritable(*line.split())
+    assert (done.returncode, done.stderr.startswith("error: " + refusal)) == (2, True)

@@ -1,5 +1,6 @@
 """Exit codes, and the text, JSON and JUnit reports."""
 
+import os
 import re
 from xml.etree import ElementTree
 
@@ -137,3 +138,20 @@ def test_awkward_characters_break_no_report(plain):
     assert plain.test("--junit", "report.xml").statuses == {'<a> & "é" \x1b[1m': "failed"}
     assert ElementTree.parse(plain.folder / "report.xml").find(".//testcase").get("name") == '<a> & "é" \\u001b[1m'
     assert not {"\x1b", "\0"} & set(plain.run().stdout)
+
+
+@pytest.mark.parametrize("command", ["test", "audit", "mutate"])
+def test_a_project_that_cannot_be_opened_replaces_an_older_green_site(suite, command):
+    project = suite(good="passes")
+    assert project.run("--report", "out").returncode == 0
+    assert project.veritable(command, "moved.vt.yaml", "--report", "out").returncode == 2
+    root = ElementTree.parse(project.folder / "out/junit.xml").getroot()
+    assert [error.get("message") for error in root.iter("error")] == ["there is no file or folder moved.vt.yaml"]
+    assert "moved.vt.yaml" in (project.folder / "out/index.html").read_text()
+
+
+@pytest.mark.parametrize("name", [b"\xff", b"\xc3", b"\xed\xa0\x80", b"\xe0\x83\xa9", b"\xf4\x90\x80\x80"])
+def test_a_file_name_that_is_not_utf8_breaks_no_report(plain, name):
+    plain.write({os.fsdecode(name + b".vt.yaml"): "it: {extends: _passes}"})
+    assert plain.test("--junit", "report.xml").statuses == {"it": "passed"}
+    assert ElementTree.parse(plain.folder / "report.xml").find(".//testcase").get("file").startswith("\\u")

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sqlite3
 import time
 from pathlib import Path
 
@@ -132,3 +133,10 @@ def test_a_reader_that_leaves_early_does_not_change_the_exit_code(suite, start):
     process = start()
     process.stdout.close()
     assert process.wait(timeout=60) == 1
+
+
+def test_the_file_to_audit_is_meant_from_where_it_is_typed(project):
+    model = "MODEL (name main.orders, audits (not_null(columns := (id)))); SELECT 1 AS id"
+    project.write({"config.yaml": "model_defaults: {dialect: duckdb}", "models/orders.sql": model})
+    sqlite3.connect(project.folder / "models/shop.db").execute("CREATE TABLE orders (id INT)").connection.close()
+    assert project.veritable("audit", "--source", "sqlite:shop.db", cwd="models").returncode == 0

@@ -82,3 +82,8 @@ def test_no_output_shows_a_credential(project, files, place):
     assert "hunter2" not in text.stdout + text.stderr
     assert "hunter2" not in (project.folder / "report.xml").read_text()
     assert "hunter2" not in str(project.test(DWH_URL=URL).document)
+
+
+def test_a_set_that_is_taken_for_a_file_shows_no_credential(project):
+    done = project.diff("odbc:PWD=hunter2;Database=shop.json::orders", "a.csv")
+    assert (done.returncode, done.stdout) == (2, "error: there is no file odbc:PWD= ***\n")

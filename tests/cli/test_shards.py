@@ -43,3 +43,12 @@ def test_a_malformed_shard(suite, shard):
     assert suite(a="passes").test("--shard", shard).problems == {
         "(project 0)": "--shard: it must be I/N, with I from 1 to N"
     }
+
+
+@pytest.mark.parametrize("shard", ["1/2", "2/2"])
+def test_no_shard_of_skipped_tests_is_green(suite, shard):
+    report = suite(a="skips").test("--shard", shard)
+    assert (report.code, report.problems["(project 0)"]) == (
+        2,
+        "every selected test was skipped, so nothing was checked",
+    )
