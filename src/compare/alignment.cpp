@@ -66,6 +66,13 @@ void fill_rows(Alignment& aligned, const Expectation& expected, const RowSet& ac
   }
 }
 
+/// Only what a test writes may be a rounding, and no number in a result's text is.
+void mark_as_computed(Value& value) {
+  if (auto* number = std::get_if<Number>(&value)) number->written = false;
+  if (auto* list = std::get_if<List>(&value)) std::ranges::for_each(list->items, mark_as_computed);
+  if (auto* record = std::get_if<Record>(&value)) std::ranges::for_each(record->values, mark_as_computed);
+}
+
 }  // namespace
 
 Value facing(const Value& value, const Type& own, const Type& other, const CastText& cast) {
@@ -75,7 +82,7 @@ Value facing(const Value& value, const Type& own, const Type& other, const CastT
   if (text != nullptr && own.kind == Type::Kind::text && other.kind != Type::Kind::null) {
     auto read = read_as(Node(*text), other, cast);
     if (is_code(*text) && read.get<Number>() != nullptr) return Unreadable{quote_visibly(*text)};
-    if (auto* number = std::get_if<Number>(&read)) number->written = false;
+    mark_as_computed(read);
     return read;
   }
   if (const auto* list = value.get<List>(); list != nullptr && own.kind == Type::Kind::list && other.kind == own.kind) {
@@ -84,7 +91,8 @@ Value facing(const Value& value, const Type& own, const Type& other, const CastT
     return result;
   }
   const auto* record = value.get<Record>();
-  if (record == nullptr || own.kind != Type::Kind::structure) return value;
+  // Text is read as this struct, with the fields in this order.
+  if (record == nullptr || own.kind != Type::Kind::structure || other.kind == Type::Kind::text) return value;
   Record result;
   for (std::size_t field = 0; field < own.names.size(); ++field) {
     const bool same_place = field < other.names.size() && other.names[field] == own.names[field];

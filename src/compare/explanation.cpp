@@ -118,7 +118,10 @@ std::string cause_of(const Alignment& aligned, std::size_t column, const Value& 
   if (type.kind == Type::Kind::json && expected.get<Unreadable>() != nullptr) {
     return formatted("`{}` is JSON, so text is parsed: write a JSON string as '{}'", name, to_text(expected));
   }
-  if (!fits(expected, type) && type.kind != Type::Kind::null &&
+  // Text that faces another result's type is read as that type, and need hold nothing.
+  const bool is_read_as_other =
+      type.kind == Type::Kind::text && expected.get<std::string>() == nullptr && expected.get<Unreadable>() == nullptr;
+  if (!is_read_as_other && !fits(expected, type) && type.kind != Type::Kind::null &&
       (expected.get<Unreadable>() != nullptr || type.kind != Type::Kind::floating)) {
     return formatted("`{}` is {}, which cannot hold {}", name, type.sql, to_text(expected));
   }

@@ -131,16 +131,27 @@ bool number_fits(const Decimal& written, const Type& type) {
 }
 
 bool fraction_fits(std::int64_t nanos, const Type& type) {
-  return nanos % static_cast<std::int64_t>(std::llround(std::pow(10, 9 - type.scale))) == 0;
+  constexpr int nano_digits = 9;
+  return type.scale >= nano_digits || nanos % std::llround(std::pow(10, nano_digits - type.scale)) == 0;
 }
 
-bool record_fits(const Record& record, const Type& type) {
-  for (std::size_t index = 0; index < record.values.size(); ++index) {
-    const bool is_map = type.kind == Kind::map;
+bool map_fits(const Record& record, const Type& type) {
+  for (std::size_t index = 0; index < record.keys.size(); ++index) {
     const auto& key = record.keys[index];
     const bool repeats = index > 0 && to_text(key) == to_text(record.keys[index - 1]);
-    if (is_map && (repeats || key.is_null() || !fits(key, type.children[0]))) return false;
-    if (!fits(record.values[index], type.children[is_map ? 1 : index])) return false;
+    if (repeats || key.is_null() || !fits(key, type.children[0]) || !fits(record.values[index], type.children[1]))
+      return false;
+  }
+  return true;
+}
+
+/// A struct of another result may have other fields, in another order.
+bool struct_fits(const Record& record, const Type& type) {
+  for (std::size_t index = 0; index < record.keys.size(); ++index) {
+    const auto name = to_text(record.keys[index]);
+    const bool same_place = index < type.names.size() && type.names[index] == name;
+    const auto field = same_place ? index : find_ignoring_case(type.names, name);
+    if (!field || !fits(record.values[index], type.children[*field])) return false;
   }
   return true;
 }
@@ -200,10 +211,13 @@ bool fits(const Value& value, const Type& type) {
           [&](const TimeOfDay& time) { return fraction_fits(time.nanos, type); },
           [&](const std::string& text) { return type.names.empty() || std::ranges::contains(type.names, text); },
           [&](const List& list) {
-            return (type.width == 0 || std::cmp_equal(type.width, list.items.size())) &&
+            return type.kind == Kind::list && (type.width == 0 || std::cmp_equal(type.width, list.items.size())) &&
                    std::ranges::all_of(list.items, [&](const Value& item) { return fits(item, type.children[0]); });
           },
-          [&](const Record& record) { return record_fits(record, type); },
+          [&](const Record& record) {
+            return type.kind == Kind::map ? map_fits(record, type)
+                                          : type.kind == Kind::structure && struct_fits(record, type);
+          },
           [](const auto&) { return true; },
       },
       value);
