@@ -54,9 +54,9 @@ add_folder(runner veritable_checks veritable_live veritable_load)
 add_folder(author veritable_formats veritable_runner)
 add_folder(mutate veritable_runner)
 add_folder(watch veritable_runner)
-# These touch every cell of a large comparison.
+# These touch every cell of a large comparison, or every character of a large project.
 set_source_files_properties(src/compare/cell_bytes.cpp src/compare/row_codec.cpp src/compare/set_comparison.cpp
-  src/compare/spill.cpp src/compare/row_sketch.cpp src/compare/bucket_judge.cpp
+  src/compare/spill.cpp src/compare/row_sketch.cpp src/compare/bucket_judge.cpp src/files/yaml.cpp src/sql/tokens.cpp
   PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 set(site ${PROJECT_SOURCE_DIR}/src/report/site)

@@ -83,6 +83,8 @@ class AuditCommand final : public Command {
     if (!source)
       throw Error("the project has no source to audit", {},
                   "give --source an address, or name one under `sources` in veritable.yaml");
+    if (const auto* unusable = std::get_if<Source::Unusable>(&source->address))
+      throw Error(unusable->fault).at(source->where);
     project.tests = audit_tests(rules, source, vars_);
     opened.running.timeout_seconds = timeout_seconds;
     opened.errors = result.errors;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "files/file.hpp"
+#include "formats/chosen_source.hpp"
 #include "formats/reading.hpp"
-#include "formats/sources.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -35,14 +35,7 @@ fs::path existing(const std::string& written, const fs::path& first_base) {
 }
 
 void run_on_engine(const std::string& engine, Project& project) {
-  Strings names;
-  for (const auto& source : project.sources) names.push_back(source->name);
-  const auto named = find_ignoring_case(names, engine);
-  if (!named && engine.find_first_of(":.$") == std::string::npos)
-    throw Error(formatted("--engine: there is no source `{}`", engine), {},
-                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
-                              : did_you_mean(engine, names, "the sources are"));
-  const auto source = named ? project.sources[*named] : source_at("--engine", engine, {});
+  const auto source = named_source(engine, "--engine", "--engine", project);
   for (auto& test : project.tests) {
     if (auto* unit = std::get_if<UnitTest>(&test.body)) unit->engine = source;
   }
@@ -53,7 +46,7 @@ void run_on_engine(const std::string& engine, Project& project) {
 Flags ProjectOptions::project_flags() {
   const std::string group = "Project";
   return {
-      {"-p,--project", &folder, "DIR", "The project's folder", group},
+      {"-p,--project,--paths", &folder, "DIR", "The project's folder", group},
       {"--gateway", &reading.gateway, "G", "Vulcan, SQLMesh: the gateway whose variables apply", group},
       {"--config", &reading.config_name, "NAME", "Vulcan, SQLMesh: the object in config.py", group},
       {"--profile", &reading.profile, "P", "Rivet: the profile that names the engines", group},
@@ -86,7 +79,8 @@ Flags ProjectOptions::selection_flags() {
 Flags ProjectOptions::running_flags() {
   return {
       {"-j,--jobs", whole_number(jobs, 1, 256), "N", "Tests to run at once (default: the cores, up to 8)", "Running"},
-      {"--timeout", seconds(timeout_seconds), "S", "Seconds for each test (default: 60; for CAT, no limit)", "Running"},
+      {"--timeout", seconds(timeout_seconds), "S",
+       "Seconds for each test (default: 60; 600 with jobs; none for CAT and audits)", "Running"},
   };
 }
 
@@ -107,7 +101,7 @@ ProjectOptions enter_project(ProjectOptions options) {
   const auto root = find_project(start);
   if (!root)
     throw Error(formatted("there is no project in {} or above it", start.string()), {},
-                "a project has " + project_markers());
+                formatted("`veritable init` starts one. A project has {}", project_markers()));
 
   for (std::size_t index = 0; index < paths.size(); ++index) {
     auto& path = options.filters.paths[index].path;
@@ -118,8 +112,8 @@ ProjectOptions enter_project(ProjectOptions options) {
     }
   }
   const auto is_test_file = [](const std::string& path) {
-    return is_yaml(path) &&
-           (path.starts_with("tests/") || path.contains(".test.") || path.contains(".vt.") || path.contains(".cat."));
+    return (is_yaml(path) && path.starts_with("tests/")) || is_yaml_marked(path, ".test") ||
+           is_yaml_marked(path, ".vt") || is_yaml_marked(path, ".cat");
   };
   if (!options.reads_all_tests && std::ranges::all_of(options.filters.paths, is_test_file, &Filters::Path::path)) {
     for (const auto& path : options.filters.paths) options.reading.only_files.push_back(path.path);
@@ -137,7 +131,7 @@ OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
   read_project(project, options.reading, first);
   first.tidy_up();
 
-  if (!options.engine.empty()) run_on_engine(options.engine, project);
+  if (!options.engine.empty()) run_on_engine(context.anchored(options.engine), project);
   running.jobs = options.jobs.value_or(project.jobs.value_or(default_jobs()));
   running.timeout_seconds = options.timeout_seconds;
   errors = project.errors;

@@ -69,7 +69,7 @@ class TestCommand final : public Command {
     if (!request_.junit.empty()) watch_->ignore(context.origin / request_.junit);
     keep_watching(
         *watch_, [&](Listener& listener) { return run_once(context, listener); }, request_.output, context.stop);
-    return ExitCode::interrupted;
+    return context.stop.stop_requested() ? ExitCode::interrupted : ExitCode::discovery;
   }
 
   /// Runs the tests and writes the reports. Only a watch that has no news gives nothing.

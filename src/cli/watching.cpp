@@ -1,6 +1,7 @@
 #include "cli/watching.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 #include "suite/format.hpp"
@@ -74,6 +75,7 @@ void keep_watching(Watch& watch, const RunRound& run_round, const OutputOptions&
       const auto count = formatted("Reran {} of {}. ", report.ran, count_of(run->tests.size() + run->not_run, "test"));
       output.tell(formatted("{}{}\n", saved.empty() || run->tests.empty() ? "" : count, Watch::prompt));
     }
+    if (std::ferror(stdout) != 0) return;
     saved = meanwhile.saved.empty() ? watch.wait(stop) : std::move(meanwhile.saved);
   }
 }

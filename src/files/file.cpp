@@ -110,7 +110,7 @@ std::string read_text(const std::string& path, const Location& named_at, const s
   // Line ends as an old Mac saves them.
   if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
   // A line break in a string literal is the same wherever the file was saved.
-  return extension_of(path) == ".sql" && text.contains('\r') ? replace_all(text, "\r\n", "\n") : text;
+  return text.contains('\r') && extension_of(path) == ".sql" ? replace_all(text, "\r\n", "\n") : text;
 }
 
 Strings files_below(const std::string& folder, const std::function<bool(const fs::path&)>& enter) {
@@ -125,7 +125,11 @@ Strings files_in(const std::string& folder) {
   return files_below(folder, [](const fs::path&) { return false; });
 }
 
-std::string extension_of(const std::string& path) { return lower(fs::path(path).extension().native()); }
+std::string extension_of(const std::string& path) {
+  const auto name = std::string_view(path).substr(path.rfind('/') + 1);
+  const auto dot = name.rfind('.');
+  return dot == 0 || dot == std::string_view::npos ? "" : lower(name.substr(dot));
+}
 
 bool is_yaml(const std::string& path) {
   const auto extension = extension_of(path);

@@ -8,20 +8,23 @@
 
 namespace veritable {
 
+std::shared_ptr<const Source> named_source(const std::string& chosen, std::string_view flag, const std::string& label,
+                                           const Project& project) {
+  const auto names = names_of(project.sources);
+  if (const auto named = find_ignoring_case(names, chosen)) return project.sources[*named];
+  if (chosen.find_first_of(":.$/") != std::string::npos) return source_at(label, chosen, {});
+  throw Error(formatted("{}: there is no source `{}`", flag, chosen), {},
+              names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
+                            : did_you_mean(chosen, names, "the sources are"));
+}
+
 std::shared_ptr<const Source> chosen_source(const std::string& chosen, const std::string& label, const Project& project,
                                             const ReadOptions& reading, Host& host) {
+  if (!chosen.empty()) return named_source(chosen, "--source", label, project);
   const auto& sources = project.sources;
-  const auto names = names_of(sources);
-  if (const auto named = find_ignoring_case(names, chosen)) return sources[*named];
-  if (chosen.find_first_of(":.$/") != std::string::npos) return source_at(label, chosen, {});
-  if (!chosen.empty()) {
-    throw Error(formatted("--source: there is no source `{}`", chosen), {},
-                names.empty() ? "give an address, or name one under `sources` in veritable.yaml"
-                              : did_you_mean(chosen, names, "the sources are"));
-  }
   if (vulcan::marks(".") && (sources.empty() || !reading.gateway.empty())) return vulcan::gateway_source(reading, host);
   if (sources.size() > 1)
-    throw Error("the project has several sources", {}, "choose one with --source: " + join(names, ", "));
+    throw Error("the project has several sources", {}, "choose one with --source: " + join(names_of(sources), ", "));
   return sources.empty() ? nullptr : sources[0];
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "files/file.hpp"
 #include "formats/cat/cat.hpp"
 #include "formats/native/native.hpp"
 #include "formats/reading.hpp"
@@ -28,6 +29,34 @@ constexpr auto formats = std::to_array<Format>({
     {"veritable.yaml", native::marks, native::read},
 });
 
+/// A file of tests that is not read would leave the run green.
+void tell_of_unread_tests(Project& project, const ReadOptions& options) {
+  // Where there is no test at all, the error lists them.
+  for (const auto& [reason, where, hint, detail] :
+       project.tests.empty() ? std::vector<Diagnostic>() : project.passed_over) {
+    std::vector<Diagnostic> unreadable;
+    collect_error(unreadable, [&] {
+      const auto text = read_text(where.file);
+      if ((text.contains("model:") && text.contains("outputs:")) ||
+          (text.contains("target:") && text.contains("expected:")))
+        project.warnings.push_back(
+            {.message = "this file seems to hold tests, and is not read: " + reason, .where = where});
+    });
+  }
+  if (native::marks(".")) return;
+  auto files = options.only_files;
+  if (files.empty()) {
+    files = files_in(".");
+    collect_error(project.warnings, [&] { files.append_range(files_below("tests")); });
+  }
+  for (const auto& file : files) {
+    if (!is_yaml_marked(file, ".vt")) continue;
+    project.errors.push_back({.message = "these tests cannot run, because the project has no veritable.yaml",
+                              .where = {.file = file},
+                              .hint = "an empty one will do"});
+  }
+}
+
 }  // namespace
 
 bool ReadOptions::wants(const std::string& test_file) const {
@@ -51,6 +80,7 @@ void read_project(Project& project, const ReadOptions& options, Host& host) {
   for (const auto& format : formats) {
     if (format.marks(".")) collect_error(project.errors, [&] { format.read(project, options, host); });
   }
+  if (!options.for_audits) tell_of_unread_tests(project, options);
 }
 
 }  // namespace veritable

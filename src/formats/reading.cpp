@@ -74,7 +74,7 @@ std::string path_in(const Node& node, std::string_view what) {
 }
 
 bool is_yaml_marked(const std::string& path, std::string_view mark) {
-  return is_yaml(path) && extension_of(std::filesystem::path(path).stem()) == mark;
+  return is_yaml(path) && extension_of(path.substr(0, path.rfind('.'))) == mark;
 }
 
 Strings names_of(const std::vector<std::shared_ptr<const Source>>& sources) {
@@ -92,6 +92,12 @@ void add_test(Project& project, const Node& name, const std::function<void(Test&
     test.body = Test::Broken{error.at(test.where).diagnostic};
   }
   project.tests.push_back(std::move(test));
+}
+
+void TestFamily::add_all(const Node& document, std::vector<Diagnostic>& errors) {
+  if (document["model"].is_scalar() || document["steps"].is_list())
+    throw Error("the test has no name", document.where(), "write its name as a key, and indent all the rest under it");
+  for (const auto& [name, body] : document.expect_map("a test file")) add(name, body, errors);
 }
 
 void TestFamily::add(const Node& name, const Node& body, std::vector<Diagnostic>& errors) {

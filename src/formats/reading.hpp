@@ -49,6 +49,8 @@ class TestFamily {
 
   /// A name that is taken becomes one of the `errors`; both tests still run.
   void add(const Node& name, const Node& body, std::vector<Diagnostic>& errors);
+  /// From a map of name to test.
+  void add_all(const Node& document, std::vector<Diagnostic>& errors);
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] bool has(const std::string& name) const { return by_name_.contains(name); }
 

@@ -104,7 +104,8 @@ class Corrections {
         database_
             .stream(formatted(
                 "SELECT max({0} + power), max({1} - power), {2}, bool_or(regexp_matches(mantissa, '[a-zA-Z]')), "
-                "bool_and({3} = 0 OR (abs(power) < 308 AND {3} <= CASE WHEN {0} <= 12 THEN 17 ELSE 15 END)) "
+                "bool_and({3} = 0 OR (abs(power) < 270 AND {0} <= 38 AND {3} <= CASE WHEN {0} <= 12 THEN 17 ELSE 15 "
+                "END)) "
                 "FROM (SELECT split_part(upper({4}), 'E', 1) AS mantissa, "
                 "coalesce(TRY_CAST(split_part(upper({4}), 'E', 2) AS INTEGER), 0) AS power FROM {5})",
                 of_mantissa(whole_digits), of_mantissa(decimals), of_mantissa(seems_printed),

@@ -162,7 +162,10 @@ TestResult run_test(const Test& test, const RunOptions& options, Workspace& work
   }
   if (result.status == Status::passed && !result.failures.empty()) {
     Strings summaries;
-    for (const auto& failure : result.failures) summaries.push_back(failure.subject + ": " + failure.summary);
+    for (auto& failure : result.failures) {
+      failure.summary = without_credentials(failure.summary);
+      summaries.push_back(failure.subject + ": " + failure.summary);
+    }
     result.status = Status::failed;
     result.message = join(summaries, "; ");
   }

@@ -65,13 +65,12 @@ class Judge {
       assert_about(*stage_.built()[next]);
   }
 
-  /// The engine suggests an input's column for one of the query's, though the slip is more likely the input's.
+  /// The engine suggests an input's column for one of the query's, and the slip may be in either.
   void point_at_suggested_column(Diagnostic& fault) const {
     for (const auto& [name, stands_in_for] : stage_.undeclared()) {
       const auto where = name.where();
       if (where.file.empty() || fault.hint != did_you_mean(name.text(), {name.text()})) continue;
-      fault.hint =
-          formatted("the input has `{}`, at {}:{}; is one of the two misspelt?", name.text(), where.file, where.line);
+      fault.hint += formatted(" The input has that at {}:{}", where.file, where.line);
     }
   }
 

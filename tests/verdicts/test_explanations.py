@@ -88,6 +88,6 @@ def test_a_sql_error_points_into_the_models_file(project, judge):
           --> models/model.sql:3:3
             3 |   amuont
               |   ^^^^^^
-          hint: did you mean `amount`?
+          hint: did you mean `amount`? The input has that at a.vt.yaml:4
         """
     assert textwrap.dedent(expected) in project.run().stdout

@@ -31,7 +31,7 @@ def test_a_column_that_is_misspelt_in_one_row_is_pointed_out(judge, project):
 
 def test_a_column_that_is_misspelt_throughout_is_found_in_the_test(judge, project):
     judge(DOUBLED, "[]", "[{id: 1, amuont: 2}]")
-    assert "the input has `amuont`, at a.vt.yaml:4; is one of the two misspelt?" in project.run().stdout
+    assert "did you mean `amuont`? The input has that at a.vt.yaml:4" in project.run().stdout
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,30 @@ def test_a_name_in_another_letter_case_is_suggested(judge, project):
 def test_a_key_at_the_wrong_depth_is_named(project, rest, message):
     project.write({"veritable.yaml": "", "models/m.sql": DOUBLED, "a.vt.yaml": f"it:\n  model: m\n  {rest}\n"})
     assert project.test().problems == {"it": message}
+
+
+ONE = "it:\n  model: s.m\n  outputs: {query: [{id: 1}]}\n"
+VULCAN = {
+    "config.yaml": "model_defaults: {dialect: duckdb}",
+    "models/m.sql": "MODEL (name s.m); SELECT 1 AS id",
+    "tests/test_m.yaml": ONE,
+}
+PLAIN = {"veritable.yaml": "", "models/s/m.sql": "SELECT 1 AS id", "m.vt.yaml": ONE}
+
+
+@pytest.mark.parametrize("name", ["more.vt.yaml", "tests/more.vt.yaml"])
+def test_our_own_tests_are_not_dropped_for_want_of_a_project_file(project, name):
+    report = project.write(VULCAN | {name: ONE}).test()
+    assert report.code == 2
+    assert report.problems == {"(project 0)": "these tests cannot run, because the project has no veritable.yaml"}
+
+
+@pytest.mark.parametrize("files", [VULCAN, PLAIN], ids=["vulcan", "plain"])
+def test_tests_in_a_file_of_the_wrong_name_are_pointed_out(project, files):
+    done = project.write(files | {"tests/m_test.yaml": ONE, "tests/rows.yaml": "- {id: 1}"}).run()
+    assert (done.returncode, done.stdout.count("this file seems to hold tests, and is not read")) == (0, 1)
+
+
+def test_a_test_without_a_name_is_told_so(project):
+    report = project.write(PLAIN | {"n.vt.yaml": "model: s.m\noutputs: {query: []}"}).test()
+    assert report.problems == {"(project 0)": "the test has no name"}

@@ -222,7 +222,7 @@ class Reader {
 bool marks(const fs::path& folder) {
   std::error_code unreadable;
   return std::ranges::any_of(fs::directory_iterator(folder, unreadable), [](const fs::directory_entry& entry) {
-    return is_yaml_marked(entry.path(), ".cat") && !entry.path().filename().native().starts_with('.');
+    return is_yaml_marked(entry.path().native(), ".cat") && !entry.path().filename().native().starts_with('.');
   });
 }
 

@@ -55,7 +55,7 @@ void add_models(const Node& settings, Project& project) {
   // Beside another tool's project, that tool has read its own files.
   std::set<std::string> taken;
   for (const auto& model : project.models()) taken.insert(model.where.file);
-  if (!taken.empty() && !settings.has("models")) return;
+  if ((!taken.empty() || !project.errors.empty()) && !settings.has("models")) return;
 
   for (const auto& path : files_below(folder)) {
     if (extension_of(path) != ".sql" || taken.contains(path)) continue;
@@ -91,6 +91,7 @@ bool belongs_to_project(const fs::path& folder) {
 bool marks(const fs::path& folder) { return is_file(folder / settings_file(folder)); }
 
 void read(Project& project, const ReadOptions& options, Host& /*host*/) {
+  const bool stands_alone = project.models().empty() && project.tests.empty();
   const auto file = settings_file(".");
   if (file != "veritable.yaml" && is_file("veritable.yaml"))
     throw Error("the project has both veritable.yaml and veritable.yml", {.file = file, .line = 1}, "keep one");
@@ -105,10 +106,14 @@ void read(Project& project, const ReadOptions& options, Host& /*host*/) {
 
   TestFamily family;
   for (const auto& path : files_below(".", belongs_to_project)) {
-    if (!is_yaml_marked(path, ".vt")) continue;
+    if (!is_yaml_marked(path, ".vt")) {
+      if (stands_alone && path.starts_with("tests/") && is_yaml(path))
+        project.passed_over.push_back({.message = "its name does not end in .vt.yaml", .where = {.file = path}});
+      continue;
+    }
     collect_error(project.errors, [&] {
       for (const auto& document : parse_yaml(read_text(path), {.file = path})) {
-        for (const auto& [name, body] : document.expect_map("a test file")) family.add(name, body, project.errors);
+        family.add_all(document, project.errors);
       }
     });
   }

@@ -111,15 +111,17 @@ Strings null_markers(const Node& written) {
 
 std::vector<DeclaredColumn> declared_columns(const Node& columns) {
   std::vector<DeclaredColumn> declared;
+  declared.reserve(columns.entries().size());
   for (const auto& [name, type] : columns.expect_map("`columns`")) {
     // In a flow map, the comma of DECIMAL(9, 2) ends the value.
     if (std::ranges::count(type.text(), '(') > std::ranges::count(type.text(), ')')) {
       throw Error(formatted("the type of `{}` is cut short at a comma: {}", name.text(), type.text()), type.where(),
                   "put the type in quotes");
     }
-    declared.push_back({.name = name.text(),
-                        .type = type.expect_text(formatted("the type of `{}`", name.text())),
-                        .where = type.where()});
+    declared.push_back(
+        {.name = name.text(),
+         .type = type.is_scalar() ? type.text() : type.expect_text(formatted("the type of `{}`", name.text())),
+         .where = type.where()});
   }
   return declared;
 }

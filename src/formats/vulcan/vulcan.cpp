@@ -21,7 +21,7 @@ namespace {
 void read_test_file(const std::string& path, Project& project, Config& config, Host& host) {
   TestFamily in_file;
   for (const auto& document : parse_yaml(config.render_test_file(path, host), {.file = path})) {
-    for (const auto& [name, body] : document.expect_map("a test file")) in_file.add(name, body, project.errors);
+    in_file.add_all(document, project.errors);
   }
   for (const auto& [name, body] : in_file.members()) {
     add_test(project, name, [&](Test& test) {
@@ -82,7 +82,7 @@ void read(Project& project, const ReadOptions& options, Host& host) {
     if (!options.wants(path) || !is_yaml(path) || config->ignores(path)) continue;
     if (lower(std::filesystem::path(path).filename().native()).starts_with("test")) {
       collect_error(project.errors, [&] { read_test_file(path, project, *config, host); });
-    } else if (!path.contains(".vt.")) {
+    } else if (!is_yaml_marked(path, ".vt")) {
       project.passed_over.push_back({.message = "its name does not start with `test`", .where = {.file = path}});
     }
   }
