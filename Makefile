@@ -34,7 +34,6 @@ wheel-parts: .toolchain-lean/ready
 endif
 
 test: build .toolchain-odbc/ready
-
 	@"$(BIN)/ninja" -C build -j $(JOBS) unit_tests
 	build/unit_tests --gtest_brief=1
 	"$(BIN)/pytest" -q
@@ -51,12 +50,13 @@ define sanitized
 	@"$(BIN)/ninja" -C $(1) -j $(JOBS) veritable
 endef
 ADDRESS := address,undefined,float-cast-overflow
+PYTEST_ON_ALL_CORES := "$(BIN)/pytest" -q -n $(JOBS) --dist loadfile
 
 sanitize: .toolchain/ready .toolchain-odbc/ready
 	$(call sanitized,build/address,$(ADDRESS))
-	scripts/sanitize build/address "$(BIN)/pytest" -q
+	scripts/sanitize build/address $(PYTEST_ON_ALL_CORES)
 	$(call sanitized,build/thread,thread)
-	scripts/sanitize build/thread "$(BIN)/pytest" -q tests/cli tests/cat tests/diff tests/live tests/python
+	scripts/sanitize build/thread $(PYTEST_ON_ALL_CORES) tests/cli tests/cat tests/diff tests/live tests/python
 
 fuzz: .toolchain/ready
 	"$(BIN)/cmake" -S tests/fuzz -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_MAKE_PROGRAM="$(BIN)/ninja" \

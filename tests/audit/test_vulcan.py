@@ -237,3 +237,9 @@ def test_a_run_that_may_have_left_rules_unchecked_exits_2(shop, audit, header, f
 def test_a_slip_in_the_header_does_not_lose_its_audits(shop, audit, header, message):
     shop(header)
     assert audit().problems == {"main.orders/audits": message}
+
+
+def test_a_source_that_is_not_there_is_one_error(shop, audit):
+    shop("audits (under_cap)")
+    report = audit("--source", "absent.duckdb")
+    assert (report.code, report.problems) == (2, {"(project 0)": "there is no file absent.duckdb"})

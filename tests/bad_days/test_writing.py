@@ -183,6 +183,14 @@ def test_output_that_is_lost_is_no_success(project, form):
         assert (process.wait(), process.stderr.read()) == (2, "error: cannot write to standard output\n")
 
 
+def test_a_watch_ends_when_its_output_is_lost(project):
+    with open("/dev/full", "w") as full, start(project.write(PLAIN), ["test", "--watch"], full) as process:
+        try:
+            assert (process.wait(60), process.stderr.read()) == (2, "error: cannot write to standard output\n")
+        finally:
+            process.kill()
+
+
 def test_a_replaced_file_keeps_its_permissions_and_its_link(project):
     project.write(PLAIN | {"kept.xml": ""})
     (project.folder / "kept.xml").chmod(0o600)

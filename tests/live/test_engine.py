@@ -8,6 +8,7 @@ import duckdb
 import pytest
 from projects import ROOT
 from servers.mysql import mysql_server
+from servers.databases import Sqlite
 
 LOANS = {"raw.loans": [{"id": 1, "days": 20}, {"id": 2, "days": 3}, {"id": 3, "days": 15}]}
 LATE = "WITH Late AS (SELECT id, days - 14 AS extra FROM raw.loans WHERE days > 14) SELECT id FROM Late ORDER BY extra"
@@ -246,3 +247,10 @@ def test_a_source_of_the_project_is_named(project, warehouse):
     assert project.test("--engine", "dwh", DWH_URL=warehouse.address("odbc")).problems == {}
     assert "DWH_URL is not set" in str(project.test("--engine", "dwh").problems)
     assert project.test().code == 1
+
+
+def test_an_engines_file_is_found_from_where_it_was_typed(project):
+    test = "it: {model: m, outputs: {query: [{kind: integer}]}}"
+    project.write({"veritable.yaml": "", "models/m.sql": "SELECT typeof(1) AS kind", "a.vt.yaml": test})
+    Sqlite(project.folder / "data/dwh.db").execute("CREATE TABLE unused (a)")
+    assert project.test("--engine", "sqlite:../data/dwh.db", cwd="models").problems == {}

@@ -179,6 +179,9 @@ def judges(rivet):
                 def undecided(actual, expected):
                     return "yes"
 
+                def talkative(table):
+                    return ComparisonResult(False, "not as in postgresql://ada:Tu1ip@dwh/shop")
+
                 def single(table):
                     return ComparisonResult(table.num_rows == 1, "more than one")
                 """
@@ -203,3 +206,9 @@ def test_a_custom_function_decides_the_verdict(judges):
 def test_a_custom_assertion_may_be_a_function(judges, judge):
     result = judge(LOANS, joint="-- rivet:assert: custom(function=checks.sizes:single)\nSELECT * FROM loans")
     assert (result["status"], result["message"].partition(" of lent: ")[2]) == ("failed", "more than one")
+
+
+def test_a_functions_message_shows_no_password(judges, judge):
+    result = judge(LOANS, joint="-- rivet:assert: custom(function=checks.sizes:talkative)\nSELECT * FROM loans")
+    assert result["message"].endswith("not as in postgresql://ada:***@dwh/shop")
+    assert "Tu1ip" not in judges.run("-v").stdout
