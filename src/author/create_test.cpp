@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "author/inputs.hpp"
 #include "author/results.hpp"
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
+#include "files/file.hpp"
 #include "runner/audit_tables.hpp"
 #include "runner/schemas.hpp"
 #include "runner/stage.hpp"
@@ -37,8 +39,7 @@ std::vector<TableName> tables_in(const TestRequest::Pairs& queries, const Naming
   std::vector<TableName> tables;
   for (const auto& [name, query] : queries) {
     const auto table = TableName::parse(name);
-    if (std::ranges::any_of(tables, [&](const TableName& other) { return naming.same(table, other); }))
-      throw Error(formatted("--query is given twice for {}", name));
+    if (is_among(table, tables, naming)) throw Error(formatted("--query is given twice for {}", name));
     tables.push_back(table);
   }
   return tables;
@@ -90,15 +91,14 @@ class Author {
   void read_inputs() {
     Strings read;
     Strings lacking;
-    auto tables = lineage_.knows_all_tables() ? lineage_.tables() : given_;
+    const auto& tables = lineage_.knows_all_tables() ? lineage_.tables() : given_;
     for (const auto& table : tables) {
       read.push_back(table.to_string());
       if (!query_for(table) && seed_named(table) == nullptr)
         lacking.push_back(formatted("--query {0} \"SELECT * FROM {0} LIMIT 10\"", table.to_string()));
     }
     for (const auto& table : given_) {
-      if (std::ranges::any_of(tables, [&](const TableName& other) { return project_.naming.same(table, other); }))
-        continue;
+      if (is_among(table, tables, project_.naming)) continue;
       throw Error(formatted("{} does not read `{}`", draft_.model->name.to_string(), table.to_string()), {},
                   did_you_mean(table.to_string(), read, "it reads"));
     }
@@ -150,10 +150,11 @@ class Author {
       set_var("execution_time", is_invented ? Node::plain(formatted("{} 12:00:00", sample_day)) : time_now(),
               "since the model reads the clock");
     }
+    if (!lineage_.reads_window()) return;
     std::vector<std::int64_t> times;
     for (const auto& input : draft_.inputs) {
       const auto named = input.narrowed([&](const std::string& name) { return lineage_.names(input.table, name); });
-      for (const auto& row : lineage_.reads_window() ? named.rows.rows : std::vector<WrittenRows::Row>()) {
+      for (const auto& row : named.rows.rows) {
         for (const auto& cell : row.cells) {
           const auto moment = Moment::parse(cell.text());
           if (moment && !moment->is_infinite()) times.push_back(moment->seconds);
@@ -232,9 +233,7 @@ class Author {
   }
 
   void store_if_unwritable(Draft::Input& input) {
-    if (draft_.format != TestFormat::rivet || std::ranges::all_of(input.declared, &std::string::empty) ||
-        std::ranges::all_of(input.types, [](const Type& type) { return rivet_type(type).has_value(); }))
-      return;
+    if (draft_.format != TestFormat::rivet || !input.declares_types() || input.has_rivet_types()) return;
     // Parquet's intervals are whole milliseconds, and never negative.
     const bool is_arrow =
         std::ranges::any_of(input.types, [](const Type& type) { return type.sql.contains("INTERVAL"); });
@@ -331,7 +330,7 @@ class Author {
                   (own != errors.end() ? *own : errors.back()).message);
     }
     if (!test_.is_skeleton) {
-      require_pass(after, test_.id);
+      after.require_pass(test_.id);
     } else if (after.find(test_.id) == nullptr) {
       throw Error(formatted("{} would not be read as a test", destination_.file));
     }

@@ -1,9 +1,10 @@
 #include "author/destination.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include "author/rewriting.hpp"
 #include "author/text_file.hpp"
+#include "files/file.hpp"
 #include "files/yaml.hpp"
 #include "formats/native/native.hpp"
 #include "formats/reading.hpp"
@@ -85,6 +86,18 @@ std::optional<Span> span_of(const MarkedNode& root, const std::string& name, Tes
 
 }  // namespace
 
+TestFormat format_of_test_file(const std::string& path) {
+  const auto inner = extension_of(fs::path(path).stem());
+  if (inner == ".vt") return TestFormat::native;
+  if ((inner == ".test" || !is_yaml(path)) && rivet::marks(".")) return TestFormat::rivet;
+  return vulcan::marks(".") ? TestFormat::vulcan : TestFormat::native;
+}
+
+Document::Language language_of(TestFormat format) {
+  if (format == TestFormat::vulcan) return Document::Language::jinja_yaml;
+  return format == TestFormat::rivet ? Document::Language::rivet_yaml : Document::Language::yaml;
+}
+
 Destination::Destination(const Model& model, const Wishes& wishes, const Project& project)
     : format(format_for(model, wishes.path)), name(wishes.name), overwrite(wishes.overwrite) {
   auto stem = stem_for(model, project);
@@ -113,19 +126,23 @@ std::string Destination::bytes_with(const std::string& test) const {
   const TextFile old(file);
   const auto& text = old.text();
   const auto newline = newline_of(text);
+  const auto refuse = [&](const std::string& reason, const std::string& hint = "choose another --path") {
+    return Error(formatted("a test cannot be added to {}: {}", file, reason), {}, hint);
+  };
   std::vector<MarkedNode> roots;
   try {
-    roots =
-        Document(text, format == TestFormat::vulcan ? Document::Language::jinja_yaml : Document::Language::yaml).roots;
-    if (!std::ranges::all_of(roots, [](const MarkedNode& root) { return root.kind == MarkedNode::Kind::map; }))
-      throw Error("it does not hold tests");
+    roots = Document(text, language_of(format)).roots;
   } catch (const Error& error) {
-    // Leave to replace one test is no leave to lose others.
-    const bool holds_tests = text.contains("model:") || text.contains("target");
-    if (overwrite && !holds_tests) return test;
-    throw Error(formatted("a test cannot be added to {}: {}", file, error.diagnostic.message), {},
-                holds_tests ? "choose another --path" : "choose another --path, or replace it with --overwrite");
+    throw refuse(error.diagnostic.message);
   }
+  // Leave to replace one test is no leave to lose others, or rows. Mere words hold neither.
+  if (roots.size() == 1 && roots[0].kind == MarkedNode::Kind::scalar) {
+    if (overwrite) return test;
+    throw refuse("it does not hold tests", "choose another --path, or replace it with --overwrite");
+  }
+  if (!std::ranges::all_of(roots, [](const MarkedNode& root) { return root.kind == MarkedNode::Kind::map; }))
+    throw refuse("it does not hold tests");
+
   const auto indented = [&](std::size_t start) {
     return replace_all(trim(test), "\n", newline + std::string(start - line_start(text, start), ' '));
   };

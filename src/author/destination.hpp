@@ -1,9 +1,15 @@
 #pragma once
 
 #include "author/draft.hpp"
+#include "author/marked_nodes.hpp"
 #include "suite/project.hpp"
 
 namespace veritable {
+
+/// Whose reader takes the file, in the project in the working directory.
+TestFormat format_of_test_file(const std::string& path);
+
+Document::Language language_of(TestFormat format);
 
 /// Where a new test goes.
 struct Destination {

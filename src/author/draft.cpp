@@ -4,14 +4,10 @@
 #include <map>
 
 #include "author/spelling.hpp"
-#include "files/file.hpp"
-#include "formats/rivet/rivet.hpp"
-#include "formats/vulcan/vulcan.hpp"
 #include "sql/macro_variables.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
-namespace fs = std::filesystem;
 namespace {
 
 constexpr std::size_t longest_line = 120;
@@ -23,12 +19,25 @@ std::string name_text(const TableName& name) {
   return yaml_text(join(parts, "."));
 }
 
-bool declares(const Draft::Input& input) { return !std::ranges::all_of(input.declared, &std::string::empty); }
-
-/// Rivet's `types` name all columns or none.
-bool has_rivet_types(const Draft::Input& input) {
-  return declares(input) &&
-         std::ranges::all_of(input.types, [](const Type& type) { return rivet_type(type).has_value(); });
+/// Arrow's name for a type, if Rivet's `types` can have it.
+std::optional<std::string> rivet_type(const Type& type) {
+  if (type.kind == Type::Kind::decimal) return formatted("decimal128({}, {})", type.width, type.scale);
+  if (type.kind == Type::Kind::integer && type.width > 0 && type.width <= 64)
+    return formatted("{}int{}", type.is_unsigned ? "u" : "", type.width);
+  const std::map<std::string, std::string> names{{"FLOAT", "float32"},
+                                                 {"DOUBLE", "float64"},
+                                                 {"VARCHAR", "string"},
+                                                 {"BOOLEAN", "bool"},
+                                                 {"DATE", "date32"},
+                                                 {"BLOB", "binary"},
+                                                 {"TIME", "time64[us]"},
+                                                 {"TIMESTAMP", "timestamp[us]"},
+                                                 {"TIMESTAMP_S", "timestamp[s]"},
+                                                 {"TIMESTAMP_MS", "timestamp[ms]"},
+                                                 {"TIMESTAMP_NS", "timestamp[ns]"},
+                                                 {"TIMESTAMPTZ", "timestamp[us, tz=UTC]"}};
+  const auto found = names.find(type.sql);
+  return found != names.end() ? std::optional(found->second) : std::nullopt;
 }
 
 class Writer {
@@ -43,7 +52,7 @@ class Writer {
     if (!draft_.vars.entries().empty()) map(1, "vars", draft_.vars);
     if (!draft_.inputs.empty()) line(1, "inputs:");
     for (const auto& input : draft_.inputs) {
-      if (!declares(input)) {
+      if (!input.declares_types()) {
         maps(2, name_text(input.table), input.rows);
         continue;
       }
@@ -82,7 +91,7 @@ class Writer {
       }
       Strings types;
       for (const auto& type : input.types) types.push_back(rivet_type(type).value_or(""));
-      lists(2, input.rows, has_rivet_types(input) ? types : Strings());
+      lists(2, input.rows, input.has_rivet_types() ? types : Strings());
     }
     comment(0, draft_.outputs.back().comment);
     line(0, "expected:");
@@ -146,31 +155,10 @@ class Writer {
 
 }  // namespace
 
-TestFormat format_of_test_file(const std::string& path) {
-  const auto inner = extension_of(fs::path(path).stem());
-  if (inner == ".vt") return TestFormat::native;
-  if ((inner == ".test" || !is_yaml(path)) && rivet::marks(".")) return TestFormat::rivet;
-  return vulcan::marks(".") ? TestFormat::vulcan : TestFormat::native;
-}
+bool Draft::Input::declares_types() const { return !std::ranges::all_of(declared, &std::string::empty); }
 
-std::optional<std::string> rivet_type(const Type& type) {
-  if (type.kind == Type::Kind::decimal) return formatted("decimal128({}, {})", type.width, type.scale);
-  if (type.kind == Type::Kind::integer && type.width > 0 && type.width <= 64)
-    return formatted("{}int{}", type.is_unsigned ? "u" : "", type.width);
-  const std::map<std::string, std::string> names{{"FLOAT", "float32"},
-                                                 {"DOUBLE", "float64"},
-                                                 {"VARCHAR", "string"},
-                                                 {"BOOLEAN", "bool"},
-                                                 {"DATE", "date32"},
-                                                 {"BLOB", "binary"},
-                                                 {"TIME", "time64[us]"},
-                                                 {"TIMESTAMP", "timestamp[us]"},
-                                                 {"TIMESTAMP_S", "timestamp[s]"},
-                                                 {"TIMESTAMP_MS", "timestamp[ms]"},
-                                                 {"TIMESTAMP_NS", "timestamp[ns]"},
-                                                 {"TIMESTAMPTZ", "timestamp[us, tz=UTC]"}};
-  const auto found = names.find(type.sql);
-  return found != names.end() ? std::optional(found->second) : std::nullopt;
+bool Draft::Input::has_rivet_types() const {
+  return declares_types() && std::ranges::all_of(types, [](const Type& type) { return rivet_type(type).has_value(); });
 }
 
 Draft::Input Draft::Input::narrowed(const std::function<bool(const std::string&)>& wanted) const {
@@ -199,7 +187,7 @@ UnitTest Draft::unit() const {
   for (const auto& input : inputs) {
     Data data{.source = [rows = input.rows] { return rows; }};
     for (std::size_t column = 0; input.file.path.empty() && column < input.types.size(); ++column) {
-      const auto& type = is_rivet && has_rivet_types(input) ? input.types[column].sql : input.declared[column];
+      const auto& type = is_rivet && input.has_rivet_types() ? input.types[column].sql : input.declared[column];
       if (!type.empty()) data.columns.push_back({.name = input.rows.columns[column].text(), .type = type});
     }
     if (!input.file.path.empty()) data.source = input.file;

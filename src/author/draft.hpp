@@ -9,9 +9,6 @@ namespace veritable {
 
 enum class TestFormat : std::uint8_t { native, vulcan, rivet };
 
-/// Whose reader takes the file, in the project in the working directory.
-TestFormat format_of_test_file(const std::string& path);
-
 /// A unit test that is being written.
 struct Draft {
   struct Input {
@@ -23,6 +20,9 @@ struct Draft {
     /// Holds the rows instead, if it has a path.
     Data::TypedFile file;
 
+    [[nodiscard]] bool declares_types() const;
+    /// Whether it declares types, and Rivet's `types`, which name all columns or none, can say them.
+    [[nodiscard]] bool has_rivet_types() const;
     /// With only the columns that `wanted` accepts, and at least one.
     [[nodiscard]] Input narrowed(const std::function<bool(const std::string&)>& wanted) const;
   };
@@ -51,8 +51,5 @@ struct Draft {
   /// For Rivet, a document; otherwise an entry of a map.
   [[nodiscard]] std::string text() const;
 };
-
-/// Arrow's name for a type, if Rivet's `types` can have it.
-std::optional<std::string> rivet_type(const Type& type);
 
 }  // namespace veritable

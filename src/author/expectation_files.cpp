@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "author/draft.hpp"
+#include "author/destination.hpp"
+#include "files/file.hpp"
 #include "files/json.hpp"
 #include "files/yaml.hpp"
 #include "formats/vulcan/tests.hpp"
@@ -13,10 +14,6 @@ namespace fs = std::filesystem;
 namespace {
 
 using Language = Document::Language;
-
-constexpr auto has_changed = "the file has changed since it was read";
-
-std::string bytes_if_any(const std::string& path) { return is_file(path) ? read_bytes(path) : ""; }
 
 bool is_json(const std::string& path) {
   return find_ignoring_case({".json", ".jsonl", ".ndjson"}, extension_of(path)).has_value();
@@ -70,11 +67,7 @@ Entry find_entry(const Document& document, const Test& test, const Location& whe
   return {};
 }
 
-Language language_of_tests(const std::string& path) {
-  const auto format = format_of_test_file(path);
-  if (format == TestFormat::vulcan) return Language::jinja_yaml;
-  return format == TestFormat::rivet ? Language::rivet_yaml : Language::yaml;
-}
+Language language_of_tests(const std::string& path) { return language_of(format_of_test_file(path)); }
 
 /// Only its reader knows a file's settings, and that has had no file to read.
 std::optional<CsvSettings> csv_settings_for_new(const Test& test, const Data& source) {
@@ -136,7 +129,7 @@ ExpectationFiles::Opened& ExpectationFiles::open(const std::string& path) {
   auto bytes = bytes_if_any(path);
   const auto saved = is_file(path) ? fs::last_write_time(path) : start_;
   // A time in the future comes of a wrong clock.
-  if (saved > start_ && saved <= fs::file_time_type::clock::now()) throw Error(has_changed);
+  if (saved > start_ && saved <= fs::file_time_type::clock::now()) throw Error(changed_since_read);
   return opened_[path] = {.bytes = std::move(bytes)};
 }
 
@@ -146,7 +139,8 @@ FileEdits ExpectationFiles::inline_edits(const Test& test, const Data& source, c
   auto& file = open(path);
   if (!file.document) file.document.emplace(file.text.emplace(path).text(), language_of_tests(path));
   const auto entry = find_entry(*file.document, test, source.where);
-  if (entry.key == nullptr) throw Error(file.document->jinja_tags.empty() ? has_changed : "the test is made by Jinja");
+  if (entry.key == nullptr)
+    throw Error(file.document->jinja_tags.empty() ? changed_since_read : "the test is made by Jinja");
   return {.path = path, .edits = revise_entry(*file.document, *entry.map, *entry.key, revision)};
 }
 
@@ -165,9 +159,10 @@ FileEdits ExpectationFiles::edits_for(const Test& test, const ComparedRows& chec
   const Span whole{0, text.size()};
   if (csv) return {.path = path, .edits = {{.span = whole, .text = revised_csv(text, *csv, revision)}}};
 
-  // Vulcan reads any other file as YAML, for which lines of JSON will not do.
-  const bool takes_lines =
-      std::holds_alternative<Test::Planned>(test.body) || format_of_test_file(test.where.file) == TestFormat::rivet;
+  // Vulcan's reader, and ours, take a .json file for YAML, for which lines of JSON will not do.
+  const bool takes_lines = (is_json(path) && extension_of(path) != ".json") ||
+                           std::holds_alternative<Test::Planned>(test.body) ||
+                           format_of_test_file(test.where.file) == TestFormat::rivet;
   const auto old = is_new && !takes_lines ? "[]\n" : text;
   const Document document(old, is_json(path) && (takes_lines || try_parse_json(old)) ? Language::json : Language::yaml);
   return {.path = path,
@@ -177,7 +172,7 @@ FileEdits ExpectationFiles::edits_for(const Test& test, const ComparedRows& chec
 std::string ExpectationFiles::bytes_after(const std::vector<const FileEdits*>& changes) const {
   const auto& first = *changes.at(0);
   const auto& file = opened_.at(first.path);
-  if (bytes_if_any(first.path) != file.bytes) throw Error(has_changed);
+  if (bytes_if_any(first.path) != file.bytes) throw Error(changed_since_read);
   if (!file.text) return first.bytes.value_or("");
   return file.text->bytes_for(text_after(file.text->text(), changes));
 }

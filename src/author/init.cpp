@@ -4,9 +4,9 @@
 #include <set>
 
 #include "author/create_test.hpp"
-#include "author/results.hpp"
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
+#include "files/file.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -143,7 +143,7 @@ class Starter {
     if (!is_empty_)
       add((fs::path(folder_) / "example/totals.sql").lexically_normal(), example_model, "an example model");
     add("tests/totals.vt.yaml", example_test, "a test of example.totals");
-    require_pass(read_(), "tests/totals.vt.yaml::only_paid_orders_count");
+    read_().require_pass("tests/totals.vt.yaml::only_paid_orders_count");
   }
 
   std::string dialect_;

@@ -4,7 +4,7 @@
 
 #include "author/rewriting.hpp"
 #include "author/spelling.hpp"
-#include "formats/chosen_source.hpp"
+#include "runner/audit_tables.hpp"
 #include "runner/inference.hpp"
 #include "runner/schemas.hpp"
 #include "suite/format.hpp"
@@ -14,7 +14,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-constexpr std::size_t most_rows = 10'000;
 constexpr int most_digits = 38;
 
 const Schema::Column* column_in(const Schema& schema, const std::string& name) {
@@ -158,55 +157,7 @@ Schema with_live_types(Schema schema, const RowSet& live, Workspace& workspace) 
 
 }  // namespace
 
-RowSource::RowSource(const std::string& chosen, const ReadOptions& reading, Workspace& workspace)
-    : workspace_(workspace),
-      source_(chosen_source(chosen, "--source", workspace.session.project, reading, workspace)) {}
-
-RowSet RowSource::fetch(const std::string& query, std::size_t most) const {
-  if (!source_) {
-    const auto whole = tokenize(query, syntax_of("duckdb"));
-    const auto tokens = only_statement(whole, {});
-    Sandbox::admit(tokens, "");
-    try {
-      return workspace_.sandbox().query({.text = formatted("FROM ({}) LIMIT {}", to_text(tokens), most)});
-    } catch (Error& error) {
-      error.diagnostic.hint = "the project has no source, so the query ran on an empty DuckDB: give one with --source";
-      throw;
-    }
-  }
-  workspace_.connections.tidy_up();
-  auto& live = workspace_.connections.to(source_);
-  auto rows = live.open(live.plan(query))->take(most);
-  // SQLite keeps dates as text, so inference knows better.
-  for (auto& type : rows.types) {
-    if (live.flavor().dialect == "sqlite" && (type.kind == Kind::text || rows.rows.empty())) type = {};
-  }
-  return rows;
-}
-
-RowSet RowSource::rows_of(const std::string& query, const std::string& table) const {
-  try {
-    auto rows = fetch(query, most_rows + 1);
-    if (rows.rows.size() > most_rows)
-      throw Error(formatted("it gives more than {} rows", with_commas(most_rows)), {}, "add a WHERE or a LIMIT");
-    for (std::size_t column = 0; column < rows.names.size(); ++column) {
-      if (find_ignoring_case(rows.names, rows.names[column]) != column)
-        throw Error(formatted("it gives two columns named `{}`", rows.names[column]));
-    }
-    return rows;
-  } catch (Error& error) {
-    error.diagnostic.message = formatted("the query for {}: {}", table, error.diagnostic.message);
-    throw;
-  }
-}
-
-RowSet RowSource::columns_of(const TableName& table, const std::string& dialect) const {
-  Strings parts;
-  // Quotes would make the letter case count.
-  for (const auto& part : table.parts)
-    parts.push_back(std::ranges::all_of(part, is_word_character) ? part : quote_name(part, syntax_of(dialect)));
-  return rows_of(formatted("SELECT * FROM {} WHERE 1 = 0", join(parts, ".")), table.to_string());
-}
+Node time_now() { return Node::plain(Moment{.seconds = wall_clock().seconds}.to_string()); }
 
 Draft::Input input_from(const RowSet& rows, const TableName& table, const Draft& draft, const Lineage& lineage,
                         Workspace& workspace) {
@@ -235,7 +186,7 @@ std::vector<Draft::Input> sample_inputs(const Draft& draft, const Lineage& linea
   std::vector<Schema> schemas;
   for (const auto& table : lineage.tables()) {
     auto& schema = schemas.emplace_back(schema_of(workspace, table));
-    if (source != nullptr) schema = with_live_types(schema, source->columns_of(table, draft.model->dialect), workspace);
+    if (source != nullptr) schema = with_live_types(schema, source->columns_of(table), workspace);
   }
   const auto guesses = guess_columns(draft, lineage, schemas, workspace);
   std::vector<Draft::Input> inputs;

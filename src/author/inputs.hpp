@@ -2,33 +2,17 @@
 
 #include "author/draft.hpp"
 #include "author/lineage.hpp"
-#include "formats/formats.hpp"
+#include "author/row_source.hpp"
 
 namespace veritable {
-
-/// Where the queries of `create_test` run.
-class RowSource {
- public:
-  /// A source's name or address. Without one it is the project's only source, else the Vulcan gateway's connection,
-  /// else the sandbox, in which a query can read the project's files.
-  RowSource(const std::string& chosen, const ReadOptions& reading, Workspace& workspace);
-
-  /// Throws if there are too many for a test.
-  [[nodiscard]] RowSet rows_of(const std::string& query, const std::string& table) const;
-  /// A table's columns, without its rows.
-  [[nodiscard]] RowSet columns_of(const TableName& table, const std::string& dialect) const;
-
- private:
-  [[nodiscard]] RowSet fetch(const std::string& query, std::size_t most) const;
-
-  Workspace& workspace_;
-  std::shared_ptr<const Source> source_;
-};
 
 /// The rows as the draft's input. A type is declared where neither the project nor inference would give it. A column
 /// that cannot be written, or that the project's table lacks, is left out unless the model names it.
 Draft::Input input_from(const RowSet& rows, const TableName& table, const Draft& draft, const Lineage& lineage,
                         Workspace& workspace);
+
+/// Now, to the second: what a test of real rows freezes its clock at.
+Node time_now();
 
 /// The date that invented rows have.
 constexpr std::string_view sample_day = "2025-01-01";

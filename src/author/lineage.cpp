@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/file.hpp"
 #include "sql/clauses.hpp"
 
 namespace veritable {
@@ -31,8 +32,20 @@ std::vector<TableName> tables_of(const Model& model, const Node& vars, Workspace
   return tables;
 }
 
-bool is_among(const TableName& table, const std::vector<TableName>& tables, const Naming& naming) {
-  return std::ranges::any_of(tables, [&](const TableName& other) { return naming.same(table, other); });
+/// Whether the tokens call a function of any dialect that tells the time.
+bool calls_clock(TokenSpan tokens) {
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    const auto& token = tokens[index];
+    const bool is_call = index + 1 < tokens.size() && tokens[index + 1].is("(");
+    if (token.is_any({"current_date", "current_time", "current_timestamp", "current_datetime", "localtime",
+                      "localtimestamp", "sysdate", "systimestamp", "utc_date", "utc_time", "utc_timestamp"}) ||
+        (is_call &&
+         token.is_any({"now", "today", "ago", "age", "curdate", "curtime", "getdate", "getutcdate", "sysdatetime",
+                       "unix_timestamp", "get_current_timestamp", "get_current_time", "current_localtime",
+                       "current_localtimestamp", "transaction_timestamp", "statement_timestamp", "clock_timestamp"})))
+      return true;
+  }
+  return false;
 }
 
 bool leads_to(const Model& model, const Node& vars, const std::vector<TableName>& given, Workspace& workspace,
@@ -48,19 +61,8 @@ bool leads_to(const Model& model, const Node& vars, const std::vector<TableName>
 
 }  // namespace
 
-bool calls_clock(TokenSpan tokens) {
-  for (std::size_t index = 0; index < tokens.size(); ++index) {
-    const auto& token = tokens[index];
-    const bool is_call = index + 1 < tokens.size() && tokens[index + 1].is("(");
-    if (token.is_any({"current_date", "current_time", "current_timestamp", "current_datetime", "localtime",
-                      "localtimestamp", "sysdate", "systimestamp", "utc_date", "utc_time", "utc_timestamp"}) ||
-        (is_call &&
-         token.is_any({"now", "today", "ago", "age", "curdate", "curtime", "getdate", "getutcdate", "sysdatetime",
-                       "unix_timestamp", "get_current_timestamp", "get_current_time", "current_localtime",
-                       "current_localtimestamp", "transaction_timestamp", "statement_timestamp", "clock_timestamp"})))
-      return true;
-  }
-  return false;
+bool is_among(const TableName& table, const std::vector<TableName>& tables, const Naming& naming) {
+  return std::ranges::any_of(tables, [&](const TableName& other) { return naming.same(table, other); });
 }
 
 Lineage::Lineage(const Model& model, const Node& vars, const std::vector<TableName>& given, bool chains,

@@ -46,7 +46,6 @@ class Lineage {
   bool reads_window_ = false;
 };
 
-/// Whether the tokens call a function of any dialect that tells the time.
-bool calls_clock(TokenSpan tokens);
+bool is_among(const TableName& table, const std::vector<TableName>& tables, const Naming& naming);
 
 }  // namespace veritable

@@ -163,6 +163,18 @@ void collect_comments(const MarkedNode& marked, std::string_view text, std::size
   scan_to(marked.span.end);
 }
 
+std::vector<MarkedNode> marked_yaml(std::string_view text) {
+  // It bounds the nesting, and explains what is wrong.
+  parse_yaml(text, {});
+  return YamlScanner(text).documents();
+}
+
+std::vector<MarkedNode> marked_json(std::string_view text) {
+  std::vector<MarkedNode> values;
+  for (std::size_t position = 0; at_json_value(text, position);) values.push_back(json_node(text, position));
+  return values;
+}
+
 }  // namespace
 
 const MarkedNode* MarkedNode::key(std::string_view name) const {
@@ -192,16 +204,19 @@ Strings MarkedNode::comments(std::string_view whole, std::size_t start) const {
   return found;
 }
 
-std::vector<MarkedNode> marked_yaml(std::string_view text) {
-  // It bounds the nesting, and explains what is wrong.
-  parse_yaml(text, {});
-  return YamlScanner(text).documents();
-}
-
-std::vector<MarkedNode> marked_json(std::string_view text) {
-  std::vector<MarkedNode> values;
-  for (std::size_t position = 0; at_json_value(text, position);) values.push_back(json_node(text, position));
-  return values;
+Document::Document(std::string whole, Language written_in) : text(std::move(whole)), language(written_in) {
+  if (language != Language::jinja_yaml) {
+    roots = language == Language::json ? marked_json(text) : marked_yaml(text);
+    return;
+  }
+  auto masked = mask_jinja(text);
+  jinja_tags = std::move(masked.tags);
+  try {
+    roots = marked_yaml(masked.text);
+  } catch (const Error&) {
+    if (jinja_tags.empty()) throw;
+    throw Error("the file is YAML only once Jinja has made it");
+  }
 }
 
 MaskedJinja mask_jinja(std::string_view text) {

@@ -38,10 +38,19 @@ struct MarkedNode {
   [[nodiscard]] Strings comments(std::string_view whole, std::size_t start) const;
 };
 
-/// Each document's root. Throws if the text is not YAML.
-std::vector<MarkedNode> marked_yaml(std::string_view text);
-/// Each value at the top of a text that is known to be JSON, or lines of JSON.
-std::vector<MarkedNode> marked_json(std::string_view text);
+/// A YAML or JSON text, and its structure.
+struct Document {
+  enum class Language : std::uint8_t { yaml, jinja_yaml, rivet_yaml, json };
+
+  /// Throws if it is not YAML. JSON, or lines of it, must be known to be valid.
+  Document(std::string whole, Language written_in);
+
+  std::string text;
+  Language language;
+  /// Each document's, or each line's.
+  std::vector<MarkedNode> roots;
+  std::vector<Span> jinja_tags;
+};
 
 /// A template as YAML of the same size: an expression becomes a word, and any other tag blanks.
 struct MaskedJinja {

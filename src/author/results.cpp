@@ -1,10 +1,9 @@
 #include "author/results.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compare/equality.hpp"
-#include "runner/audit_tables.hpp"
-#include "suite/format.hpp"
 
 namespace veritable {
 namespace {
@@ -17,15 +16,6 @@ Strings sorted_keys(const RowSet& rows, std::size_t column) {
 }
 
 }  // namespace
-
-void require_pass(const Trial& trial, const std::string& id) {
-  const auto* test = trial.find(id);
-  if (test == nullptr) throw Error(formatted("{} would not be read as a test", id));
-  const auto result = trial.run({test}).at(0);
-  if (result.status == Status::passed) return;
-  throw Error("the new test was not kept, since it does not pass: " + result.message, {},
-              result.error ? result.error->hint : "");
-}
 
 std::vector<std::size_t> differing_columns(const RowSet& first, const RowSet& second) {
   std::vector<std::size_t> places;
@@ -47,7 +37,5 @@ RowSet sorted_rows(RowSet rows) {
   for (const auto& [key, row] : order) rows.rows.push_back(unsorted[row]);
   return rows;
 }
-
-Node time_now() { return Node::plain(Moment{.seconds = wall_clock().seconds}.to_string()); }
 
 }  // namespace veritable

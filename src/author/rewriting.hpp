@@ -8,20 +8,10 @@
 
 namespace veritable {
 
+constexpr auto changed_since_read = "the file has changed since it was read";
+
 /// A text with no header yet gets one.
 std::string revised_csv(const std::string& text, const CsvSettings& settings, const Revision& revision);
-
-/// A YAML or JSON text, and its structure.
-struct Document {
-  enum class Language : std::uint8_t { yaml, jinja_yaml, rivet_yaml, json };
-
-  Document(std::string whole, Language written_in);
-
-  std::string text;
-  Language language;
-  std::vector<MarkedNode> roots;
-  std::vector<Span> jinja_tags;
-};
 
 /// For the rows under a key of a test's map: a list of them, or a map with `rows`, which may be CSV.
 std::vector<Edit> revise_entry(const Document& document, const MarkedNode& map, const MarkedNode& key,

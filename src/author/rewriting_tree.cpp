@@ -20,7 +20,7 @@ using Pieces = std::vector<Sequence::Piece>;
 
 [[noreturn]] void refuse_jinja() { throw Error("the rows are made by Jinja"); }
 
-[[noreturn]] void refuse_changed() { throw Error("the file has changed since it was read"); }
+[[noreturn]] void refuse_changed() { throw Error(changed_since_read); }
 
 /// Where a list of rows stands.
 struct Place {
@@ -301,21 +301,6 @@ class TreeRewriter {
 };
 
 }  // namespace
-
-Document::Document(std::string whole, Language written_in) : text(std::move(whole)), language(written_in) {
-  if (language != Language::jinja_yaml) {
-    roots = language == Language::json ? marked_json(text) : marked_yaml(text);
-    return;
-  }
-  auto masked = mask_jinja(text);
-  jinja_tags = std::move(masked.tags);
-  try {
-    roots = marked_yaml(masked.text);
-  } catch (const Error&) {
-    if (jinja_tags.empty()) throw;
-    throw Error("the file is YAML only once Jinja has made it");
-  }
-}
 
 std::vector<Edit> revise_entry(const Document& document, const MarkedNode& map, const MarkedNode& key,
                                const Revision& revision) {

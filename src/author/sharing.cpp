@@ -1,10 +1,11 @@
 #include "author/sharing.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "author/text_file.hpp"
 #include "files/file.hpp"
 #include "suite/format.hpp"
-#include "suite/step_test.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -15,27 +16,11 @@ std::string real_path(const std::string& path) {
   return fs::weakly_canonical(fs::absolute(path), ignored);
 }
 
-/// The rows that a step reads, where they are written or in a file.
-std::vector<Data> data_of(const Step& step) {
-  std::vector<Data> found;
-  const auto add = Overloaded{[&](const Set& set) {
-                                if (const auto* file = std::get_if<Set::File>(&set.origin))
-                                  found.push_back({.file = file->path});
-                              },
-                              [](const auto&) {}};
-  std::visit(
-      [&](const auto& body) {
-        if constexpr (requires { body.rows; }) add(body.rows);
-        if constexpr (requires { body.of; }) add(body.of);
-        if constexpr (requires { body.to; }) add(body.to);
-        if constexpr (requires { body.log; }) add(body.log);
-        if constexpr (requires { body.is; }) std::visit(add, body.is);
-        if constexpr (requires { body.tables; }) {
-          for (const auto& table : body.tables) found.push_back(table.data);
-        }
-      },
-      step.body);
-  return found;
+/// Whether a string in the code is the path, or ends in it.
+bool names_file(const std::string& code, const std::string& path) {
+  return std::ranges::any_of(std::array{"''", "/'", "\"\"", "/\""}, [&](const char* ends) {
+    return code.contains(formatted("{}{}{}", ends[0], path, ends[1]));
+  });
 }
 
 }  // namespace
@@ -48,13 +33,39 @@ std::string identity_of(const Data& data) {
 Sharing::Sharing(const Project& project) {
   for (const auto& model : project.models()) {
     if (const auto* seed = std::get_if<Data>(&model.body)) add_input(*seed, "the seed " + model.name.to_string());
+    if (std::holds_alternative<Model::Query>(model.body) || std::holds_alternative<Model::Python>(model.body))
+      code_.emplace_back(bytes_if_any(model.where.file), "read by the model " + model.name.to_string());
   }
   for (const auto& test : project.tests) add(test);
 }
 
-void Sharing::add_input(const Data& data, const std::string& user) {
-  other_uses_.try_emplace(identity_of(data), user);
-  if (const auto* query = std::get_if<Data::Query>(&data.source)) queries_.emplace_back(query->sql, user);
+void Sharing::add_input(const Data& data, const std::string& use) {
+  other_uses_.try_emplace(identity_of(data), use);
+  if (const auto* query = std::get_if<Data::Query>(&data.source)) code_.emplace_back(query->sql, use);
+}
+
+void Sharing::add_set(const Set& set, const std::string& use) {
+  if (const auto* file = std::get_if<Set::File>(&set.origin)) add_input({.file = file->path}, use);
+  if (const auto* query = std::get_if<Set::Query>(&set.origin)) code_.emplace_back(query->sql, use);
+  code_.emplace_back(set.condition, use);
+}
+
+void Sharing::add_step(const Step& step, const std::string& use) {
+  const auto add_if_set = Overloaded{[&](const Set& set) { add_set(set, use); }, [](const auto&) {}};
+  std::visit(
+      [&](const auto& body) {
+        if constexpr (requires { body.rows; }) add_if_set(body.rows);
+        if constexpr (requires { body.of; }) add_if_set(body.of);
+        if constexpr (requires { body.to; }) add_if_set(body.to);
+        if constexpr (requires { body.log; }) add_if_set(body.log);
+        if constexpr (requires { body.is; }) std::visit(add_if_set, body.is);
+      },
+      step.body);
+  if (const auto* sql = std::get_if<Step::RunSql>(&step.body))
+    code_.emplace_back(sql->text + bytes_if_any(sql->file), use);
+  if (const auto* given = std::get_if<Step::Given>(&step.body)) {
+    for (const auto& table : given->tables) add_input(table.data, use);
+  }
 }
 
 void Sharing::add(const Test& test) {
@@ -71,9 +82,9 @@ void Sharing::add(const Test& test) {
         add_input(output.expected, "read by a query of " + test.id());
     }
   } else if (const auto* steps = std::get_if<Test::Steps>(&test.body)) {
-    for (const auto& step : steps->test->steps) {
-      for (const auto& data : data_of(step)) add_input(data, "read by a step of " + test.id());
-    }
+    const auto use = "read by a step of " + test.id();
+    for (const auto& step : steps->test->steps) add_step(step, use);
+    if (const auto* job = steps->test->job()) add_step(*job, use);
   } else if (std::holds_alternative<Test::Planned>(test.body)) {
     // Such a test is a folder, which shares a file only through a link.
     for (const auto& path : files_in(test.where.file)) {
@@ -89,8 +100,8 @@ std::vector<const Test*> Sharing::tests_expecting(const Data& data) const {
     return Error("they are also " + use, {}, "give the expected rows a place of their own");
   };
   if (const auto use = other_uses_.find(identity); use != other_uses_.end()) throw refuse(use->second);
-  for (const auto& [sql, use] : queries_) {
-    if (!data.file.empty() && sql.contains(data.file)) throw refuse(use);
+  for (const auto& [code, use] : code_) {
+    if (!data.file.empty() && names_file(code, data.file)) throw refuse(use);
   }
   const auto found = expected_by_.find(identity);
   if (found == expected_by_.end()) throw Error("the test's files have changed since they were read");

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "suite/project.hpp"
+#include "suite/step_test.hpp"
 
 namespace veritable {
 
@@ -19,13 +20,15 @@ class Sharing {
 
  private:
   void add(const Test& test);
-  void add_input(const Data& data, const std::string& user);
+  void add_input(const Data& data, const std::string& use);
+  void add_set(const Set& set, const std::string& use);
+  void add_step(const Step& step, const std::string& use);
 
   std::map<std::string, std::vector<const Test*>> expected_by_;
   /// To a phrase such as "an input of a.yaml::b".
   std::map<std::string, std::string> other_uses_;
-  /// Queries, which may read a file by its name, and their uses.
-  std::vector<std::pair<std::string, std::string>> queries_;
+  /// SQL and Python, which may read a file by its name, each with such a phrase.
+  std::vector<std::pair<std::string, std::string>> code_;
 };
 
 }  // namespace veritable

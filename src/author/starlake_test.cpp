@@ -8,6 +8,7 @@
 #include "author/spelling.hpp"
 #include "author/text_file.hpp"
 #include "compare/compared_rows.hpp"
+#include "files/file.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -71,10 +72,8 @@ std::string environment_text(const TestRequest& request, const std::string& task
   return lines.empty() ? "" : "version: 1\nenv:\n" + lines;
 }
 
-RowSet result_of(const Trial& trial, const std::string& folder) {
-  const auto* test = trial.find(folder);
-  if (test == nullptr) throw Error(formatted("{} would not be read as a test", folder));
-  const auto result = trial.run({test}).at(0);
+RowSet rows_written(const Trial& trial, const std::string& folder) {
+  const auto result = trial.result_of(folder);
   if (result.error)
     throw Error(result.error->message, {},
                 result.error->message.contains("has no rows for") ? "give it a --query" : result.error->hint);
@@ -109,14 +108,14 @@ NewTest create_starlake_test(const TestRequest& request, const Model& model, con
   changes.write(expected, "");
 
   const auto with_folder = read();
-  const auto whole = result_of(with_folder, test.id);
+  const auto whole = rows_written(with_folder, test.id);
   for (const auto& [table, file, rows] : mocks) {
     auto spare = rows.names;
     std::erase_if(spare, [&](const std::string& name) { return task.contains(lower(name)) || rows.rows.empty(); });
     if (spare.size() == rows.names.size()) spare.erase(spare.begin());
     try {
       if (!spare.empty()) changes.write(file, json_lines(rows, spare));
-      if (!spare.empty() && !differing_columns(whole, result_of(with_folder, test.id)).empty())
+      if (!spare.empty() && !differing_columns(whole, rows_written(with_folder, test.id)).empty())
         throw Error("the task needs a column that it does not name");
     } catch (const Error& error) {
       error.rethrow_if_stopped();
@@ -128,7 +127,7 @@ NewTest create_starlake_test(const TestRequest& request, const Model& model, con
   }
   changes.write(expected, json_lines(sorted_rows(whole)));
   test.notes.push_back(formatted("expected: {}", count_of(whole.rows.size(), "row")));
-  require_pass(with_folder, test.id);
+  with_folder.require_pass(test.id);
   changes.keep();
   return test;
 }

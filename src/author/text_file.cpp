@@ -6,15 +6,18 @@
 #include <memory>
 #include <ranges>
 
+#include "files/byte_order_mark.hpp"
 #include "files/file.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
 
+std::string bytes_if_any(const std::string& path) { return is_file(path) ? read_bytes(path) : ""; }
+
 TextFile::TextFile(const std::string& path, const std::string& encoding)
     : encoding_(encoding.empty() ? "UTF-8" : encoding) {
-  const auto bytes = is_file(path) ? read_bytes(path) : "";
+  const auto bytes = bytes_if_any(path);
   if (bytes.empty()) return;
   text_ = read_text(path, {}, encoding);
   for (const auto& candidate : Strings{encoding_, encoding_ + "LE", encoding_ + "BE", "UTF-16LE", "UTF-16BE"}) {
@@ -30,7 +33,7 @@ TextFile::TextFile(const std::string& path, const std::string& encoding)
 
 std::optional<std::string> TextFile::encoded(std::string text) const {
   if (ends_lines_with_return_) std::ranges::replace(text, '\n', '\r');
-  if (has_mark_) text.insert(0, "\xEF\xBB\xBF");
+  if (has_mark_) text.insert(0, utf8_mark);
   iconv_t opened = iconv_open(encoding_.c_str(), "UTF-8");
   if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);

@@ -7,6 +7,9 @@
 
 namespace veritable {
 
+/// None for a file that is missing.
+std::string bytes_if_any(const std::string& path);
+
 /// A file's text as the readers see it, and what it takes to save another text the same way.
 class TextFile {
  public:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "suite/format.hpp"
+
 namespace veritable {
 namespace {
 
@@ -32,6 +34,19 @@ const Test* Trial::find(const std::string& id) const {
   const auto& tests = project().tests;
   const auto found = std::ranges::find(tests, id, &Test::id);
   return found != tests.end() ? &*found : nullptr;
+}
+
+TestResult Trial::result_of(const std::string& id) const {
+  const auto* test = find(id);
+  if (test == nullptr) throw Error(formatted("{} would not be read as a test", id));
+  return run({test}).at(0);
+}
+
+void Trial::require_pass(const std::string& id) const {
+  const auto result = result_of(id);
+  if (result.status == Status::passed) return;
+  throw Error("the new test was not kept, since it does not pass: " + result.message, {},
+              result.error ? result.error->hint : "");
 }
 
 }  // namespace veritable

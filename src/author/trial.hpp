@@ -21,6 +21,10 @@ struct Trial {
   /// A result for each. Throws if the run is interrupted.
   [[nodiscard]] std::vector<TestResult> run(const std::vector<const Test*>& tests) const;
   [[nodiscard]] const Test* find(const std::string& id) const;
+  /// Throws if there is no such test.
+  [[nodiscard]] TestResult result_of(const std::string& id) const;
+  /// Throws, with the test's own explanation, unless a new test is there and passes.
+  void require_pass(const std::string& id) const;
 };
 
 /// Reads the project in the working directory anew.

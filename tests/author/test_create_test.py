@@ -268,7 +268,29 @@ def test_the_project_and_a_folder_for_the_test_can_be_named(native):
     }
 
 
-def test_overwriting_does_not_lose_tests_that_cannot_be_read(vulcan):
-    before = vulcan.model(TOTALS).write({vulcan.file: "mine:\n  model: [mart.sales"}).files()
-    assert "a test cannot be added to tests/test_sales.yaml" in vulcan.attempt(*ONE_ROW, "-o").stderr
-    assert vulcan.files() == before
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mine:\n  model: [mart.sales",
+        "mine:\n  steps: [{not_empty: orders}",
+        '{"mine": {"model": "mart.sales"}',
+        "- {id: 1}",
+    ],
+)
+def test_overwriting_loses_nothing_but_the_test_of_that_name(native, text):
+    before = native.model(TOTALS).write({native.file: text}).files()
+    assert "a test cannot be added to tests/sales.vt.yaml" in native.attempt(*ONE_ROW, "-o").stderr
+    assert native.files() == before
+
+
+def test_a_file_of_mere_words_can_be_overwritten(vulcan):
+    vulcan.model(TOTALS).write({vulcan.file: "to be written"})
+    assert "replace it with --overwrite" in vulcan.attempt(*ONE_ROW, "-n", "test_sales").stderr
+    assert vulcan.attempt(*ONE_ROW, "-o").returncode == 0
+    assert vulcan.read().startswith("test_sales:")
+
+
+def test_a_skeleton_names_tables_as_the_source_does(native):
+    native.fill('CREATE TABLE "order lines" (amount DECIMAL(9, 2))').write({"veritable.yaml": "dialect: mysql"})
+    assert native.model("SELECT amount FROM `order lines`").attempt("--source", native.warehouse).stderr == ""
+    assert "DECIMAL(9,2)" in native.read()

@@ -125,6 +125,8 @@ def test_a_csv_file_keeps_its_spelling(vulcan, settings, encoding, before, after
         ("rows.json", '[\n\t{\n\t\t"id": 1\n\t}\n]', '[\n\t{\n\t\t"id": 1\n\t},\n\t{\n\t\t"id": 2\n\t}\n]'),
         ("new/rows.yaml", None, "- {id: 1}\n- {id: 2}\n"),
         ("new/rows.json", None, '[\n  {"id": 1},\n  {"id": 2}\n]\n'),
+        ("rows.jsonl", '{"id": 1}\n{"id": 3}\n', '{"id": 1}\n{"id": 2}\n'),
+        ("new/rows.ndjson", None, '{"id": 1}\n{"id": 2}\n'),
         ("new/rows.csv", None, "id\n1\n2\n"),
     ],
 )
@@ -252,10 +254,29 @@ def test_a_file_that_is_saved_during_the_run_is_left_alone(rivet):
     assert rivet.read() == text + "# saved\n" * 2
 
 
-def test_a_file_that_a_step_reads_is_left_alone(native):
-    steps = "u: {steps: [{not_empty: {file: rows.csv}}]}"
+@pytest.mark.parametrize(
+    "step",
+    [
+        "not_empty: {file: rows.csv}",
+        "not_empty: {query: FROM 'rows.csv'}",
+        "row_count: {of: {rows: [{id: 7}]}, is: {query: FROM 'rows.csv'}}",
+        "sql: CREATE TABLE t AS FROM 'rows.csv'",
+        "sql: {file: job.sql}",
+    ],
+)
+def test_a_file_that_a_step_reads_is_left_alone(native, step):
+    steps = f"u: {{steps: [{step}, not_empty: {{query: SELECT 1}}]}}"
+    native.write({"job.sql": "CREATE TABLE t AS FROM 'rows.csv'"})
     native.model("SELECT 1 AS id").write({native.file: case(FROM_FILE) + steps, "rows.csv": "id\n7\n"})
     assert "they are also read by a step of tests/sales.vt.yaml::u" in native.refusal()
+
+
+def test_a_file_that_a_model_reads_is_left_alone(native):
+    native.model("SELECT 1 AS id").write({native.file: case(FROM_FILE), "rows.csv": "id\n7\n"})
+    native.write({"models/loaded.sql": "FROM read_csv('./rows.csv')"})
+    assert "they are also read by the model loaded" in native.refusal()
+    native.write({"models/loaded.sql": "FROM 'other_rows.csv' -- unlike rows.csv"}).update()
+    assert native.read("rows.csv") == "id\n1\n"
 
 
 def test_rarer_yaml_is_rewritten_too(native):
