@@ -1,6 +1,7 @@
 #include "mutate/consumers.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace veritable::mutate {
 namespace {
@@ -145,14 +146,24 @@ bool are_told_apart(const Structure& query, const Part& left, const Part& right)
   return false;
 }
 
+/// `unread` holds those that are known to be, since each mention in a chain would otherwise go down all of it again.
+bool is_unread(const Structure& query, const Part& cte, std::set<const Part*>& unread) {
+  if (unread.contains(&cte)) return true;
+  for (const auto use : uses_of(query, cte.word, {cte.parent->range.begin, cte.range.end})) {
+    const auto holds_it_idly = [&](const Part& other) {
+      return other.is(Kind::cte) && other.range.contains({use, use + 1}) && is_unread(query, other, unread);
+    };
+    if (std::ranges::none_of(cte.after(), holds_it_idly)) return false;
+  }
+  unread.insert(&cte);
+  return true;
+}
+
 }  // namespace
 
 bool is_unread_cte(const Structure& query, const Part& cte) {
-  return std::ranges::all_of(uses_of(query, cte.word, {cte.parent->range.begin, cte.range.end}), [&](std::size_t use) {
-    return std::ranges::any_of(cte.after(), [&](const Part& other) {
-      return other.is(Kind::cte) && other.range.contains({use, use + 1}) && is_unread_cte(query, other);
-    });
-  });
+  std::set<const Part*> unread;
+  return is_unread(query, cte, unread);
 }
 
 bool is_unread_item(const Structure& query, const Part& item) {

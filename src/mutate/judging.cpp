@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <future>
+#include <set>
 
 #include "mutate/worker.hpp"
 #include "suite/format.hpp"
@@ -55,6 +57,7 @@ struct Trial {
   /// Whether any of them compares the column that it is in.
   bool is_checked = false;
   bool is_judged = false;
+  std::optional<std::size_t> catcher;
 };
 
 /// What the unmutated tests tell of one model.
@@ -162,6 +165,8 @@ class Judging {
       for (auto& [identity, trial] : subject.trials) trials.push_back(&trial);
     }
     crew_.share(trials.size(), "mutants", [&](Worker& worker, std::size_t trial) { hold(*trials[trial], worker); });
+    confirm_catchers(trials);
+
     for (std::size_t place = 0; place < models.size(); ++place) {
       auto& model = judged[place];
       for (auto& [identity, trial] : subjects_[index_of(session_.project, *models[place])].trials) {
@@ -200,10 +205,21 @@ class Judging {
                                   [first = last_catcher.load()](std::size_t test) { return test == first; });
     for (const auto test : trial.tests) {
       trial.mutant.status = worker.judge(*tests_[test], usual_ms_[test], trial.model, trial.mutant);
-      if (trial.mutant.status == Mutant::Status::caught) last_catcher = test;
+      if (trial.mutant.status == Mutant::Status::caught) trial.catcher = last_catcher = test;
       if (trial.mutant.status != Mutant::Status::survived) break;
     }
     trial.is_judged = !session_.stop.stop_requested();
+  }
+
+  /// A test whose files or source have gone wrong meanwhile would have caught every mutant.
+  void confirm_catchers(const std::vector<Trial*>& trials) {
+    std::set<std::size_t> distinct;
+    for (const auto* trial : trials) {
+      if (trial->catcher) distinct.insert(*trial->catcher);
+    }
+    const std::vector catchers(std::from_range, distinct);
+    crew_.share(catchers.size(), "tests",
+                [&](Worker& worker, std::size_t place) { worker.confirm(*tests_[catchers[place]]); });
   }
 
   const Session& session_;

@@ -143,11 +143,7 @@ class Table {
       return {.value = number->to_double()};
     if (spelling == "NULL " && part.is(Kind::constant)) return {};
     if (part.is(Kind::constant) && (spelling == "TRUE " || spelling == "FALSE ")) return {.value = spelling == "TRUE "};
-    if (part.is_coalesce() && part.parts.size() > 1) {
-      Term first{Op::first_known};
-      for (const auto& argument : part.parts) first.terms.push_back(value(in, argument));
-      return first;
-    }
+    if (part.is_coalesce() && part.parts.size() > 1) return operand(in, part, false);
     if (is_condition(part) && part.find(Kind::query) == nullptr) return condition(in, part);
     if (part.is(Kind::call, {"COUNT"})) return variable(spelling, is_grouped_ && spelling == "COUNT ( * ) ", false);
     if (is_ranking(part)) return variable(spelling, 1, false);

@@ -172,6 +172,13 @@ TestResult Worker::run_without_rows(Test test, std::size_t model, const Mutant& 
   return run(std::move(test), mutating(model, mutant, true));
 }
 
+double Worker::confirm(const Test& test) {
+  const auto result = run(test, [](std::size_t, const Sql&, const std::string&) { return std::nullopt; });
+  if (result.status == Status::passed || session_.stop.stop_requested()) return result.duration_ms;
+  throw Error(formatted("the test `{}` no longer passes unmutated: {}", test.name, result.message), test.where,
+              "run it again; a score needs tests that give the same verdict each time");
+}
+
 Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t model, const Mutant& mutant) {
   session_.cache.stop_storing();
   const double longest = test.timeout_seconds.value_or(options_.timeout_seconds.value_or(Deadline::never));
@@ -186,14 +193,13 @@ Mutant::Status Worker::judge(const Test& test, double usual_ms, std::size_t mode
   if (result.status == Status::passed && !was_applied_)
     throw Error("the model has changed since the run began", {.file = mutant.where.file}, "run it again");
   if (result.status == Status::error) {
+    // A lost connection is neither a catch nor a mutant that does not compile.
+    const double unmutated_ms = confirm(test);
     const auto bare = run_without_rows(test, model, mutant);
     if (bare.error && bare.error->where.file == mutant.where.file && !bare.message.starts_with("timeout:"))
       return Mutant::Status::invalid;
     // Python may have had to start, or the machine may be busy. By now the first is over, and the second is measured.
-    if (result.duration_ms >= limit * 1000) {
-      const auto unmutated = run(test, [](std::size_t, const Sql&, const std::string&) { return std::nullopt; });
-      result = attempt(unmutated.duration_ms + bare.duration_ms);
-    }
+    if (result.duration_ms >= limit * 1000) result = attempt(unmutated_ms + bare.duration_ms);
   }
   return result.status == Status::passed ? Mutant::Status::survived : Mutant::Status::caught;
 }

@@ -28,6 +28,8 @@ class Worker {
   /// `usual_ms` is how long the test took unmutated. It has survived if this test passes.
   Mutant::Status judge(const Test& test, double usual_ms, std::size_t model, const Mutant& mutant);
 
+  /// Runs the test unmutated once more, and returns its milliseconds. Throws unless it still passes.
+  double confirm(const Test& test);
   /// From the supervising thread.
   void enforce_deadline() { workspace_.enforce_deadline(); }
 

@@ -1,11 +1,14 @@
 import json
 import signal
 import subprocess
+import threading
 import time
 
 import duckdb
+import psycopg
 import pytest
 from projects import BINARY
+from servers.postgres import postgres_server
 
 
 def unit(name, model, inputs, expected, more=""):
@@ -216,3 +219,67 @@ def test_an_interrupted_mutant_has_no_verdict(project):
         process.send_signal(signal.SIGINT)
         document = json.load(process.stdout)
     assert (process.returncode, document["mutants"], document["interrupted"]) == (130, [], True)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+def test_mutants_run_on_an_engine(mutate, postgres):
+    with psycopg.connect(postgres, autocommit=True) as admin:
+        admin.execute("CREATE FUNCTION cents(int) RETURNS int LANGUAGE sql AS 'SELECT 100 * $1'")
+    query = "SELECT cents(last - first) / rate AS cost FROM stays WHERE rate > 0"
+    rows = "stays: [{first: 2024-01-01, last: 2024-01-03, rate: 5}, {first: 2024-01-01, last: 2024-01-02, rate: 0}]"
+    files = {"veritable.yaml": "dialect: postgres", "models/days.sql": query}
+    mutants = mutate(files | {"a.vt.yaml": unit("it", "days", rows, "[{cost: 40}]")}, "--engine", postgres)
+    assert (mutants.code, mutants.changes("invalid")) == (0, ["- -> +"])
+    assert mutants.changes("caught") == ["/ -> *", "rate > 0 -> TRUE", "> -> >=", "0 -> -1"]
+
+
+def test_an_engine_that_goes_away_gives_no_score(mutate, postgres):
+    with psycopg.connect(postgres, autocommit=True) as admin:
+        admin.execute("CREATE DATABASE brief")
+    with psycopg.connect(postgres.replace("/postgres?", "/brief?"), autocommit=True) as admin:
+        # Each query takes a second, so that the database is dropped while mutants are judged.
+        admin.execute("CREATE FUNCTION wait(int) RETURNS int LANGUAGE sql AS 'SELECT $1 FROM pg_sleep($1 - 149)'")
+
+    def drop():
+        with psycopg.connect(postgres, autocommit=True) as admin:
+            while not admin.execute(
+                "SELECT 1 FROM pg_stat_activity WHERE datname = 'brief' AND query ~ '>='"
+            ).fetchone():
+                time.sleep(0.02)
+            admin.execute("DROP DATABASE brief WITH (FORCE)")
+
+    threading.Thread(target=drop, daemon=True).start()
+    files = SHOP | {"models/big.sql": "SELECT wait(amount) AS amount FROM orders WHERE amount > 100"}
+    mutants = mutate(files, "-j1", "--engine", postgres.replace("/postgres?", "/brief?"))
+    assert (mutants.code, list(mutants)) == (2, [])
+    assert "no longer passes unmutated" in mutants.document["errors"][0]["message"]
+
+
+@pytest.mark.parametrize("fault", ["exit 127", "exit 1"], ids=["error", "failure"])
+def test_a_test_that_breaks_meanwhile_catches_nothing(project, fault):
+    breaks = "it: {steps: [{given: {orders: [{amount: 150}]}}, {build: big}, {run: sh job.sh}, {not_empty: big}]}"
+    project.write(SHOP | {"big.vt.yaml": breaks, "job.sh": f"[ -e seen ] && {fault}; touch seen"})
+    done = project.veritable("mutate")
+    assert done.returncode == 2
+    assert "error: the test `it` no longer passes unmutated" in done.stdout
+
+
+def test_a_credential_in_a_model_is_in_no_mutant(project):
+    query = "SELECT amount, 'postgresql://qa:Tu1ip@db/dwh' AS origin FROM orders WHERE amount > 100"
+    test = unit("it", "big", "orders: [{amount: 150}]", "{partial: true, rows: [{amount: 150}]}")
+    project.write(SHOP | {"models/big.sql": query, "big.vt.yaml": test})
+    for arguments in (["-v"], ["--format", "json"]):
+        done = project.veritable("mutate", *arguments)
+        assert (done.returncode, "Tu1ip" in done.stdout) == (0, False)
+
+
+def test_a_long_chain_of_unread_ctes(mutate):
+    uses = " + ".join(["{0}.amount"] * 8)
+    ctes = "".join(f", c{n + 1} AS (SELECT {uses.format(f'c{n}')} AS amount FROM c{n})" for n in range(14))
+    query = f"WITH c0 AS (SELECT amount + 1 AS amount FROM orders){ctes} SELECT amount FROM orders WHERE amount > 100"
+    assert len(list(mutate(SHOP | {"models/big.sql": query}))) == 3
