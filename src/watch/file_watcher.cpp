@@ -41,15 +41,15 @@ bool is_our_output(const struct stat& file) {
   });
 }
 
-std::size_t content_of(const std::string& path) {
+}  // namespace
+
+std::string bytes_if_readable(const std::string& path) {
   try {
-    return std::hash<std::string>()(read_bytes(path));
+    return read_bytes(path);
   } catch (const Error&) {
-    return 0;
+    return "";
   }
 }
-
-}  // namespace
 
 FileWatcher::FileWatcher() : inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), polls_(inotify_ < 0) {
   Listing first;
@@ -81,7 +81,8 @@ void FileWatcher::list_file(const std::string& path, Listing& listing) {
   if (const auto known = listing_.find(path); known != listing_.end() && known->second.stamp == stamp) {
     listing[path] = known->second;
   } else {
-    listing[path] = {.stamp = stamp, .content = file.st_size <= largest_hashed ? content_of(path) : 0};
+    listing[path] = {.stamp = stamp,
+                     .content = file.st_size <= largest_hashed ? std::hash<std::string>()(bytes_if_readable(path)) : 0};
   }
 }
 

@@ -15,6 +15,9 @@
 
 namespace veritable {
 
+/// None if it cannot be read: a watched file may go at any moment.
+std::string bytes_if_readable(const std::string& path);
+
 struct FileChange {
   std::string path;
   bool is_new = false;

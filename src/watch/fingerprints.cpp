@@ -1,10 +1,12 @@
 #include "watch/fingerprints.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "files/file.hpp"
 #include "suite/format.hpp"
+#include "suite/recipe.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -155,6 +157,14 @@ Fingerprint Fingerprints::of_types(const TableName& table) {
   return types_[model] = print;
 }
 
+bool Fingerprints::runs_when_read(const TableName& table, const TestParts& parts) const {
+  if (parts.chains)
+    return std::ranges::none_of(parts.given,
+                                [&](const TableName& given) { return project_.naming.same(given, table); });
+  const auto* model = parts.builds ? project_.find(table) : nullptr;
+  return model != nullptr && model->recipe && model->recipe->storage() != Recipe::Storage::table;
+}
+
 Fingerprint Fingerprints::of_runs(const TestParts& parts, std::vector<TableName> mentioned) {
   Fingerprint print;
   auto runs = parts.runs;
@@ -181,8 +191,9 @@ Fingerprint Fingerprints::of_runs(const TestParts& parts, std::vector<TableName>
         print.add(of_python(function->name));
     }
     for (const auto& table : std::exchange(mentioned, {})) {
-      const auto is_it = [&](const TableName& given) { return project_.naming.same(given, table); };
-      if (parts.chains && std::ranges::none_of(parts.given, is_it)) {
+      bool is_run = false;
+      attempt(print, [&] { is_run = runs_when_read(table, parts); });
+      if (is_run) {
         runs.push_back({.model = table, .vars = run.vars});
       } else {
         print.add(of_types(table));
@@ -214,7 +225,8 @@ Fingerprint Fingerprints::of(const Test& test) {
   workspace_.deadline.start(test.timeout_seconds.value_or(timeout_seconds_));
   auto parts = parts_of(test);
   const auto& latest = history_.latest();
-  Fingerprint print{.changed = latest.configuration, .runs_programs = parts.runs_commands};
+  Fingerprint print{
+      .changed = latest.configuration, .runs_programs = parts.runs_commands, .opens_databases = parts.opens_databases};
   for (const auto& path : parts.definitions) {
     print.add(path);
     print.add(history_.of_file(path));

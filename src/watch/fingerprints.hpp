@@ -17,6 +17,8 @@ struct Fingerprint {
   Round changed = 0;
   /// Whether it runs the user's Python or commands, which may write files.
   bool runs_programs = false;
+  /// Whether it opens a live source, whose driver may write a database's files.
+  bool opens_databases = false;
 
   void add(std::string_view text);
   void add(Round round) { changed = std::max(changed, round); }
@@ -49,6 +51,8 @@ class Fingerprints {
   [[nodiscard]] Fingerprint of_sql(const std::string& sql) const;
   Fingerprint of_folder(const Test& test, const Test::Planned& planned, const TestParts& parts);
   Fingerprint of_runs(const TestParts& parts, std::vector<TableName> mentioned);
+  /// Whether the table's model runs when the test reads it.
+  [[nodiscard]] bool runs_when_read(const TableName& table, const TestParts& parts) const;
   /// The models whose names are among the words of a text.
   [[nodiscard]] std::vector<TableName> named_in(const std::string& sql) const;
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "files/file.hpp"
+#include "watch/file_watcher.hpp"
 #include "watch/test_parts.hpp"
 
 namespace veritable {
@@ -23,13 +24,7 @@ Strings word_list(std::string_view text) {
   return words;
 }
 
-std::string text_of(const std::string& path) {
-  try {
-    return read_bytes(path);
-  } catch (const Error&) {
-    return "";
-  }
-}
+std::set<std::string> words_in_file(const std::string& path) { return words_in(bytes_if_readable(path)); }
 
 bool is_python(const std::string& path) { return extension_of(path) == ".py"; }
 
@@ -41,7 +36,7 @@ bool holds_macros(const std::string& path) {
 
 /// What follows each `def` of Python's and each `macro` of Jinja's.
 Strings macros_defined_in(const std::string& path) {
-  const auto words = word_list(text_of(path));
+  const auto words = word_list(bytes_if_readable(path));
   Strings names;
   for (std::size_t index = 1; index < words.size(); ++index) {
     if (words[index - 1] == (is_python(path) ? "def" : "macro")) names.push_back(words[index]);
@@ -79,8 +74,6 @@ class PythonSources {
 }  // namespace
 
 std::set<std::string> words_in(std::string_view text) { return {std::from_range, word_list(text)}; }
-
-std::set<std::string> words_in_file(const std::string& path) { return words_in(text_of(path)); }
 
 std::string stem_of(const std::string& path) { return path.substr(0, path.find('.', path.rfind('/') + 1)); }
 

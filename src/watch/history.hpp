@@ -14,8 +14,6 @@ using Round = std::size_t;
 
 /// The names and numbers in a text, in lower case.
 std::set<std::string> words_in(std::string_view text);
-/// The same for a file, which need not exist.
-std::set<std::string> words_in_file(const std::string& path);
 /// A path without any of its extensions.
 std::string stem_of(const std::string& path);
 

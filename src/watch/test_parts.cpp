@@ -2,11 +2,21 @@
 
 #include <filesystem>
 
+#include "files/file.hpp"
 #include "suite/step_test.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
 namespace {
+
+/// None if the folder cannot be read, which is its test's error alone.
+Strings files_of(const std::string& folder) {
+  try {
+    return files_in(folder);
+  } catch (const Error&) {
+    return {};
+  }
+}
 
 class Collector {
  public:
@@ -17,6 +27,7 @@ class Collector {
   }
 
   void add(const UnitTest& unit) {
+    if (unit.engine) add_address(*unit.engine);
     parts.chains = unit.chain;
     parts.checks_assertions = unit.runs_assertions;
     parts.runs.push_back({.model = unit.model, .vars = unit.vars});
@@ -70,6 +81,10 @@ class Collector {
     parts.computed.push_back(source.name);
     // veritable.yaml is configuration, even if it also defines a source.
     if (!source.where.file.starts_with("veritable.y")) parts.definitions.push_back(source.where.file);
+    add_address(source);
+  }
+
+  void add_address(const Source& source) {
     if (const auto* files = std::get_if<Source::Files>(&source.address)) {
       for (const auto& file : files->files) {
         add_file(file.path);
@@ -78,9 +93,11 @@ class Collector {
     } else if (const auto* document = std::get_if<Source::Document>(&source.address)) {
       add_file(document->file);
     } else {
+      // A file that the tests change in place is their writing, and no fixture.
+      const auto* database = std::get_if<Source::DuckDb>(&source.address);
+      if (database != nullptr && !source.is_scratch) add_file(database->file);
       // A driver's address may name a file, and a database's views may read others.
-      if (const auto* database = std::get_if<Source::DuckDb>(&source.address)) add_file(database->file);
-      parts.reads_any_data = true;
+      parts.reads_any_data = parts.opens_databases = true;
     }
   }
 
@@ -146,6 +163,9 @@ TestParts parts_of(const Test& test) {
   std::visit([&](const auto& body) { collector.add(body); }, test.body);
   auto parts = std::move(collector.parts);
   if (std::holds_alternative<Test::Planned>(test.body)) {
+    // Naming them has them watched, even if they look like logs.
+    parts.data_files = files_of(test.where.file);
+    parts.computed = parts.data_files;
     // Its own folder, and those above it that hold what several tests share.
     for (fs::path folder = test.where.file; folder.parent_path().has_parent_path(); folder = folder.parent_path())
       parts.folders.push_back(folder);

@@ -34,6 +34,7 @@ struct TestParts {
   bool builds = false;
   bool checks_assertions = false;
   bool reads_any_data = false;
+  bool opens_databases = false;
   bool runs_commands = false;
 };
 

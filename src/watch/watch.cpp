@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "files/file.hpp"
+#include "files/glob.hpp"
 
 namespace veritable {
 namespace fs = std::filesystem;
@@ -12,15 +13,6 @@ namespace {
 // A person who saves again and again while slow tests run looks much like a test that writes its own source.
 constexpr int most_reruns_for_a_source = 5;
 constexpr std::uintmax_t longest_transcript = 16 << 20;
-
-std::string as_pattern(const std::string& path) {
-  std::string pattern;
-  for (const char character : path) {
-    if (std::string_view("*?[\\").contains(character)) pattern += '\\';
-    pattern += character;
-  }
-  return replace_all(pattern, "{timestamp}", "*");
-}
 
 /// The verdict of a test that did not run again. Its files go from the last report into the next.
 TestResult carried(TestResult result, const fs::path& draft) {
@@ -38,7 +30,8 @@ TestResult carried(TestResult result, const fs::path& draft) {
 
 void Watch::ignore(const fs::path& path) {
   std::error_code failure;
-  const auto place = as_pattern(fs::proximate(fs::absolute(path), failure));
+  const auto place =
+      replace_all(literal_pattern(fs::proximate(fs::absolute(path), failure).native()), "{timestamp}", "*");
   ignored_.insert({place, place + "/*"});
 }
 
@@ -65,6 +58,7 @@ std::vector<const Test*> Watch::stale(std::span<const Test* const> selected, Wor
     } else {
       tests.push_back(test);
       runs_programs_ = runs_programs_ || print.runs_programs;
+      opens_databases_ = opens_databases_ || print.opens_databases;
     }
   }
   has_news_ = has_news_ || !tests.empty() || !verdicts_.empty();
@@ -99,12 +93,8 @@ bool Watch::is_transcript(const std::string& path) const {
   std::error_code failure;
   if (history_.is_named(path) || History::is_code(path) || fs::file_size(path, failure) > longest_transcript)
     return false;
-  try {
-    const auto text = read_bytes(path);
-    return text.contains(prompt) || text.contains(R"("not_run":)");
-  } catch (const Error&) {
-    return false;
-  }
+  const auto text = bytes_if_readable(path);
+  return text.contains(prompt) || text.contains(R"("not_run":)");
 }
 
 std::vector<FileChange> Watch::changes() {
@@ -125,7 +115,8 @@ bool Watch::is_own_writing(const FileChange& change) {
     return runs_programs_ &&
            (times > most_reruns_for_a_source || (!is_source && (change.is_new || change.is_rewritten)));
   }
-  return times > 1 || (runs_programs_ && (change.is_new || change.is_rewritten));
+  if (runs_programs_) return times > 1 || change.is_new || change.is_rewritten;
+  return opens_databases_ && times > 1;
 }
 
 Watch::Changes Watch::finish_round() {
@@ -145,7 +136,7 @@ Watch::Changes Watch::finish_round() {
     return (history_.is_named(entry.first) || History::is_code(entry.first)) &&
            !std::ranges::contains(found.saved, entry.first) && !std::ranges::contains(found.written, entry.first);
   });
-  runs_programs_ = false;
+  runs_programs_ = opens_databases_ = false;
   return found;
 }
 

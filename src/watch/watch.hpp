@@ -67,7 +67,9 @@ class Watch {
   std::vector<Selected> selected_;
   bool has_news_ = true;
   Strings errors_;
+  /// Of the tests of this round. If neither holds, they have written nothing.
   bool runs_programs_ = false;
+  bool opens_databases_ = false;
   /// In how many rounds each file changed while tests ran, since it last changed while none did.
   std::map<std::string, int> suspicions_;
 };

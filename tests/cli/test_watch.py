@@ -6,7 +6,9 @@ import queue
 import shutil
 import signal
 import threading
+import time
 
+import duckdb
 import pytest
 from projects import Report
 
@@ -244,6 +246,70 @@ def test_starlake(project, watch):
     assert watching.save("metadata/transform/kpi/b.sl.yml", "task: {}") == {"of_b": "passed"}
     assert watching.save("metadata/tests/transform/kpi/b/raw.t.csv", "v\n2\n") == {"of_b": "failed"}
     assert (project.folder / "test-reports/transform/of_a/missing.csv").exists()
+
+
+def test_a_starlake_input_is_watched_whatever_its_name(project, watch):
+    table = "table: {name: hits, pattern: '.*log', attributes: [{name: v, type: long}]}"
+    folder = "metadata/tests/load/web/hits/loads"
+    project.write(
+        {"metadata/load/web/hits.sl.yml": table, f"{folder}/a.log": "v\n1\n", f"{folder}/_expected.csv": "v\n1\n"}
+    )
+    watching = watch()
+    assert watching.first == {"loads": "passed"}
+    assert watching.save(f"{folder}/a.log", "v\n2\n") == {"loads": "failed"}
+
+
+def test_a_build_runs_the_embedded_models_above_it(project, watch):
+    project.write(
+        {
+            "veritable.yaml": "",
+            "config.yaml": "model_defaults: {dialect: duckdb}",
+            "models/far.sql": "MODEL (name s.far, kind EMBEDDED); SELECT 1 AS v",
+            "models/near.sql": "MODEL (name s.near, kind EMBEDDED, columns (v INT)); SELECT v FROM s.far",
+            "models/top.sql": "MODEL (name s.top, kind FULL); SELECT v FROM s.near WHERE v = 1",
+            "a.vt.yaml": "built: {steps: [build: s.top, not_empty: s.top]}",
+        }
+    )
+    watching = watch()
+    assert watching.first == {"built": "passed"}
+    assert watching.edit("models/far.sql", "1", "2") == {"built": "failed"}
+
+
+def test_the_database_of_an_engine(pair, watch, tmp_path):
+    for path, value in [(pair.folder / "dwh.duckdb", 1), (tmp_path / "next.duckdb", 5)]:
+        with duckdb.connect(path) as database:
+            database.execute(f"CREATE MACRO rate() AS {value}")
+    pair.write({"models/one.sql": "SELECT rate() AS v"})
+    watching = watch("--engine", "dwh.duckdb", "-k", "one")
+    assert watching.first == {"one": "passed"}
+    (tmp_path / "next.duckdb").rename(pair.folder / "dwh.duckdb")
+    assert watching.next() == {"one": "failed"}
+
+
+def test_writing_in_a_scratch_file_does_not_rerun_for_ever(pair, watch):
+    duckdb.connect(pair.folder / "qa.duckdb").close()
+    pair.write(
+        {
+            "veritable.yaml": "sources: {qa: {url: qa.duckdb, scratch: true}}",
+            "c.vt.yaml": "job: {source: qa, steps: [given: {t: [{v: 1}]}, not_empty: t]}",
+        }
+    )
+    watching = watch()
+    # The file was there before, so its first change counts as the user's.
+    assert watching.next() == {"job": "passed"}
+    assert watching.save("a.vt.yaml", "one: {extends: _passes}") == {"one": "passed"}
+
+
+def test_tests_that_write_nothing_are_never_taken_for_a_writer(pair, watch):
+    """Each save falls within a round, which lasts until `slow` times out."""
+    pair.write({"models/one.sql": "FROM 'data.csv'", "data.csv": "v\n1\n"})
+    watching = watch("-k", "one", "-k", "slow")
+    watching.put("c.vt.yaml", "slow: {extends: _hangs, timeout: 2, inputs: {t: {query: FROM 'data.csv'}}}")
+    time.sleep(1)
+    watching.save("data.csv", "v\n1\n")
+    time.sleep(1)
+    watching.put("data.csv", "v\n3\n")
+    assert watching.next().get("one") == "failed" or watching.next().get("one") == "failed"
 
 
 def test_cat(project, watch):
