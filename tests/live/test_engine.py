@@ -7,8 +7,8 @@ import sqlite3
 import duckdb
 import pytest
 from projects import ROOT
-from servers.mysql import mysql_server
 from servers.databases import Sqlite
+from servers.mysql import mysql_server
 
 LOANS = {"raw.loans": [{"id": 1, "days": 20}, {"id": 2, "days": 3}, {"id": 3, "days": 15}]}
 LATE = "WITH Late AS (SELECT id, days - 14 AS extra FROM raw.loans WHERE days > 14) SELECT id FROM Late ORDER BY extra"
