@@ -357,7 +357,7 @@ NewTest create_test(const TestRequest& request, const Trial& trial, const ReadPr
                                        [](const Model& model) { return model.where.file; });
   if (project.models().empty() && !project.errors.empty()) throw Error(project.errors[0]);
   const auto& model = named != project.models().end() ? *named : project.get(TableName::parse(request.model), {});
-  if (const auto* broken = std::get_if<Model::Broken>(&model.body)) throw Error(broken->fault);
+  model.throw_if_broken();
   if (!model.enabled) throw Error(formatted("the model {} is disabled", model.name.to_string()), model.where);
   if (std::holds_alternative<Model::Written>(model.body)) return create_starlake_test(request, model, trial, read);
   if (!std::holds_alternative<Model::Query>(model.body) && !std::holds_alternative<Model::Python>(model.body))

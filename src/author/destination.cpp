@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 namespace {
 
 TestFormat format_for(const Model& model, const std::string& path) {
-  if (path.ends_with(".vt.yaml") || path.ends_with(".vt.yml")) {
+  if (is_yaml_marked(path, ".vt")) {
     if (!native::marks("."))
       throw Error(formatted("{} would not be read: the project has no veritable.yaml", path), {},
                   "an empty one will do");

@@ -14,11 +14,7 @@ std::vector<TableName> tables_of(const Model& model, const Node& vars, Workspace
   if (const auto* query = std::get_if<Model::Query>(&model.body)) {
     const auto rendered = query->render(vars, workspace);
     for (const auto& table : workspace.outline(rendered.sql, model.dialect, rendered.cacheable).tables) {
-      const auto& parts = table.name.parts;
-      const bool is_a_file = parts.size() == 1 && parts[0].find_first_of("./") != std::string::npos;
-      const bool is_the_catalog =
-          parts.size() > 1 && find_ignoring_case({"information_schema", "pg_catalog"}, parts[parts.size() - 2]);
-      if (!is_a_file && !is_the_catalog) tables.push_back(table.name);
+      if (!is_provided_by_duckdb(table.name)) tables.push_back(table.name);
     }
   } else if (const auto* python = std::get_if<Model::Python>(&model.body)) {
     if (!python->arguments.empty()) return python->arguments;

@@ -51,16 +51,7 @@ void Sharing::add_set(const Set& set, const std::string& use) {
 }
 
 void Sharing::add_step(const Step& step, const std::string& use) {
-  const auto add_if_set = Overloaded{[&](const Set& set) { add_set(set, use); }, [](const auto&) {}};
-  std::visit(
-      [&](const auto& body) {
-        if constexpr (requires { body.rows; }) add_if_set(body.rows);
-        if constexpr (requires { body.of; }) add_if_set(body.of);
-        if constexpr (requires { body.to; }) add_if_set(body.to);
-        if constexpr (requires { body.log; }) add_if_set(body.log);
-        if constexpr (requires { body.is; }) std::visit(add_if_set, body.is);
-      },
-      step.body);
+  for (const auto& set : step.sets()) add_set(set, use);
   if (const auto* sql = std::get_if<Step::RunSql>(&step.body))
     code_.emplace_back(sql->text + bytes_if_any(sql->file), use);
   if (const auto* given = std::get_if<Step::Given>(&step.body)) {

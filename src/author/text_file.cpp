@@ -1,13 +1,11 @@
 #include "author/text_file.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <memory>
 #include <ranges>
 
 #include "files/byte_order_mark.hpp"
 #include "files/file.hpp"
+#include "files/recoding.hpp"
 #include "files/replacing.hpp"
 #include "suite/format.hpp"
 
@@ -35,17 +33,8 @@ TextFile::TextFile(const std::string& path, const std::string& encoding)
 std::optional<std::string> TextFile::encoded(std::string text) const {
   if (ends_lines_with_return_) std::ranges::replace(text, '\n', '\r');
   if (has_mark_) text.insert(0, utf8_mark);
-  iconv_t opened = iconv_open(encoding_.c_str(), "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string bytes((text.size() + 1) * 4, '\0');
-  char* input = text.data();
-  char* output = bytes.data();
-  auto input_left = text.size();
-  auto output_left = bytes.size();
-  if (iconv(opened, &input, &input_left, &output, &output_left) != 0) return std::nullopt;
-  bytes.resize(bytes.size() - output_left);
-  return bytes;
+  auto recoded = recode(std::move(text), "UTF-8", encoding_).value_or(Recoded());
+  return recoded.is_whole ? std::optional(std::move(recoded.bytes)) : std::nullopt;
 }
 
 std::string TextFile::bytes_for(const std::string& text) const {

@@ -37,10 +37,6 @@ void visit_all(std::string_view bytes, const std::function<void(const Spill::Rec
 
 }  // namespace
 
-Spill::~Spill() {
-  if (file_ >= 0) close(file_);
-}
-
 void Spill::add(const Record& record) {
   auto& partition = partitions_[record.bucket / buckets_per_partition];
   const auto room = header_room + record.row.size();
@@ -60,17 +56,17 @@ void Spill::add(const Record& record) {
 }
 
 void Spill::flush(Partition& partition) {
-  if (file_ < 0) {
+  if (!file_.is_open()) {
     const TemporaryFolder folder;
-    file_ = open((folder.path() / "rows").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file_ < 0) disk_failed(errno);
+    file_ = Descriptor(open((folder.path() / "rows").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    if (!file_.is_open()) disk_failed(errno);
     size_limit_ = spill_limit(folder.path());
   }
   if (file_size_ + partition.used > size_limit_) {
     throw Error(formatted("a set needs more than {} MB of temporary space", with_commas(size_limit_ >> 20U)), {},
                 "a set may take half of the free space in TMPDIR; does a join lack its condition?");
   }
-  const auto written = write(file_, partition.buffer.data(), partition.used);
+  const auto written = write(file_.get(), partition.buffer.data(), partition.used);
   if (std::cmp_not_equal(written, partition.used)) disk_failed(written < 0 ? errno : ENOSPC);
   partition.written.push_back({.start = file_size_, .size = partition.used});
   file_size_ += std::exchange(partition.used, 0);
@@ -81,7 +77,7 @@ void Spill::scan(std::size_t partition, const std::function<void(const Record&)>
   std::string bytes;
   for (const auto [start, size] : part.written) {
     bytes.resize(size);
-    const auto read = pread(file_, bytes.data(), size, static_cast<off_t>(start));
+    const auto read = pread(file_.get(), bytes.data(), size, static_cast<off_t>(start));
     if (std::cmp_not_equal(read, size)) disk_failed(read < 0 ? errno : EIO);
     visit_all(bytes, visit);
   }

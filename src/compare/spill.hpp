@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "files/descriptor.hpp"
+
 namespace veritable {
 
 /// Encoded rows, kept on disk and sorted roughly by bucket, so that a few buckets at a time can be read back. The file
@@ -26,11 +28,6 @@ class Spill {
     std::uint64_t count = 0;
     std::size_t bucket = 0;
   };
-
-  Spill() = default;
-  Spill(const Spill&) = delete;
-  Spill& operator=(const Spill&) = delete;
-  ~Spill();
 
   void add(const Record& record);
   [[nodiscard]] std::size_t bytes_in(std::size_t partition) const { return partitions_.at(partition).bytes; }
@@ -51,7 +48,7 @@ class Spill {
   void flush(Partition& partition);
 
   std::array<Partition, partitions> partitions_;
-  int file_ = -1;
+  Descriptor file_;
   std::size_t file_size_ = 0;
   std::size_t size_limit_ = 0;
 };

@@ -48,6 +48,11 @@ std::string cast_type(const Node& expression) {
 
 }  // namespace
 
+bool is_provided_by_duckdb(const TableName& name) {
+  if (name.parts.size() == 1) return name.parts[0].find_first_of("./") != std::string::npos;
+  return find_ignoring_case({"information_schema", "pg_catalog"}, name.parts[name.parts.size() - 2]).has_value();
+}
+
 std::optional<Outline> outline_by_duckdb(Sandbox& sandbox, const Sql& query) {
   const auto serialized = sandbox.query({.text = formatted("SELECT CAST(json_serialize_sql({}, skip_null := true, "
                                                            "skip_empty := true, skip_default := true) AS VARCHAR)",

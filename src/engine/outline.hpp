@@ -23,6 +23,9 @@ struct Outline {
   bool complete = false;
 };
 
+/// Whether it is of DuckDB's own catalog, or a file that DuckDB reads by its name.
+bool is_provided_by_duckdb(const TableName& name);
+
 /// From DuckDB's own parser, which reports syntax errors too. Nothing for what it parses but cannot serialize: a
 /// PIVOT, or a statement that is no query.
 std::optional<Outline> outline_by_duckdb(Sandbox& sandbox, const Sql& query);

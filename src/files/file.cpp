@@ -1,7 +1,5 @@
 #include "files/file.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -11,6 +9,7 @@
 
 #include "files/byte_order_mark.hpp"
 #include "files/descriptor.hpp"
+#include "files/recoding.hpp"
 #include "suite/format.hpp"
 
 namespace veritable {
@@ -27,17 +26,10 @@ using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& path) {
   const auto is_ascii = [](char byte) { return static_cast<signed char>(byte) > 0; };
   if (encoding == "UTF-8" && std::ranges::all_of(bytes, is_ascii)) return bytes;
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) throw Error("unknown encoding " + encoding, {.file = path});
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string text(bytes.size() * (encoding == "UTF-8" ? 1 : 3), '\0');
-  char* input = bytes.data();
-  char* output = text.data();
-  auto input_left = bytes.size();
-  auto output_left = text.size();
-  iconv(opened, &input, &input_left, &output, &output_left);
-  text.resize(text.size() - output_left);
-  if (input_left > 0 || text.contains('\0')) {
+  auto recoded = recode(std::move(bytes), encoding, "UTF-8");
+  if (!recoded) throw Error("unknown encoding " + encoding, {.file = path});
+  auto text = std::move(recoded->bytes);
+  if (!recoded->is_whole || text.contains('\0')) {
     const auto line = std::ranges::count(std::string_view(text).substr(0, text.find('\0')), '\n') + 1;
     throw Error(formatted("the file is not {} text", encoding), {.file = path, .line = static_cast<int>(line)},
                 "save it with the encoding " + encoding);

@@ -9,15 +9,6 @@
 #include "suite/format.hpp"
 
 namespace veritable {
-namespace {
-
-/// DuckDB's own catalog, or a file that DuckDB reads by its name.
-bool is_provided_by_duckdb(const TableName& name) {
-  if (name.parts.size() == 1) return name.parts[0].find_first_of("./") != std::string::npos;
-  return find_ignoring_case({"information_schema", "pg_catalog"}, name.parts[name.parts.size() - 2]).has_value();
-}
-
-}  // namespace
 
 Stage::Stage(Workspace& workspace, const UnitTest& test, TypeChoices& choices)
     : workspace_(workspace),

@@ -139,6 +139,8 @@ struct Step {
   std::string name;
   Location where;
 
+  /// Each that it names.
+  [[nodiscard]] std::vector<Set> sets() const;
   /// Whether it may change the database.
   [[nodiscard]] bool writes() const {
     return std::holds_alternative<RunSql>(body) || std::holds_alternative<Given>(body) ||

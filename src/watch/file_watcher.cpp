@@ -51,17 +51,16 @@ std::string bytes_if_readable(const std::string& path) {
   }
 }
 
-FileWatcher::FileWatcher() : inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), polls_(inotify_ < 0) {
+FileWatcher::FileWatcher() : inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), polls_(!inotify_.is_open()) {
   Listing first;
   list_folder(".", {}, first);
   listing_ = std::move(first);
 }
 
-FileWatcher::~FileWatcher() { close(inotify_); }
-
 void FileWatcher::watch(const fs::path& folder) {
   constexpr std::uint32_t events = IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF;
-  if (inotify_add_watch(inotify_, folder.c_str(), events) < 0 && (errno == ENOSPC || errno == ENOMEM)) polls_ = true;
+  if (inotify_add_watch(inotify_.get(), folder.c_str(), events) < 0 && (errno == ENOSPC || errno == ENOMEM))
+    polls_ = true;
 }
 
 void FileWatcher::list_file(const std::string& path, Listing& listing) {
@@ -107,15 +106,15 @@ void FileWatcher::include(const std::string& path) {
 }
 
 bool FileWatcher::has_events(std::chrono::milliseconds patience) const {
-  pollfd watched{.fd = inotify_, .events = POLLIN, .revents = 0};
+  pollfd watched{.fd = inotify_.get(), .events = POLLIN, .revents = 0};
   if (poll(&watched, 1, static_cast<int>(patience.count())) <= 0) return false;
   std::array<char, 65'536> events{};
-  return read(inotify_, events.data(), events.size()) > 0;
+  return read(inotify_.get(), events.data(), events.size()) > 0;
 }
 
 void FileWatcher::wait(const std::stop_token& stop) {
   const auto next_poll = Clock::now() + polling_interval;
-  pollfd watched{.fd = inotify_, .events = POLLIN, .revents = 0};
+  pollfd watched{.fd = inotify_.get(), .events = POLLIN, .revents = 0};
   while (!stop.stop_requested() && poll(&watched, 1, static_cast<int>(rest.count())) <= 0) {
     if (polls_ && Clock::now() > next_poll) return;
   }

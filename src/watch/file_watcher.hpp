@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "files/descriptor.hpp"
 #include "suite/text.hpp"
 
 namespace veritable {
@@ -30,9 +31,6 @@ struct FileChange {
 class FileWatcher {
  public:
   FileWatcher();
-  FileWatcher(const FileWatcher&) = delete;
-  FileWatcher& operator=(const FileWatcher&) = delete;
-  ~FileWatcher();
 
   /// Also watches a file that is outside the project or hidden.
   void include(const std::string& path);
@@ -63,7 +61,7 @@ class FileWatcher {
   void list_file(const std::string& path, Listing& listing);
   void list_folder(const std::filesystem::path& folder, std::set<std::filesystem::path> above, Listing& listing);
 
-  int inotify_;
+  Descriptor inotify_;
   /// Set when the system grants no more watches.
   bool polls_ = false;
   std::set<std::string> included_;

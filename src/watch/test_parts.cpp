@@ -131,28 +131,21 @@ class Collector {
   }
   void add(const Step::Build& build) { parts.runs.push_back({.model = build.model, .vars = build.vars}); }
   void add(const Step::Command& /*command*/) { parts.runs_commands = true; }
-  void add(const Step::Remember& step) { add_sets({step.table}); }
-  void add(const Step::Empty& check) { add_sets({check.rows}); }
-  void add(const Step::NotEmpty& check) { add_sets({check.rows}); }
-  void add(const Step::RowCount& check) {
-    add_sets({check.of});
-    if (const auto* other = std::get_if<Set>(&check.is)) add_sets({*other});
-  }
-  void add(const Step::Matches& check) { add_sets({check.of, check.to}); }
-  void add(const Step::Unique& check) { add_sets({check.of}); }
-  void add(const Step::NotNull& check) { add_sets({check.of}); }
-  void add(const Step::References& check) { add_sets({check.of, check.to}); }
-  void add(const Step::Logged& check) { add_sets({check.of, check.log}); }
   void add(const Step::JoinsKeepRows& check) {
     if (const auto* model = std::get_if<TableName>(&check.query))
       parts.runs.push_back({.model = *model, .vars = check.vars});
     if (const auto* query = std::get_if<Script>(&check.query)) parts.queries.push_back(query->text);
   }
-  void add(const Step::Unchanged& check) { add_sets({check.table}); }
   void add(const Step::Files& /*check*/) { parts.reads_any_data = true; }
   void add(const Step::Audited& /*check*/) { parts.reads_any_data = true; }
   void add(const Step& step) {
-    std::visit([this](const auto& body) { add(body); }, step.body);
+    add_sets(step.sets());
+    std::visit(
+        [this](const auto& body) {
+          // The other kinds read nothing but their sets.
+          if constexpr (requires { add(body); }) add(body);
+        },
+        step.body);
   }
 };
 

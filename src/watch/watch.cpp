@@ -32,7 +32,9 @@ void Watch::ignore(const fs::path& path) {
   std::error_code failure;
   const auto place =
       replace_all(literal_pattern(fs::proximate(fs::absolute(path), failure).native()), "{timestamp}", "*");
-  ignored_.insert({place, place + "/*"});
+  // `matches_glob` takes a backslash for an escape.
+  const auto escaped = replace_all(place, "\\", "\\\\");
+  ignored_.insert({escaped, escaped + "/*"});
 }
 
 std::vector<const Test*> Watch::stale(std::span<const Test* const> selected, Workspace& workspace,
