@@ -85,12 +85,8 @@ class Aliases {
 }  // namespace
 
 Tokens where_without_aliases(const FromClause& from, const NameScope& scope) {
-  // SQLite accepts any quoted name, as a string if need be.
-  const bool may_hide_one =
-      scope.dialect == "sqlite" && std::ranges::contains(from.where, Token::Kind::quoted_name, &Token::kind);
-  const bool uses_none =
-      from.where.empty() || (!may_hide_one && scope.binds(formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0",
-                                                                    to_text(from.tokens), to_text(from.where))));
+  const bool uses_none = from.where.empty() || scope.binds(formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0",
+                                                                     to_text(from.tokens), to_text(from.where)));
   return uses_none ? Tokens(std::from_range, from.where) : Aliases(from, scope).expanded(from.where);
 }
 

@@ -60,7 +60,7 @@ Flags ProjectOptions::selection_flags() {
     return Flag::Switch([&labels, name] { labels["kind"].emplace_back(name); });
   };
   return {
-      {"path", &paths, "PATH", "Test files, model files, folders, or FILE::TEST"},
+      {"selection", &paths, "PATH", "Test files, model files, folders, or FILE::TEST"},
       {"-k", &filters.patterns, "PATTERN", "Tests whose FILE::TEST holds the text, or matches it if it has a *", group},
       {"--model,--target,--select-model", &filters.models, "NAME", "Tests of this model or joint; * is a wildcard",
        group},

@@ -43,14 +43,14 @@ bool is_true(const Value& value) { return to_text(value) == "true"; }
 struct Spelling {
   std::size_t whole = 0;
   std::size_t scale = 0;
-  bool seems_printed = false;
+  bool is_printed = false;
 
   explicit Spelling(Survey three)
       : whole(Node(to_text(three[0])).to_size()),
         scale(Node(to_text(three[1])).to_size()),
-        seems_printed(is_true(three[2])) {}
+        is_printed(is_true(three[2])) {}
   // Past a trillion a float no longer keeps every cent.
-  [[nodiscard]] bool is_of_floats() const { return seems_printed && whole <= 12; }
+  [[nodiscard]] bool is_of_floats() const { return is_printed && whole <= 12; }
   [[nodiscard]] bool fits_a_decimal() const { return whole + scale <= most_digits; }
 };
 
@@ -100,18 +100,18 @@ class Corrections {
   /// only if that changes none of its values, so the codes `12E345` and `13E999` are not both infinity.
   void of_unusual_numbers(const std::string& name) {
     const auto of_mantissa = [](std::string_view pattern) { return replace_all(pattern, "{0}", "mantissa"); };
-    const auto found =
-        database_
-            .stream(formatted(
-                "SELECT max({0} + power), max({1} - power), {2}, bool_or(regexp_matches(mantissa, '[a-zA-Z]')), "
-                "bool_and({3} = 0 OR (abs(power) < 270 AND {0} <= 38 AND {3} <= CASE WHEN {0} <= 12 THEN 17 ELSE 15 "
-                "END)) "
-                "FROM (SELECT split_part(upper({4}), 'E', 1) AS mantissa, "
-                "coalesce(TRY_CAST(split_part(upper({4}), 'E', 2) AS INTEGER), 0) AS power FROM {5})",
-                of_mantissa(whole_digits), of_mantissa(decimals), of_mantissa(seems_printed),
-                of_mantissa(significant_digits), quote_name(name), as_text_))
-            ->take_all()
-            .rows.at(0);
+    const auto cells = formatted(
+        "SELECT split_part(upper({0}), 'E', 1) AS mantissa, TRY_CAST({0} AS DOUBLE) AS nearest, "
+        "coalesce(TRY_CAST(split_part(upper({0}), 'E', 2) AS INTEGER), 0) AS power, "
+        "regexp_matches(upper({0}), 'NAN|INF') AS is_special FROM {1}",
+        quote_name(name), as_text_);
+    const auto query = formatted(
+        "SELECT max({0} + power), max({1} - power), {2}, bool_or(is_special), bool_and(is_special OR {3} = 0 OR "
+        "(isfinite(nearest) AND nearest <> 0 AND {0} <= 38 AND {3} <= CASE WHEN {0} <= 12 THEN 17 ELSE 15 END)) FROM "
+        "({4})",
+        of_mantissa(whole_digits), of_mantissa(decimals), of_mantissa(seems_printed), of_mantissa(significant_digits),
+        cells);
+    const auto found = database_.stream(query)->take_all().rows.at(0);
     const Spelling spelling(found);
     const bool has_specials = is_true(found[3]);
     const bool floats_keep_all = is_true(found[4]);
@@ -123,14 +123,13 @@ class Corrections {
   }
 
   void make_exact(const std::string& name, const Spelling& spelling) {
-    const auto whole = spelling.whole;
-    const auto scale = spelling.scale;
+    const auto digits = spelling.whole + spelling.scale;
     // The widest leaves room for products, but DuckDB is fifty times slower to parse it.
     constexpr std::size_t quick_digits = 18;
-    const auto quick = formatted("DECIMAL({},{})", whole + scale <= quick_digits ? quick_digits : most_digits, scale);
-    if (whole + scale > digits_of_a_double) reader_.read_as(name, quick);
+    const auto quick = formatted("DECIMAL({},{})", digits <= quick_digits ? quick_digits : most_digits, spelling.scale);
+    if (digits > digits_of_a_double) reader_.read_as(name, quick);
     changes_.push_back(formatted("ALTER TABLE {0} ALTER {1} TYPE DECIMAL({2},{3}) USING CAST({1} AS {4})", table_,
-                                 quote_name(name), most_digits, scale, quick));
+                                 quote_name(name), most_digits, spelling.scale, quick));
   }
 
   Connection& database_;

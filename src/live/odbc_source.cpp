@@ -267,10 +267,10 @@ class Odbc final : public Connection {
                                      : Float{.value = single ? static_cast<float>(number) : number, .single = single};
       }
       if (type.kind == Kind::blob) {
-        const auto bytes = fetch_all(column, SQL_C_BINARY, bytes_);
+        const auto bytes = fetch_all(column, SQL_C_BINARY, owner_.bytes_);
         return bytes ? Value(Bytes{{bytes->begin(), bytes->end()}}) : Value();
       }
-      const auto text = fetch_all(column, SQL_C_WCHAR, text_);
+      const auto text = fetch_all(column, SQL_C_WCHAR, owner_.text_);
       return text ? from_text(narrowed(*text), type) : Value();
     }
 
@@ -279,6 +279,8 @@ class Odbc final : public Connection {
     template <class Unit>
     std::optional<std::span<const Unit>> fetch_all(SQLUSMALLINT column, SQLSMALLINT form, std::vector<Unit>& buffer) {
       constexpr std::size_t terminators = std::is_same_v<Unit, char> ? 0 : 1;
+      constexpr std::size_t first_piece = std::size_t{1} << 20U;
+      if (buffer.empty()) buffer.resize(first_piece);
       for (std::size_t filled = 0;;) {
         const auto room = buffer.size() - filled - terminators;
         SQLLEN size = 0;
@@ -292,14 +294,10 @@ class Odbc final : public Connection {
       }
     }
 
-    static constexpr std::size_t first_piece = std::size_t{1} << 20U;
-
     Odbc& owner_;
     Running running_;
     const Handle& statement_;
     bool is_mysql_;
-    std::vector<char> bytes_ = std::vector<char>(first_piece);
-    Wide text_ = Wide(first_piece);
     std::vector<Value> cells_;
     bool has_ended_ = false;
   };
@@ -328,6 +326,9 @@ class Odbc final : public Connection {
   Handle connection_{SQL_HANDLE_DBC, &environment_};
   std::mutex mutex_;
   SQLHANDLE running_ = nullptr;
+  /// For one value at a time. They are too large to be made for each statement.
+  std::vector<char> bytes_;
+  Wide text_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ class Judge {
         error.diagnostic.hint = join(stage_.remarks(), "; ");
         error.diagnostic.detail.clear();
       }
-      point_at_suggested_column(error.diagnostic);
+      if (error.cause == Error::Cause::query) point_at_suggested_column(error.diagnostic);
       for (const auto& [column, fault] : stage_.unreadable()) {
         if (error.diagnostic.message.contains(fault.message)) throw Error(fault);
       }

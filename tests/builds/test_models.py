@@ -61,7 +61,7 @@ def test_given_rows_do_not_round_what_a_build_brings(vulcan, address, engine):
     )
 
 
-def test_a_merge_keeps_a_real_tables_own_columns_and_what_refers_to_it(vulcan, postgres):
+def test_a_merge_keeps_a_real_tables_own_columns_and_what_refers_to_it(vulcan, postgres_url):
     setup = """CREATE SCHEMA m; CREATE TABLE m.a (sk INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "ID" INT, n INT);
                INSERT INTO m.a ("ID", n) VALUES (7, 1); CREATE TABLE m.fact (sk INT REFERENCES m.a);
                INSERT INTO m.fact VALUES (1);
@@ -78,8 +78,8 @@ def test_a_merge_keeps_a_real_tables_own_columns_and_what_refers_to_it(vulcan, p
         holds("m.a", "sk id n", "1 7 2; 2 8 3"),
         holds("m.over_b", "id", "7; 8"),
     ]
-    assert outcome(vulcan, models, steps, dialect="postgres", source=postgres) == PASSED
-    with psycopg.connect(postgres) as original:
+    assert outcome(vulcan, models, steps, dialect="postgres", source=postgres_url) == PASSED
+    with psycopg.connect(postgres_url) as original:
         assert original.execute("SELECT to_regclass('m.a')").fetchone() == (None,)
 
 
