@@ -32,7 +32,7 @@ class CreateTestCommand final : public Command {
     };
     for (auto flag : project_.project_flags()) {
       // Vulcan's create_test has -p for the path.
-      if (flag.names == "-p,--project") flag.names = "--project";
+      if (flag.names.starts_with("-p,")) flag.names.erase(0, flag.names.find("--"));
       flags.push_back(std::move(flag));
     }
     return {.name = "create_test",
