@@ -67,14 +67,14 @@ fuzz: .toolchain/ready
 	scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: build/build.ninja
-	"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
+	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
 	"$(BIN)/ruff" format --check --quiet
 	"$(BIN)/ruff" check --quiet
 	"$(BIN)/mypy"
 	@scripts/tidy "$(TOOLS)" $(JOBS) $(filter %.cpp,$(CXX_FILES))
 
 format: .toolchain/ready
-	"$(BIN)/clang-format" -i $(CXX_FILES)
+	@"$(BIN)/clang-format" -i $(CXX_FILES)
 	"$(BIN)/ruff" format --quiet
 
 bench: build

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import duckdb
-from measuring import ROOT, VERITABLE, install_peer, measure, print_row
+from measuring import ROOT, VERITABLE, in_turns, install_peer, measure, print_row
 
 sys.path.insert(0, str(ROOT / "tests"))
 from servers.postgres import postgres_server
@@ -59,12 +59,14 @@ def write_files(folder: Path, rows: int, changed: int = 10) -> None:
 def compare_files(folder: Path) -> None:
     write_files(folder, ROWS)
     diff = [str(VERITABLE), "diff", "a.parquet", "b.parquet"]
-    ours = measure(diff, folder, FOUND, runs=5)
+    ours, floor = in_turns(
+        7,
+        lambda: measure(diff, folder, FOUND, runs=1),
+        lambda: measure([sys.executable, "-c", HASHES], folder, "sums: 2", runs=1),
+    )
     theirs = measure([sys.executable, "-c", EXCEPT_ALL], folder, "differences: 20", runs=1)
     speed = f"{theirs.times(ours)} as fast"
     print_row("10M rows of Parquet, no key", ours, f"DuckDB {duckdb.__version__}, EXCEPT ALL", theirs, speed)
-
-    floor = measure([sys.executable, "-c", HASHES], folder, "sums: 2", runs=5)
     print_row("The same", ours, "DuckDB, sum(hash(t)) of each side", floor, f"{ours.times(floor)} as slow")
 
     programs, version = install_peer("datacompy", "datacompy", "polars")

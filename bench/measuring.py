@@ -48,7 +48,17 @@ def measure(
             text = output.read()
         if not re.search(prints, text):
             sys.exit(f"{command[0]} did not print {prints}:\n{text[-2000:]}")
-    return Measure(statistics.median(run.seconds for run in found), max(run.megabytes for run in found))
+    return _summed_up(found)
+
+
+def in_turns(runs: int, *sides: Callable[[], Measure]) -> list[Measure]:
+    """For a close ratio: a machine's speed drifts, and this way it drifts for each side alike."""
+    rounds = [[side() for side in sides] for _ in range(runs)]
+    return [_summed_up(found) for found in zip(*rounds, strict=True)]
+
+
+def _summed_up(runs: Sequence[Measure]) -> Measure:
+    return Measure(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
 
 
 def install_peer(name: str, *packages: str) -> tuple[Path, str]:

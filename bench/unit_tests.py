@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from measuring import VERITABLE, Measure, install_peer, measure, print_row
+from measuring import VERITABLE, Measure, in_turns, install_peer, measure, print_row
 from project import TESTS_PER_MODEL, generate
 
 MODELS = 200
@@ -33,12 +34,15 @@ def scale() -> None:
 
         def one_test(label: str) -> None:
             command = [*veritable, "tests/test_revenue_0.yaml::test_revenue_0_0"]
-            small, large = (measure(command, folders[size], passed(1), runs=21) for size in (1, 10 * MODELS))
+            sides = (partial(measure, command, folders[size], passed(1), runs=1) for size in (1, 10 * MODELS))
+            small, large = in_turns(21, *sides)
             print_row(label, small, large, large.times(small))
 
         one_test(f"One test, among 1 and {10 * MODELS:,} models")
-        small = measure(veritable, folders[MODELS], passed(TESTS), runs=5)
-        large = measure(veritable, folders[10 * MODELS], passed(10 * TESTS), runs=1)
+        sizes = (MODELS, 10 * MODELS)
+        small, large = in_turns(
+            3, *(partial(measure, veritable, folders[size], passed(size * TESTS_PER_MODEL), runs=1) for size in sizes)
+        )
         print_row(f"{TESTS:,} and {10 * TESTS:,} tests", small, large, large.times(small))
         for folder in folders.values():
             (folder / "external_models.yaml").unlink()

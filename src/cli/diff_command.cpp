@@ -47,7 +47,10 @@ SourceQuery query_for(const std::string& set, const std::string& name) {
   }
   const auto source = source_at(name, address, {});
   if (const auto* unusable = std::get_if<Source::Unusable>(&source->address))
-    throw Error(name + ": " + unusable->fault.message, {}, unusable->fault.hint);
+    throw Error(name + ": " + unusable->fault.message, {},
+                set.contains(':')
+                    ? unusable->fault.hint
+                    : "a file's name ends in .csv, .tsv, .json, .jsonl, .parquet or .xlsx; a table is SOURCE::TABLE");
   if (rest.empty()) throw Error(name + " names no table", {}, "write SOURCE::TABLE or SOURCE::QUERY");
   return {.source = source, .text = is_query(rest) ? rest : "SELECT * FROM " + rest};
 }

@@ -143,9 +143,10 @@ std::vector<const Test*> select_tests(const Project& project, const Filters& fil
       continue;
     Strings subjects;
     for (const auto& test : project.tests) subjects.push_back(test.subject);
+    const auto namesake = std::ranges::find_if(subjects, [&](const auto& name) { return name.ends_with("." + model); });
     if (was_read_whole)
-      errors.push_back(
-          {.message = formatted("no test is for the model `{}`", model), .hint = did_you_mean(model, subjects)});
+      errors.push_back({.message = formatted("no test is for the model `{}`", model),
+                        .hint = did_you_mean(namesake != subjects.end() ? *namesake : model, subjects)});
   }
 
   std::vector<const Test*> selected;

@@ -149,8 +149,8 @@ std::string summary_of(const Failure& failure, std::size_t changed, std::size_t 
   if (changed > 0) {
     const auto& first = failure.differences.front();
     const auto column = first.cells.front();
-    summary += formatted(": `{}` is {}, expected {}", failure.columns[column], shortened(first.actual[column]),
-                         shortened(first.expected[column]));
+    const auto [actual, expected] = shortened_apart(first.actual[column], first.expected[column]);
+    summary += formatted(": `{}` is {}, expected {}", failure.columns[column], actual, expected);
   }
   return summary;
 }
@@ -175,6 +175,15 @@ Indices differing_cells(const Alignment& aligned, std::size_t expected, std::siz
 std::string shortened(const std::string& text, std::size_t characters) {
   const auto end = byte_offset(text, characters);
   return end < text.size() ? text.substr(0, end) + "..." : text;
+}
+
+std::array<std::string, 2> shortened_apart(const std::string& one, const std::string& other) {
+  if (shortened(one) != shortened(other)) return {shortened(one), shortened(other)};
+  constexpr std::size_t context = 20;
+  const auto shared = character_count({one.begin(), std::ranges::mismatch(one, other).in1});
+  if (shared <= context) return {one, other};
+  const auto start = byte_offset(one, shared - context);
+  return {"..." + shortened(one.substr(start)), "..." + shortened(other.substr(start))};
 }
 
 void find_changed(const Alignment& aligned, Mismatches& found, const Deadline& deadline) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "compare/alignment.hpp"
 #include "compare/pairing.hpp"
 #include "suite/result.hpp"
@@ -14,6 +16,8 @@ Strings show(const Row& row, const std::vector<Type>& types);
 
 /// A value cut to fit a summary's line.
 std::string shortened(const std::string& text, std::size_t characters = 60);
+/// Two unequal values, cut so that they still differ.
+std::array<std::string, 2> shortened_apart(const std::string& one, const std::string& other);
 
 /// An alignment's rows that have no partner, by their indices.
 struct Mismatches {

@@ -141,7 +141,7 @@ Failure SetFindings::explain(std::size_t samples, const Deadline& deadline, Fail
   if (!shown.changed.empty()) {
     const auto& first = failure.differences[0];
     const auto column = first.cells.at(0);
-    const std::array values{shortened(first.expected[column]), shortened(first.actual[column])};
+    const auto values = shortened_apart(first.expected[column], first.actual[column]);
     failure.summary +=
         formatted(": `{}` {}", aligned.names[column], filled_in(wording_for(sides).cell, values[0], values[1]));
   } else if (!failure.differences.empty()) {

@@ -60,6 +60,7 @@ const Model& Project::get(const TableName& name, const Location& where) const {
       fault.hint.empty() && namesake != by_last_part_.end()) {
     fault.hint = formatted("did you mean `{}`?", names[namesake->second]);
   }
+  if (models_.empty() && unnamed_models.empty()) fault.hint = "no model was found at all: is their folder misnamed?";
   for (const auto& unnamed : unnamed_models) {
     fault.detail += formatted("it may be in {}:{}, which could not be read: {}\n{}", unnamed.where.file,
                               unnamed.where.line, unnamed.message, unnamed.detail);

@@ -9,6 +9,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(nlohmann_json REQUIRED)
 find_library(ICONV iconv REQUIRED)
+find_library(PCRE2 pcre2-8 REQUIRED)
 find_library(YAML yaml REQUIRED)
 
 cmake_path(SET src NORMALIZE ${PROJECT_SOURCE_DIR}/../../src)
@@ -16,9 +17,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${src}/suite/*.cpp ${src}/sql/*.cpp ${src}/f
   ${src}/formats/rivet/*.cpp)
 add_library(parsers STATIC ${sources} ${src}/formats/reading.cpp ${src}/formats/sources.cpp
   ${src}/formats/cat/definition.cpp ${src}/formats/cat/servers.cpp ${src}/load/date_format.cpp ${src}/load/splitting.cpp)
-find_package(pugixml REQUIRED)
 target_include_directories(parsers PUBLIC ${src})
-target_link_libraries(parsers PUBLIC nlohmann_json::nlohmann_json pugixml::pugixml ${ICONV} ${YAML})
+target_link_libraries(parsers PUBLIC nlohmann_json::nlohmann_json ${ICONV} ${PCRE2} ${YAML})
 target_precompile_headers(parsers PRIVATE <algorithm> <chrono> <filesystem> <format> <functional> <map> <ranges>)
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)

@@ -91,3 +91,8 @@ def test_a_sql_error_points_into_the_models_file(project, judge):
           hint: did you mean `amount`? The input has that at a.vt.yaml:4
         """
     assert textwrap.dedent(expected) in project.run().stdout
+
+
+def test_long_values_are_cut_where_they_still_differ(judge):
+    test = judge("SELECT repeat('é', 100) || 'a' AS v", f"[{{v: {'é' * 100}b}}]")
+    assert test["message"].endswith(f"`v` is ...{'é' * 20}a, expected ...{'é' * 20}b")

@@ -92,3 +92,12 @@ def test_tests_in_a_file_of_the_wrong_name_are_pointed_out(project, files):
 def test_a_test_without_a_name_is_told_so(project):
     report = project.write(PLAIN | {"n.vt.yaml": "model: s.m\noutputs: {query: []}"}).test()
     assert report.problems == {"(project 0)": "the test has no name"}
+
+
+def test_a_misnamed_folder_of_models_is_suspected(project):
+    done = project.write({"veritable.yaml": "", "Models/s/m.sql": "SELECT 1 AS id", "m.vt.yaml": ONE}).run()
+    assert "no model was found at all: is their folder misnamed?" in done.stdout
+
+
+def test_a_model_selected_without_its_schema_is_suggested(project):
+    assert "did you mean `s.m`?" in project.write(PLAIN).run("--model", "m").stdout
