@@ -43,7 +43,8 @@ class Builder final : public nlohmann::json_sax<Json> {
         last_read_(text.data()) {}
 
   Node read() && {
-    Json::sax_parse(Cursor{text_.data(), &last_read_}, Cursor{text_.data() + text_.size(), &last_read_}, this);
+    const auto at = [&](std::string_view::iterator place) { return Cursor{std::to_address(place), &last_read_}; };
+    Json::sax_parse(at(text_.begin()), at(text_.end()), this);
     return std::move(root_);
   }
 
