@@ -136,7 +136,6 @@ def _describe_array(array: _Array, sizes: dict[int, int], buffers: bytearray) ->
 
 
 def read_arrow(request: Message, _: Channel) -> Message:
-
     try:
         return pack(pa.ipc.open_file(request.body["path"]).read_all())
     except (pa.ArrowException, OSError) as error:
@@ -144,7 +143,6 @@ def read_arrow(request: Message, _: Channel) -> Message:
 
 
 def write_arrow(request: Message, _: Channel) -> Message:
-
     table = unpack(request.body["table"], request.buffers)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, table.schema) as writer:
