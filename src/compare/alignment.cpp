@@ -73,6 +73,13 @@ void mark_as_computed(Value& value) {
   if (auto* record = std::get_if<Record>(&value)) std::ranges::for_each(record->values, mark_as_computed);
 }
 
+/// A shorter one is rather a signed amount.
+bool is_telephone_number(std::string_view text) {
+  constexpr std::size_t fewest_digits = 7;
+  return text.size() > fewest_digits && text.starts_with('+') &&
+         text.find_first_not_of("0123456789", 1) == std::string_view::npos;
+}
+
 }  // namespace
 
 Value facing(const Value& value, const Type& own, const Type& other, const CastText& cast) {
@@ -81,7 +88,8 @@ Value facing(const Value& value, const Type& own, const Type& other, const CastT
   const auto* text = value.get<std::string>();
   if (text != nullptr && own.kind == Type::Kind::text && other.kind != Type::Kind::null) {
     auto read = read_as(Node(*text), other, cast);
-    if (is_code(*text) && read.get<Number>() != nullptr) return Unreadable{quote_visibly(*text)};
+    if ((is_code(*text) || is_telephone_number(*text)) && read.get<Number>() != nullptr)
+      return Unreadable{quote_visibly(*text)};
     mark_as_computed(read);
     return read;
   }

@@ -27,7 +27,7 @@ constexpr auto seems_printed =
 std::string most(std::string_view number) { return formatted("max({})", number); }
 
 Strings survey_for(Kind kind) {
-  const std::string is_odd = "bool_or(regexp_matches({0}, '_|0[xXbB]'))";
+  const std::string is_odd = R"(bool_or(regexp_matches({0}, '_|0[xXbB]|^ *\+\d{7}\d* *$')))";
   if (kind == Kind::integer) return {is_odd};
   if (kind == Kind::floating)
     return {is_odd, "bool_or(regexp_matches({0}, '[a-zA-Z]'))", most(whole_digits), most(decimals), seems_printed};
@@ -63,7 +63,7 @@ class Corrections {
         as_text_(reader_.sql("all_varchar = true")),
         types_before_(reader_.types.size()) {}
 
-  /// `0x10` and `1_000` are text, and fractions are exact.
+  /// `0x10`, `1_000` and telephone numbers are text, and fractions are exact.
   void of_numbers(const std::string& name, Survey survey) {
     if (is_true(survey[0])) {
       reader_.read_as(name, "VARCHAR");

@@ -25,6 +25,19 @@ bool is_masked(const std::vector<Attribute>& attributes, std::string_view path) 
   });
 }
 
+/// An error is shown with its line of the file, and the JSON parser quotes what it read last.
+Records read_discreetly(const Load& load, const std::string& path, const std::string& table, const LoadSite& site) {
+  try {
+    return read_records(load, path, table, site);
+  } catch (const Error& error) {
+    const auto& [message, where, hint, detail] = error.diagnostic;
+    if (where.file != path || where.line == 0 || std::ranges::none_of(load.attributes, has_mask)) throw;
+    error.rethrow_if_stopped();
+    throw Error(formatted("line {}: {}", where.line, message.substr(0, message.find("; last read"))), {.file = path},
+                hint);
+  }
+}
+
 void sample_rejections(const Load& load, const std::string& path, const Records& records, const std::string& table,
                        const LoadSite& site, LoadSummary& summary) {
   const auto room = load.most_rejections_kept - std::min(summary.rejected, load.most_rejections_kept);
@@ -52,7 +65,7 @@ std::string check_file(const Load& load, const Load::File& file, std::size_t num
   auto& summary = loaded.summary;
   const auto table = formatted("vt_checked_{}", number);
   const Location where{.file = file.path};
-  const auto records = read_records(load, file.path, formatted("vt_records_{}", number), site);
+  const auto records = read_discreetly(load, file.path, formatted("vt_records_{}", number), site);
   const auto checks = validation_sql(load, records, site);
   // The SQL can spell out a column's values.
   if (std::ranges::none_of(load.attributes, has_mask))
@@ -87,14 +100,27 @@ std::string stored_value(const std::string& select, const Attribute& attribute, 
   return formatted("CAST({} AS {}) AS {}", value, attribute.stored_type(), quote_name(attribute.stored_name));
 }
 
+/// With `is_discreet`, what fails only on rows is not explained, because DuckDB quotes the value.
+void try_step(const Script& step, bool is_discreet, const LoadSite& site) {
+  site.execute(formatted("CREATE OR REPLACE TABLE vt_attempt AS FROM ({}) LIMIT 0", step.text), step.where);
+  try {
+    site.execute("INSERT INTO vt_attempt " + step.text, step.where);
+  } catch (const Error& error) {
+    error.rethrow_if_stopped();
+    if (!is_discreet) throw;
+    throw Error("this fails on a record, and the reason is withheld because it may quote a value that `privacy` masks",
+                step.where, "it is shown if no attribute has a `privacy` of SQL");
+  }
+}
+
 /// Each step is a query on the one before. They run as one, so that the filter spares the scripts the rows that it
 /// drops, and one by one only to find which of them failed.
-void run_steps(const std::vector<Script>& steps, const std::string& select, const LoadSite& site) {
+void run_steps(const std::vector<Script>& steps, const std::string& select, bool is_discreet, const LoadSite& site) {
   try {
     site.execute("CREATE TABLE vt_accepted AS " + select, steps.back().where);
   } catch (const Error& error) {
     error.rethrow_if_stopped();
-    for (const auto& step : steps) site.execute("CREATE OR REPLACE TABLE vt_attempt AS " + step.text, step.where);
+    for (const auto& step : steps) try_step(step, is_discreet, site);
     throw;
   }
 }
@@ -133,7 +159,9 @@ Loaded load_files(const Load& load, const LoadSite& site) {
 
   summary.accepted = summary.read - summary.rejected - summary.filtered;
   if (!steps.empty()) {
-    run_steps(steps, loaded.select, site);
+    // A named `privacy` has masked its value by now.
+    const auto is_still_clear = [](const Attribute& attribute) { return attribute.mask_script.has_value(); };
+    run_steps(steps, loaded.select, std::ranges::any_of(load.attributes, is_still_clear), site);
     loaded.select = "SELECT * FROM vt_accepted";
     const auto sound = std::exchange(summary.accepted, site.count("vt_accepted", {}));
     summary.filtered += sound - summary.accepted;

@@ -200,8 +200,12 @@ Records from_texts(const Load& load, const std::string& path, const std::string&
   }
   site.scope.create_table(table, pack_texts("value", file.records));
   if (format.kind == Kind::json) {
-    for (const auto record : numbers_in(
-             site.query(formatted("SELECT rowid FROM {} WHERE NOT json_valid(value) ORDER BY 1 LIMIT 1", table), {}))) {
+    // DuckDB takes a trailing comma, which JSON and Spark do not.
+    constexpr auto trailing_comma = R"(^(?:[^"]|"(?:[^"\\]|\\.)*")*,\s*[\]}])";
+    const auto first_at_fault =
+        formatted("SELECT rowid FROM {} WHERE NOT json_valid(value) OR regexp_matches(value, {}) ORDER BY 1 LIMIT 1",
+                  table, quote_string(trailing_comma));
+    for (const auto record : numbers_in(site.query(first_at_fault, {}))) {
       parse_json(file.records[record], {.file = path, .line = file.lines[record]});
       throw Error("not valid JSON", {.file = path, .line = file.lines[record]});
     }

@@ -44,6 +44,23 @@ def test_a_rejection_never_shows_a_masked_value(lake):
     assert [path for path in lake.reports.rglob("*.*") if path.is_file() and b"classified" in path.read_bytes()] == []
 
 
+@pytest.mark.parametrize(
+    ("privacy", "metadata", "content", "words"),
+    [
+        ("HIDE", "format: JSON", '{"pay": "a"}\n{"pay": "classified\\q"}\n', "line 2: not valid JSON"),
+        ("HIDE", "format: JSON", '{"pay": "a"}\n{"pay": "classified",}\n', "line 2: not valid JSON"),
+        ("HIDE", "", 'pay\n"classified\n', "line 2: a quote opened on this line is never closed"),
+        ("HIDE", "", b"pay\nclassified\xe9\n", "line 2: "),
+        ('"SQL:raise_error(pay)"', "", "pay\nclassified\n", "the reason is withheld"),
+        ('"SQL:upper(nowhere)"', "", "pay\nclassified\n", "nowhere"),
+    ],
+)
+def test_an_error_never_shows_a_masked_value(lake, privacy, metadata, content, words):
+    assert words in lake.table(f"name: pay, privacy: {privacy}", metadata=metadata).error({"orders.dat": content})[2]
+    assert "classified" not in lake.project.run("test").stdout
+    assert [path for path in lake.reports.rglob("*.*") if path.is_file() and b"classified" in path.read_bytes()] == []
+
+
 def test_scripts_and_the_filter_see_final_names_ignored_columns_and_earlier_scripts(lake):
     lake.table(
         "name: total, type: double, script: count * price",

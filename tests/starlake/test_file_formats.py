@@ -256,3 +256,9 @@ def test_a_damaged_parquet_file_is_named(lake):
     file, _, message = lake.table(*COLUMNS, metadata="format: PARQUET").error({"orders.dat": "id;item\n1;fountain pen"})
     assert file == f"{lake.LOAD}/orders.dat"
     assert "/veritable-" not in message
+
+
+def test_a_trailing_comma_in_json_is_an_error_unless_it_is_text(lake):
+    lake.table("name: item", metadata="format: JSON")
+    assert lake.load('{"item": "a\\",}"}') == [('a",}',)]
+    assert lake.error({"orders.dat": '{"item": "a"}\n{"item": "b", }'})[1] == 2
