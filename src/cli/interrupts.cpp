@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <tuple>
 
 namespace veritable {
 
@@ -16,6 +17,8 @@ Interrupts::Interrupts() {
   auto blocked = signals;
   sigaddset(&blocked, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  // A library may lift the mask for a moment. Unlike SIG_IGN, a handler is not passed on to the user's commands.
+  std::ignore = std::signal(SIGPIPE, [](int /*signal*/) {});
   waiter_ = std::jthread([this, signals](const std::stop_token& finished) {
     int signal = 0;
     auto first = std::chrono::steady_clock::time_point::max();
