@@ -50,6 +50,10 @@ class Inspection {
       }
       columns_.push_back(run(formatted("SELECT {}.* FROM {} WHERE 1 = 0", alias(table), numbered({}))).names);
     }
+    if (from.where.empty() || binds(query, from, to_text(from.tokens), to_text(from.where))) {
+      where_.assign_range(from.where);
+      return;
+    }
     const auto is_column = [&](const Token& name) {
       return std::ranges::any_of(std::views::iota(std::size_t{0}, columns_.size()),
                                  [&](std::size_t table) { return has_column(table, name); });

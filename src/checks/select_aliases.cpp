@@ -85,9 +85,7 @@ class Aliases {
 }  // namespace
 
 Tokens where_without_aliases(const FromClause& from, const NameScope& scope) {
-  const bool uses_none = from.where.empty() || scope.binds(formatted("SELECT 1 AS vt_one FROM {} WHERE ({}) AND 1 = 0",
-                                                                     to_text(from.tokens), to_text(from.where)));
-  return uses_none ? Tokens(std::from_range, from.where) : Aliases(from, scope).expanded(from.where);
+  return Aliases(from, scope).expanded(from.where);
 }
 
 }  // namespace veritable
