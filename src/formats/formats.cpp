@@ -55,15 +55,6 @@ std::span<const Format* const> all_formats() {
   return formats;
 }
 
-std::string ReadOptions::setting(const std::string& key, const std::string& otherwise) const {
-  const auto found = settings.find(key);
-  return found != settings.end() && !found->second.empty() ? found->second : otherwise;
-}
-
-bool ReadOptions::wants(const std::string& test_file) const {
-  return !for_audits && (only_files.empty() || std::ranges::contains(only_files, test_file));
-}
-
 std::optional<std::filesystem::path> find_project(const std::filesystem::path& start) {
   for (auto folder = start;; folder = folder.parent_path()) {
     if (std::ranges::any_of(all_formats(), [&](const Format* format) { return format->marks(folder); })) return folder;

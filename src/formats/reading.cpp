@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "files/file.hpp"
 #include "files/yaml.hpp"
+#include "formats/format.hpp"
 
 namespace veritable {
 namespace {
@@ -26,6 +27,15 @@ Node merged_inputs(const Node& base, const Node& child, const Naming& naming) {
 }
 
 }  // namespace
+
+std::string ReadOptions::setting(const std::string& key, const std::string& otherwise) const {
+  const auto found = settings.find(key);
+  return found != settings.end() && !found->second.empty() ? found->second : otherwise;
+}
+
+bool ReadOptions::wants(const std::string& test_file) const {
+  return !for_audits && (only_files.empty() || std::ranges::contains(only_files, test_file));
+}
 
 void collect_error(std::vector<Diagnostic>& errors, const std::function<void()>& read) {
   try {

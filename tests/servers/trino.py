@@ -57,6 +57,8 @@ def _configure(folder: Path) -> str:
         "discovery.uri": url,
         "web-ui.enabled": "false",
         "task.concurrency": 1,
+        # The server takes queries a moment before it has found itself as a worker.
+        "query-manager.required-workers": 1,
         "query.max-history": 10,
         "query.min-expire-age": "10s",
     }
