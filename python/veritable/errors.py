@@ -9,6 +9,8 @@ class Refusal(Exception):
 
     # The reply's `cause`, for a subclass that the C++ side must tell from the others.
     cause = ""
+    # Lines that explain the message, such as a macro's callers.
+    detail = ""
 
     def __init__(self, message: str, *, offset: int | None = None, file: str = "", line: int = 0, hint: str = ""):
         super().__init__(message)

@@ -33,6 +33,8 @@ CLOCKS = (exp.CurrentDate, exp.CurrentTimestamp, exp.Interval)
 # The nodes that have the type of their argument.
 TRANSPARENT = (exp.Paren, exp.Min, exp.Max, exp.Distinct, exp.Nullif)
 STEPS: dict[type[exp.Expr], int] = {exp.GT: 1, exp.GTE: 0, exp.EQ: 0, exp.LTE: 0, exp.LT: -1, exp.NEQ: 1}
+# The nodes in which a table's name may stand for its whole row.
+_TAKING_ROWS = (exp.ArrayAgg, exp.Order, exp.JSONFormat, exp.Anonymous, exp.AnyValue)
 NO_VALUE = object()
 
 
@@ -106,7 +108,10 @@ class Guesser:
                         return self._in_source(source, column.name)
                 outer = outer.parent
             return None
-        return None if _is_alias(column, scope) else self._in_scope(scope, column.name)
+        is_whole_row = any(alias.lower() == column.name.lower() for alias in scope.selected_sources)
+        if _is_alias(column, scope) or (is_whole_row and isinstance(column.parent, _TAKING_ROWS)):
+            return None
+        return self._in_scope(scope, column.name)
 
     def _in_scope(self, scope: Scope, name: str) -> Guess | None:
         sources = _sources(scope)

@@ -25,6 +25,7 @@ OPERATIONS = {
     "parquet": ("exact_parquet",),
     "buckets": ("list_bucket",),
     "spark": ("spark_connect", "spark_open", "spark_next", "spark_close"),
+    "dbt.operations": ("render_dbt", "parse_dbt", "evaluate_dbt", "locate_dbt", "find_dbt_macros"),
     "scanning": ("scan_models",),
     "peers.config": ("read_config",),
     "peers.macros": ("call_macro",),
@@ -79,7 +80,7 @@ def describe(error: BaseException, project: str) -> dict[str, Any]:
     file, line = places[-1] if places else ("", 0)
 
     if isinstance(error, Refusal):
-        where = {"file": error.file or file, "line": error.line or line, "offset": error.offset}
+        where = {"file": error.file or file, "line": error.line or line, "offset": error.offset, "detail": error.detail}
         return {"message": str(error), "hint": error.hint, **where} | ({"cause": error.cause} if error.cause else {})
     described = {"message": "".join(report.format_exception_only()).strip().split("\n")[-1], "file": file, "line": line}
     if not isinstance(error, SyntaxError):

@@ -83,6 +83,15 @@ std::optional<std::int64_t> Decimal::unscaled() const {
   return fits ? std::optional(value) : std::nullopt;
 }
 
+Decimal Decimal::rounded(int scale) const {
+  if (scale_ <= scale) return *this;
+  const auto dropped = static_cast<std::size_t>(scale_ - scale);
+  const Decimal cut(false, digits_.substr(0, digits_.size() - std::min(dropped, digits_.size())), scale);
+  const bool goes_up = dropped <= digits_.size() && digits_[digits_.size() - dropped] >= '5';
+  const auto size = goes_up ? distance(cut, Decimal(true, "1", scale)) : cut;
+  return {negative_, size.digits_, size.scale_};
+}
+
 Decimal Decimal::reduced() const {
   Decimal result = is_zero() ? Decimal() : *this;
   for (; result.scale_ > 0 && result.digits_.back() == '0'; --result.scale_) result.digits_.pop_back();

@@ -29,6 +29,8 @@ class Decimal {
   [[nodiscard]] int whole_digits() const;
   /// The same number without trailing zeros after the point.
   [[nodiscard]] Decimal reduced() const;
+  /// The nearest number with at most that many decimals. A half goes away from zero.
+  [[nodiscard]] Decimal rounded(int scale) const;
   [[nodiscard]] Decimal abs() const { return {false, digits_, scale_}; }
   /// The digits as an integer, without the point. Returns nothing if they do not fit in 64 bits.
   [[nodiscard]] std::optional<std::int64_t> unscaled() const;

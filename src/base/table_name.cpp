@@ -36,7 +36,8 @@ bool Naming::same(const TableName& left, const TableName& right) const {
   if (left.parts.size() == right.parts.size()) return left.key() == right.key();
   const auto& [shorter, longer] =
       left.parts.size() < right.parts.size() ? std::tie(left.parts, right.parts) : std::tie(right.parts, left.parts);
-  return shorter.size() == 2 && equal_ignoring_case(shorter[0], longer[1]) &&
+  if (shorter.size() == 1) return longer.size() == 2 && equal_ignoring_case(longer[0], default_schema);
+  return equal_ignoring_case(shorter[0], longer[1]) &&
          (default_catalog.empty() || equal_ignoring_case(longer[0], default_catalog));
 }
 

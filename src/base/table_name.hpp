@@ -25,6 +25,8 @@ struct TableName {
 struct Naming {
   /// The catalog that completes a two-part name. If it is empty, such a name matches in any catalog.
   std::string default_catalog;
+  /// The schema in which queries find the models whose names have one part, if that is not the usual one.
+  std::string default_schema;
   /// Rivet's joints have one-part names, and answer under any schema.
   bool last_part_only = false;
 

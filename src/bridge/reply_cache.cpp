@@ -11,11 +11,6 @@ namespace veritable {
 namespace fs = std::filesystem;
 namespace {
 
-std::string digest(std::string_view bytes) {
-  const auto hash = XXH3_128bits(bytes.data(), bytes.size());
-  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
 fs::path cache_folder() {
   if (const auto chosen = environment("VERITABLE_CACHE"); !chosen.empty()) return fs::absolute(chosen);
   if (const auto usual = environment("XDG_CACHE_HOME"); !usual.empty()) return fs::absolute(usual) / "veritable";
@@ -24,6 +19,11 @@ fs::path cache_folder() {
 }
 
 }  // namespace
+
+std::string digest(std::string_view bytes) {
+  const auto hash = XXH3_128bits(bytes.data(), bytes.size());
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
+}
 
 ReplyCache::ReplyCache(const Installation& installation) : installation_(installation), folder_(cache_folder()) {}
 

@@ -10,6 +10,9 @@
 
 namespace veritable {
 
+/// A hash of 128 bits, in hexadecimal.
+std::string digest(std::string_view bytes);
+
 /// The bridge's replies, on disk, under a hash of the request, of the bridge's source and of SQLGlot's version. Each
 /// file carries a checksum and is replaced atomically. Whatever is wrong with the cache is only a miss.
 class ReplyCache {

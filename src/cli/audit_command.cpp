@@ -18,6 +18,7 @@ class AuditCommand final : public Command {
     };
     flags.append_range(request_.flags());
     flags.append_range(request_.verdict_flags());
+    std::ranges::find(flags, "-s,--select", &Flag::names)->names = "--select";
     return {.name = "audit",
             .summary = "Check a database against the audits, assertions and expectations that a project declares",
             .flags = std::move(flags),

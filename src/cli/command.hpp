@@ -44,6 +44,8 @@ struct Flag {
   [[nodiscard]] Strings spellings() const { return split(names, ','); }
   [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
   [[nodiscard]] bool repeats() const;
+  /// Whether the flag takes every value up to the next flag, as its placeholder shows by ending in `...`.
+  [[nodiscard]] bool takes_several() const { return value.ends_with("...") && !value.ends_with(",..."); }
   /// How many values follow the flag: 0, 1 or 2.
   [[nodiscard]] int arity() const;
   /// Passes all the values that were given for the flag to its target. Throws if they are not valid.

@@ -40,6 +40,11 @@ Flags flags_of_formats(ProjectOptions& options, bool selecting) {
   for (const auto* format : all_formats()) {
     for (const auto& [name, value, help, key, selects] : format->flags) {
       if (selects != selecting) continue;
+      // Formats may share a flag.
+      if (const auto same = std::ranges::find(flags, name, &Flag::names); same != flags.end()) {
+        same->group += formatted(" and {}", format->name);
+        continue;
+      }
       auto& flag = flags.emplace_back(std::string(name), Flag::Switch(), std::string(value), std::string(help),
                                       formatted("For {}", format->name));
       if (!selects) {
@@ -69,6 +74,9 @@ Flags ProjectOptions::selection_flags() {
       {"-k", &filters.patterns, "PATTERN", "Tests whose FILE::TEST holds the text, or matches it if it has a *", group},
       {"--model,--target,--select-model", &filters.models, "NAME", "Tests of this model or joint; * is a wildcard",
        group},
+      {"-s,--select", &filters.selected, "SELECTOR...",
+       "Tests, or tests of models, by name, tag:T or path; +M is M and its ancestors, M+ its descendants", group},
+      {"--exclude", &filters.excluded, "SELECTOR...", "Leave out what these select", group},
       {"-t,--tag", &filters.tags, "TAG", "Tests with any of these tags", group},
       {"--tag-all", &filters.all_tags, "", "Require all the tags", group},
       {"--exclude-tag", &filters.excluded_tags, "TAG", "Leave out tests with this tag", group},
@@ -140,9 +148,13 @@ OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
 }
 
 std::vector<const Test*> OpenProject::select() {
-  const auto selected = select_tests(session.project, filters, errors);
+  auto selected = select_tests(session.project, filters, errors);
   std::vector<const Test*> share;
-  collect_error(errors, [&] { share = shard.take(selected, session.project); });
+  auto& workspace = workspaces.front();
+  workspace.deadline.start(Deadline::never);
+  collect_error(errors,
+                [&] { share = shard.take(apply_selectors(std::move(selected), filters, workspace), session.project); });
+  workspace.tidy_up();
   return share;
 }
 

@@ -11,8 +11,8 @@ namespace {
 
 void add_flag(CLI::App& app, const Flag& flag) {
   auto* option = flag.arity() == 0 ? app.add_flag(flag.names) : app.add_option(flag.names)->type_size(flag.arity());
-  if (flag.is_positional() && flag.repeats()) {
-    option->expected(0, CLI::detail::expected_max_vector_size)->allow_extra_args();
+  if (flag.is_positional() ? flag.repeats() : flag.takes_several()) {
+    option->expected(flag.is_positional() ? 0 : 1, CLI::detail::expected_max_vector_size)->allow_extra_args();
   }
   option->take_all()->type_name(flag.value)->required(flag.required);
 }

@@ -10,18 +10,6 @@
 namespace veritable {
 namespace {
 
-bool is_within(const std::string& file, const std::string& path) {
-  return path == "." || file == path || file.starts_with(path + "/");
-}
-
-std::optional<TableName> name_in(const std::string& text) {
-  try {
-    return TableName::parse(text);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 bool tests_model(const Test& test, const TableName& model, const Naming& naming) {
   const auto subject = name_in(test.subject);
   if (subject && naming.same(*subject, model)) return true;
@@ -38,7 +26,7 @@ bool matches_model(const Test& test, const std::string& written, const Naming& n
 }
 
 bool has_logic(const Model& model) {
-  return model.enabled && !std::holds_alternative<Model::External>(model.body) &&
+  return model.enabled && !model.is_inline && !std::holds_alternative<Model::External>(model.body) &&
          !std::holds_alternative<Data>(model.body);
 }
 
@@ -128,6 +116,18 @@ Diagnostic nothing_selected(const Project& project, const Filters& filters) {
 
 }  // namespace
 
+bool is_within(const std::string& file, const std::string& path) {
+  return path == "." || file == path || file.starts_with(path + "/");
+}
+
+std::optional<TableName> name_in(const std::string& text) {
+  try {
+    return TableName::parse(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::vector<const Test*> select_tests(const Project& project, const Filters& filters, std::vector<Diagnostic>& errors) {
   const bool was_read_whole = errors.empty();
   std::vector<PathMatcher> paths;
@@ -168,6 +168,7 @@ std::vector<const Model*> select_models(const Project& project, const Filters& f
                                [&](const auto& wanted) { return is_within(model.where.file, wanted.path); });
   };
   const bool paths_name_models = std::ranges::any_of(project.models(), is_in_paths);
+  const bool has_selectors = !filters.selected.empty() || !filters.excluded.empty();
   std::vector<const Model*> models;
   for (const auto& model : project.models()) {
     const auto is_named = [&](const std::string& written) {
@@ -175,7 +176,7 @@ std::vector<const Model*> select_models(const Project& project, const Filters& f
     };
     const auto is_for_it = [&](const Test* test) { return tests_model(*test, model.name, project.naming); };
     if (has_logic(model) && (filters.models.empty() || std::ranges::any_of(filters.models, is_named)) &&
-        (!paths_name_models || is_in_paths(model) || std::ranges::any_of(selected, is_for_it)))
+        ((!has_selectors && (!paths_name_models || is_in_paths(model))) || std::ranges::any_of(selected, is_for_it)))
       models.push_back(&model);
   }
   return models;

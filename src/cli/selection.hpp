@@ -23,7 +23,20 @@ struct Filters {
   Strings excluded_tags;
   /// The values that each of a test's labels may have. `*` is a wildcard.
   std::map<std::string, Strings> labels;
+  /// The values of `--select` and `--exclude`.
+  Strings selected;
+  Strings excluded;
 };
+
+class Workspace;
+
+/// Whether the file is at the path, or below it.
+bool is_within(const std::string& file, const std::string& path);
+/// Returns nothing if the text is not a table's name.
+std::optional<TableName> name_in(const std::string& text);
+
+/// The tests among `tests` that `--select` takes and `--exclude` does not. Throws for a selector that names nothing.
+std::vector<const Test*> apply_selectors(std::vector<const Test*> tests, const Filters& filters, Workspace& workspace);
 
 /// A path or a model that selects nothing adds to `errors`, as does an empty selection: such a mistake would
 /// otherwise leave tests unrun in a green run.

@@ -79,6 +79,18 @@ void fill_rows(Alignment& aligned, const Expectation& expected, const RowSet& ac
   }
 }
 
+void round_to_fine_scales(Alignment& aligned) {
+  constexpr int fewest_places = 6;
+  for (auto& row : aligned.expected) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const auto& type = aligned.types[column];
+      auto* number = std::get_if<Number>(&row[column]);
+      if (number != nullptr && type.kind == Type::Kind::decimal && type.scale >= fewest_places)
+        number->value = number->value.rounded(type.scale);
+    }
+  }
+}
+
 }  // namespace
 
 Value facing(const Value& value, const Type& own, const Type& other, const CastText& cast) {
@@ -137,6 +149,8 @@ Alignment align(const Expectation& expected, const RowSet& actual, const Compare
     const auto& name = actual.names[place];
     const auto source = find_ignoring_case(names, name);
     if (find_ignoring_case(options.ignore, name)) continue;
+    if (!source && options.omitted == CompareOptions::Omitted::refused)
+      throw Error(formatted("the expected rows lack the result's column `{}`", name), where, "select every column");
     if (!source && expects_rows && options.omitted == CompareOptions::Omitted::unchecked) {
       aligned.unchecked.push_back(name);
       continue;
@@ -155,6 +169,8 @@ Alignment align(const Expectation& expected, const RowSet& actual, const Compare
   }
   if (aligned.names.empty()) throw Error("nothing is checked: every column is ignored or left out", where);
   fill_rows(aligned, expected, actual, sources, cast, where);
+  aligned.casting_tool = options.casting_tool;
+  if (!options.casting_tool.empty()) round_to_fine_scales(aligned);
   return aligned;
 }
 

@@ -24,6 +24,8 @@ struct Alignment {
   /// Columns that are expected to be NULL only because the expectation leaves them out.
   std::vector<std::size_t> implied;
   Strings unchecked;
+  /// As in CompareOptions.
+  std::string casting_tool;
 
   std::vector<Row> expected;
   std::vector<Location> expected_where;

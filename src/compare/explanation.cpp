@@ -79,6 +79,15 @@ Difference side_by_side(const Alignment& aligned, Difference::Kind kind, std::si
   return difference;
 }
 
+/// Whether a cast of the expected value to the type, which may round it or make it NULL, gives the actual one.
+bool is_cast_to(const Value& expected, const Value& actual, const Type& type) {
+  if (const auto *wanted = expected.get<Number>(), *found = actual.get<Number>(); wanted != nullptr && found != nullptr)
+    return wanted->value.rounded(type.kind == Type::Kind::decimal ? type.scale : 0) == found->value;
+  if (const auto* moment = expected.get<Timestamp>(); moment != nullptr && type.kind == Type::Kind::date)
+    return moment->as(Timestamp::Form::date).to_string() == to_text(actual);
+  return expected.get<Unreadable>() != nullptr && actual.is_null();
+}
+
 /// The likely reason for one differing cell, or "" if none is known.
 std::string cause_of(const Alignment& aligned, std::size_t column, const Value& expected, const Value& actual) {
   const auto& name = aligned.names[column];
@@ -94,7 +103,10 @@ std::string cause_of(const Alignment& aligned, std::size_t column, const Value& 
       type.kind == Type::Kind::text && expected.get<std::string>() == nullptr && expected.get<Unreadable>() == nullptr;
   if (!is_read_as_other && !fits(expected, type) && type.kind != Type::Kind::null &&
       (expected.get<Unreadable>() != nullptr || type.kind != Type::Kind::floating)) {
-    return formatted("`{}` is {}, which cannot hold {}", name, type.sql, to_text(expected));
+    const bool would_pass = !aligned.casting_tool.empty() && is_cast_to(expected, actual, type);
+    return formatted(
+        "`{}` is {}, which cannot hold {}{}", name, type.sql, to_text(expected),
+        would_pass ? formatted("; {} would pass this, since it casts the expected value", aligned.casting_tool) : "");
   }
   if (const auto *wanted = expected.get<std::string>(), *found = actual.get<std::string>();
       wanted != nullptr && found != nullptr) {

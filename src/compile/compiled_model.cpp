@@ -129,6 +129,27 @@ std::vector<StandIn> stand_ins_called_by(const Tokens& tokens, std::vector<Stand
   return called;
 }
 
+Node guess_columns(const ModelQuery& query, const std::vector<std::pair<TableName, Schema>>& tables,
+                   Workspace& workspace) {
+  std::vector<Node> described;
+  for (const auto& [name, schema] : tables) {
+    Strings names;
+    for (const auto& column : schema.columns) names.push_back(column.name);
+    described.push_back(
+        Node::map({{"name", name.parts}, {"columns", names}, {"complete", Node::boolean(schema.complete)}}));
+  }
+  const auto request = Node::map({{"op", "guess_columns"},
+                                  {"sql", query.rendered.sql.text},
+                                  {"dialect", query.dialect},
+                                  {"tables", Node::list(std::move(described))}});
+  try {
+    return workspace.ask_about(query.rendered.sql, request, !query.rendered.dependencies.is_private)["tables"];
+  } catch (const Error&) {
+    // DuckDB parses more of its own dialect than SQLGlot does.
+    return {};
+  }
+}
+
 CompiledModel compile(const ModelQuery& query, std::vector<CompiledModel::Input> inputs, Workspace& workspace) {
   CompiledModel compiled{.tokens = query.tokens(), .file = query.rendered.sql.file, .inputs = std::move(inputs)};
   auto available = workspace.session.project.functions;

@@ -61,6 +61,11 @@ struct CompiledModel {
 /// Throws if the query cannot be translated for inputs of these types, or may not run in the sandbox.
 CompiledModel compile(const ModelQuery& query, std::vector<CompiledModel::Input> inputs, Workspace& workspace);
 
+/// For each of the tables, a map from a column's name in lower case to its `name`, `type` and `value`, as far as the
+/// query suggests them. Returns null if the query cannot be parsed.
+Node guess_columns(const ModelQuery& query, const std::vector<std::pair<TableName, Schema>>& tables,
+                   Workspace& workspace);
+
 /// Rewrites the constructs that DuckDB answers wrongly. The macros that they call must be defined.
 void avoid_duckdb_faults(Tokens& tokens, Sandbox& sandbox);
 

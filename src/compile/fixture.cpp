@@ -66,7 +66,10 @@ std::string cell_literal(const Node& cell, const Schema::Column& column, const T
   if (is_too_long || !fits(value, type)) {
     const Error error(formatted("`{}` of {} is {}, which cannot hold {}", column.name, typing.table,
                                 is_too_long ? column.declared : type.sql, cell.describe()),
-                      cell.where(), "correct the value, or declare another type for the column in the test");
+                      cell.where(),
+                      typing.known.is_documented
+                          ? "correct the value, or the type that the project gives the column"
+                          : "correct the value, or declare another type for the column in the test");
     throw error.at(typing.where);
   }
   // JSON goes in as it was written, with its keys in their order.
@@ -100,7 +103,8 @@ void check_names(const WrittenRows& rows, const FixtureTyping& typing) {
   for (const auto& name : rows.columns) {
     if (find_ignoring_case(known, name.text())) continue;
     // A likely slip for a column that would then be NULL throughout is refused even where the schema is not sure.
-    if (typing.known.is_fully_typed() || (typing.known.complete && closest(name.text(), left_out))) {
+    if (typing.known.is_fully_typed() ||
+        (typing.known.complete && (typing.known.is_documented || closest(name.text(), left_out)))) {
       throw Error(formatted("{} has no column `{}`", typing.table, name.text()), name.where(),
                   did_you_mean(name.text(), known, "its columns are"))
           .at(typing.where);

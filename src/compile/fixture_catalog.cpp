@@ -156,6 +156,13 @@ Relation FixtureCatalog::to_temp_table(const PackedArrow& rows) {
 Relation FixtureCatalog::typed_rows(const Data& data, const std::string& dialect) {
   try {
     if (const auto* query = std::get_if<Data::Query>(&data.source)) {
+      if (!query->dialect.empty()) {
+        const auto tokens = tokenize(query->sql, dialect_named(query->dialect), data.where);
+        return to_temp_table(prepare(
+            {.model = {{"this query"}},
+             .rendered = {.sql = to_sql(tokens, data.where.file), .dependencies = {.is_private = query->is_private}},
+             .dialect = query->dialect}));
+      }
       try {
         return to_temp_table(prepare(ModelQuery::of(query->sql, "duckdb", data.where)));
       } catch (const Error&) {
@@ -188,7 +195,8 @@ Relation FixtureCatalog::fixture(const Data& data, FixtureTyping typing, const s
   typing.inference = options_.inference;
   const auto table = typing.table;
   const auto* read = std::get_if<Data::LazyRows>(&data.source);
-  auto rows = read != nullptr ? make_fixture((*read)(), typing, choices_, workspace_)
+  auto rows = read != nullptr ? make_fixture(with_constructed_values((*read)(), typing.known, dialect), typing,
+                                             choices_, workspace_)
                               : make_fixture(typed_rows(data, dialect), std::move(typing), choices_, workspace_);
   contents_.unreadable.append_range(rows.unreadable);
   contents_.remarks.append_range(rows.remarks);
@@ -200,7 +208,8 @@ Relation FixtureCatalog::fixture(const Data& data, FixtureTyping typing, const s
 }
 
 Expectation FixtureCatalog::expectation(const Data& data, const std::string& dialect) {
-  if (const auto* read = std::get_if<Data::LazyRows>(&data.source)) return (*read)();
+  if (const auto* read = std::get_if<Data::LazyRows>(&data.source))
+    return with_constructed_values((*read)(), {}, dialect);
   return sandbox_.query({.text = typed_rows(data, dialect).select});
 }
 

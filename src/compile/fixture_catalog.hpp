@@ -85,6 +85,8 @@ class FixtureCatalog {
 
  private:
   Relation typed_rows(const Data& data, const std::string& dialect);
+  /// The rows, with its value in place of each text that `Inference::reads_constructors` takes for SQL.
+  WrittenRows with_constructed_values(WrittenRows rows, const Schema& known, const std::string& dialect);
   void define(const StandIn& function);
   void freeze_clock(const std::string& sql);
 

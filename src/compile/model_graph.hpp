@@ -35,4 +35,8 @@ class ModelGraph {
 /// cannot be worked out has an unknown schema, and is no error here.
 Schema schema_of(Workspace& workspace, const TableName& table);
 
+/// What a query's text and the schemas of its tables show of its result, through CTEs, subqueries and stars. A column
+/// has a type only if it is certain without binding the query.
+Schema result_columns(const Sql& query, const std::string& dialect, Workspace& workspace);
+
 }  // namespace veritable

@@ -47,8 +47,16 @@ const CompiledModel& ModelRunner::prepare(const Model& model) {
   enter(model);
   const auto& varied = options_.catalog.variation.queries;
   const auto given = std::ranges::find(varied, model.name.key(), [](const ModelQuery& one) { return one.model.key(); });
-  auto query =
-      given != varied.end() ? *given : ModelQuery{model.name, workspace_.render(model, options_.vars), model.dialect};
+  const auto rows_of = [&](const std::string& sql) {
+    auto asked = ModelQuery::of(sql, model.dialect, model.where);
+    asked.model = model.name;
+    return catalog_.run(catalog_.prepare(std::move(asked)).exact());
+  };
+  const auto render = [&] { return workspace_.render(model, options_.vars); };
+  auto query = given != varied.end()
+                   ? *given
+                   : ModelQuery{model.name, workspace_.render_with({rows_of, true}, render), model.dialect};
+  attempted_.push_back(query);
   auto prepared = options_.engine ? prepare_for_engine(query) : catalog_.prepare(query);
   preparing_.pop_back();
   log_.push_back({.label = model.name.to_string(), .text = to_text(prepared.tokens)});

@@ -55,6 +55,8 @@ class ModelRunner {
   [[nodiscard]] const std::vector<const Model*>& built() const { return built_; }
   /// The models' queries as they were rendered, and as they were run.
   [[nodiscard]] const std::vector<ModelQuery>& queries() const { return queries_; }
+  /// Those queries, and any that could not be prepared.
+  [[nodiscard]] const std::vector<ModelQuery>& attempted() const { return attempted_; }
   [[nodiscard]] const std::vector<SqlRun>& log() const { return log_; }
   FixtureCatalog& catalog() { return catalog_; }
 
@@ -76,6 +78,7 @@ class ModelRunner {
   std::vector<const Model*> built_;
   std::vector<const Model*> preparing_;
   std::vector<ModelQuery> queries_;
+  std::vector<ModelQuery> attempted_;
   std::vector<SqlRun> log_;
 };
 

@@ -19,11 +19,17 @@ Schema of_seed(Workspace& workspace, const Data& seed) {
 }
 
 Schema of_query(Workspace& workspace, const Model& model) {
+  const auto& vars = workspace.session.project.loading_vars;
+  Schema written;
+  if (model.documentation) {
+    written = result_columns(std::get<Model::Query>(model.body).render(vars, workspace).sql, model.dialect, workspace);
+    if (written.is_fully_typed()) return written;
+  }
   ModelGraph graph(workspace);
-  const auto& vertex = graph.vertex(model, workspace.session.project.loading_vars);
+  const auto& vertex = graph.vertex(model, vars);
   const auto& rendered = vertex.query;
-  const auto& outline = workspace.outline(rendered, model.dialect);
-  Schema written{.columns = workspace.resolve(outline.columns, model.dialect, false), .complete = outline.complete};
+  if (const auto& outline = workspace.outline(rendered, model.dialect); !model.documentation)
+    written = {.columns = workspace.resolve(outline.columns, model.dialect, false), .complete = outline.complete};
   if (written.is_fully_typed()) return written;
 
   if (!std::ranges::all_of(vertex.inputs,
@@ -53,6 +59,18 @@ Schema of_query(Workspace& workspace, const Model& model) {
   }
 }
 
+void add_documented(Schema& schema, const Model& model, Workspace& workspace) {
+  const auto documentation = model.documentation();
+  for (auto& column : workspace.resolve(documentation.columns, model.dialect, false)) {
+    const auto own = std::ranges::find(schema.columns, lower(column.name), [](auto& one) { return lower(one.name); });
+    if (own != schema.columns.end() && !own->type)
+      *own = std::move(column);
+    else if (own == schema.columns.end() && !schema.complete)
+      schema.columns.push_back(std::move(column));
+  }
+  schema.complete = schema.complete || documentation.complete;
+}
+
 Schema derive(Workspace& workspace, const Model& model) {
   Schema schema;
   try {
@@ -69,6 +87,8 @@ Schema derive(Workspace& workspace, const Model& model) {
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its schema is then unknown.
   }
+  schema.is_documented = static_cast<bool>(model.documentation);
+  if (schema.is_documented && !schema.is_fully_typed()) add_documented(schema, model, workspace);
   return schema;
 }
 

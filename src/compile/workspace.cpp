@@ -117,15 +117,6 @@ void Workspace::remember(const Node& request, const Node& reply, const Strings& 
   if (secrets().masked(exchange) == exchange) session.cache.store(to_json(request), answer, files);
 }
 
-std::string Workspace::render_template(const Node& request, Dependencies& dependencies) {
-  const auto stored = dependencies.is_private ? std::nullopt : session.cache.find(to_json(request));
-  const auto reply = stored ? parse_json(*stored) : ask_user_python(request);
-  const auto files = reply["files"].expect_texts("files");
-  dependencies.add({.files = files, .is_private = reply["is_private"].to_boolean() == true});
-  if (!stored && !dependencies.is_private) remember(request, reply, files);
-  return reply["text"].text();
-}
-
 Node Workspace::ask_about(const Sql& query, const Node& request, bool cacheable) {
   const auto text = to_json(request);
   const auto& reply = session.replies.get(text, [&] {

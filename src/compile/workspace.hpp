@@ -40,6 +40,8 @@ struct Schema {
   std::vector<Column> columns;
   /// Whether the table has no other columns.
   bool complete = false;
+  /// Whether the table's model has `documentation`, so that `complete` alone decides which columns it has.
+  bool is_documented = false;
 
   [[nodiscard]] bool is_fully_typed() const;
 };
@@ -97,6 +99,14 @@ struct Session {
   Memo<std::unique_ptr<JobWatch>> jobs;
 };
 
+/// The rows that answer a template's queries.
+struct TemplateRows {
+  /// Runs a query in the model's dialect.
+  std::function<RowSet(const std::string& sql)> of;
+  /// Whether the tables are fixtures, which may lack columns that the project does not know.
+  bool are_fixtures = false;
+};
+
 /// One worker's resources: a sandbox and two Python processes, each started when it is first needed.
 class Workspace final : public Host {
  public:
@@ -104,10 +114,12 @@ class Workspace final : public Host {
 
   /// The query that a test runs for a SQL model, which is `maker`'s if its table is written by one.
   Rendered render(const Model& model, const Node& vars, const Model* maker = nullptr);
+  /// Calls `render`, and answers the queries of its template, but of no other, from `rows`.
+  Rendered render_with(TemplateRows rows, const std::function<Rendered()>& render);
 
   Node ask_bridge(const Node& request, bool cacheable) override { return ask_about({}, request, cacheable); }
   Node ask_user_python(const Node& request) override { return call_user_python({.body = request}).body; }
-  std::string render_template(const Node& request, Dependencies& dependencies) override;
+  Node render_template(const Node& request, Dependencies& dependencies, const Lookup& lookup) override;
   std::optional<std::vector<DeclaredColumn>> columns_of(const TableName& table) override;
 
   RowSet rows_of(const SourceQuery& query) override;
@@ -144,7 +156,7 @@ class Workspace final : public Host {
   Deadline deadline;
   Connections connections;
   Progress progress;
-  /// Why each query of the running test has only an approximate translation.
+  /// Why a query of the running test only approximates what the warehouse would run.
   std::vector<Diagnostic> approximations;
   /// Called with each query that `render` gives. It may replace the SQL.
   std::function<void(const Model& model, Sql& sql, const std::string& dialect)> on_render;
@@ -156,6 +168,10 @@ class Workspace final : public Host {
   /// Stores the reply, unless it or the request holds a secret.
   void remember(const Node& request, const Node& reply, const Strings& files = {});
 
+  /// Answers a template's question about a table or a query.
+  Node answer_template(const Node& question, const TemplateRows& rows);
+
+  TemplateRows template_rows_;
   std::mutex sandbox_mutex_;
   std::future<std::unique_ptr<Sandbox>> opening_;
   std::unique_ptr<Sandbox> sandbox_;

@@ -86,7 +86,8 @@ UnitTest Draft::unit() const {
                 .inference = style->inference};
   for (const auto& input : inputs) {
     Data data{.source = [rows = input.rows] { return rows; }};
-    for (std::size_t column = 0; input.file.path.empty() && column < input.types.size(); ++column) {
+    for (std::size_t column = 0; style->declares_types && input.file.path.empty() && column < input.types.size();
+         ++column) {
       const auto& type = !input.type_names(*style).empty() ? input.types[column].sql : input.declared[column];
       if (!type.empty()) data.columns.push_back({.name = input.rows.columns[column].text(), .type = type});
     }

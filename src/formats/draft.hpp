@@ -34,6 +34,7 @@ struct Draft {
   const TestStyle* style = nullptr;
   std::string name;
   const Model* model = nullptr;
+  const Project* project = nullptr;
   std::string description;
   Node vars;
   bool chain = false;

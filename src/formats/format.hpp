@@ -40,6 +40,10 @@ struct TestStyle {
   /// Whether each test is a document with a `name`, whose rows are lists. Otherwise a file maps names to tests, whose
   /// rows are maps.
   bool is_documents = false;
+  /// If not empty, a file has its tests in a list under this key, each with a `name`, and goes beside its model.
+  std::string_view list_key;
+  /// Whether a test can state the types of its inputs' columns.
+  bool declares_types = true;
   bool chains = true;
   bool has_variables_and_ctes = true;
   /// The values that the format's reader gives these two fields of a UnitTest.

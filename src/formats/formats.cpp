@@ -9,6 +9,7 @@
 #include "files/file.hpp"
 #include "files/secrets.hpp"
 #include "formats/cat/cat.hpp"
+#include "formats/dbt/dbt.hpp"
 #include "formats/native/native.hpp"
 #include "formats/reading.hpp"
 #include "formats/rivet/rivet.hpp"
@@ -50,8 +51,8 @@ void tell_of_unread_tests(Project& project, const ReadOptions& options) {
 
 std::span<const Format* const> all_formats() {
   // Our own format is last, since it adds to a project that another has read.
-  static const std::array formats{&vulcan::format(), &rivet::format(), &starlake::format(), &cat::format(),
-                                  &native::format()};
+  static const std::array formats{&vulcan::format(), &rivet::format(), &starlake::format(),
+                                  &cat::format(),    &dbt::format(),   &native::format()};
   return formats;
 }
 

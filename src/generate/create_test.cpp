@@ -52,8 +52,11 @@ class Author {
         trial_(trial),
         project_(trial.project()),
         destination_(model, request.destination, project_),
-        draft_{
-            .style = destination_.style, .name = destination_.name, .model = &model, .vars = vars_from(request.vars)},
+        draft_{.style = destination_.style,
+               .name = destination_.name,
+               .model = &model,
+               .project = &project_,
+               .vars = vars_from(request.vars)},
         given_(tables_in(request.queries, project_.naming)),
         lineage_(model, draft_.vars, given_, draft_.style->chains, trial.workspace()),
         test_{.id = destination_.file + "::" + destination_.name} {

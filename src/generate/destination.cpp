@@ -29,13 +29,14 @@ std::string stem_for(const Model& model, const Project& project) {
 std::string file_for(const TestStyle& style, fs::path path) {
   const fs::path folder = style.folder();
   const std::string suffix(style.suffix);
-  if (!is_yaml(path)) path += (path.native().ends_with(suffix) ? "" : suffix) + ".yaml";
+  if (!is_yaml(path))
+    path += (path.native().ends_with(suffix) ? "" : suffix) + (style.list_key.empty() ? ".yaml" : ".yml");
   const auto is_below = [](const fs::path& inner, const fs::path& outer) {
     const auto rest = fs::absolute(inner).lexically_normal().lexically_relative(fs::absolute(outer).lexically_normal());
     return std::ranges::none_of(rest, [](const fs::path& part) { return part.native().starts_with('.'); });
   };
   // The path may also be given relative to the project's folder.
-  if (!is_below(path, folder) && !(style.is_anywhere && is_file(path))) path = folder / path;
+  if (!is_below(path, folder) && style.list_key.empty() && !(style.is_anywhere && is_file(path))) path = folder / path;
   path = fs::absolute(path).lexically_normal().lexically_relative(fs::current_path());
 
   const auto unread = [&](const std::string& rule) {
@@ -51,6 +52,13 @@ std::string file_for(const TestStyle& style, fs::path path) {
 
 /// The span of the named test in a document, or nothing if it is not there.
 std::optional<Span> span_of(const MarkedNode& root, const std::string& name, const TestStyle& style) {
+  if (!style.list_key.empty()) {
+    const auto* list = root.find(style.list_key);
+    for (const auto& item : list != nullptr ? std::span(list->children) : std::span<const MarkedNode>()) {
+      if (const auto* own = item.find("name"); own != nullptr && own->text == name) return item.span;
+    }
+    return std::nullopt;
+  }
   if (style.is_documents) {
     const auto* own = root.find("name");
     return own != nullptr && own->text == name ? std::optional(root.span) : std::nullopt;
@@ -72,7 +80,10 @@ Destination::Destination(const Model& model, const Options& options, const Proje
     : style(&style_for(model, options.path)), name(options.name), overwrite(options.overwrite) {
   auto stem = stem_for(model, project);
   if (name.empty()) name = "test_" + stem;
-  if (style->is_anywhere && name.starts_with('_')) throw Error("a name that starts with _ is only a base");
+  if (style->is_anywhere && style->list_key.empty() && name.starts_with('_'))
+    throw Error("a name that starts with _ is only a base");
+  if (!style->list_key.empty() && options.path.empty())
+    stem = fs::path(model.where.file).parent_path() / (stem + "_unit_tests");
   if (style->names_are_per_file)
     stem = (lower(name).starts_with(style->prefix) ? "" : formatted("{}_", style->prefix)) + as_file_name(name);
   file = file_for(*style, options.path.empty() || options.path.ends_with('/') ? options.path + stem : options.path);
@@ -125,6 +136,22 @@ std::string Destination::bytes_with(const std::string& test) const {
   }
 
   auto result = text.empty() || text.ends_with('\n') ? text : text + newline;
+  if (!style->list_key.empty()) {
+    const auto item = [&](std::size_t indent) {
+      const auto margin = std::string(indent, ' ');
+      return margin + "- " + replace_all(trim(test), "\n", newline + margin + "  ");
+    };
+    const auto* list = roots.empty() ? nullptr : roots[0].find(style->list_key);
+    if (roots.size() > 1 ||
+        (!roots.empty() && (roots[0].is_flow || (list != nullptr && (list->is_flow || list->children.empty())))))
+      throw refuse(formatted("it is not one map with a plain list under `{}`", style->list_key));
+    if (list == nullptr)
+      return old.bytes_for(
+          formatted("{}{}{}:{}{}{}", result, roots.empty() ? "" : newline, style->list_key, newline, item(2), newline));
+    const auto dash = list->children.back().lead;
+    const auto end = std::min(result.find_first_of("\r\n", list->span.end - 1), result.size());
+    return old.bytes_for(result.insert(end, newline + newline + item(dash - line_start(text, dash))));
+  }
   if (roots.empty()) return old.bytes_for(result + replace_all(test, "\n", newline));
   const auto& last = roots.back();
   const auto after = std::string_view(text).substr(last.span.end);

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/timestamp.hpp"
+#include "compile/compiled_model.hpp"
 #include "compile/fixture.hpp"
 #include "compile/model_graph.hpp"
 #include "files/spelling.hpp"
@@ -115,31 +116,13 @@ Node sample_of(const Type& type) {
   }
 }
 
-/// For each table, a map from column to its `type` and `value`, as far as the query suggests them.
-Node guess_columns(const Draft& draft, const Lineage& lineage, const std::vector<Schema>& schemas,
-                   Workspace& workspace) {
+Node guesses_for(const Draft& draft, const Lineage& lineage, const std::vector<Schema>& schemas, Workspace& workspace) {
   const auto* query = std::get_if<Model::Query>(&draft.model->body);
   if (query == nullptr || schemas.empty()) return {};
-  std::vector<Node> tables;
-  for (const auto& schema : schemas) {
-    Strings names;
-    for (const auto& column : schema.columns) names.push_back(column.name);
-    tables.push_back(Node::map({{"name", lineage.tables()[tables.size()].parts},
-                                {"columns", names},
-                                {"complete", Node::boolean(schema.complete)}}));
-  }
-  const auto sql = query->render(draft.vars, workspace).sql;
-  try {
-    return workspace.ask_about(sql,
-                               Node::map({{"op", "guess_columns"},
-                                          {"sql", sql.text},
-                                          {"dialect", draft.model->dialect},
-                                          {"tables", Node::list(std::move(tables))}}),
-                               false)["tables"];
-  } catch (const Error&) {
-    // DuckDB parses more of its own dialect than SQLGlot does.
-    return {};
-  }
+  std::vector<std::pair<TableName, Schema>> tables;
+  for (const auto& schema : schemas) tables.emplace_back(lineage.tables()[tables.size()], schema);
+  return guess_columns({draft.model->name, query->render(draft.vars, workspace), draft.model->dialect}, tables,
+                       workspace);
 }
 
 Schema with_live_types(Schema schema, const RowSet& live, Workspace& workspace) {
@@ -184,7 +167,7 @@ std::vector<Draft::Input> sample_inputs(const Draft& draft, const Lineage& linea
     auto& schema = schemas.emplace_back(schema_of(workspace, table));
     if (source != nullptr) schema = with_live_types(schema, source->columns_of(table), workspace);
   }
-  const auto guesses = guess_columns(draft, lineage, schemas, workspace);
+  const auto guesses = guesses_for(draft, lineage, schemas, workspace);
   std::vector<Draft::Input> inputs;
   for (auto& schema : schemas) {
     const auto guessed = guesses.items().empty() ? Node() : guesses.items()[inputs.size()];

@@ -27,7 +27,7 @@ struct Tolerance {
 struct CompareOptions {
   enum class Order : std::uint8_t { as_query, strict, any };
   /// What a column means that the result has and the expectation leaves out.
-  enum class Omitted : std::uint8_t { null, unchecked };
+  enum class Omitted : std::uint8_t { null, unchecked, refused };
   enum class Relation : std::uint8_t { same, first_contains_second, second_contains_first };
 
   Relation relation = Relation::same;
@@ -44,6 +44,9 @@ struct CompareOptions {
   std::optional<Decimal> time_tolerance_seconds;
   bool null_equals_null = true;
   bool ignores_case = false;
+  /// The tool that the test was written for, if that casts each expected value to the result's type. A long number is
+  /// then rounded to a decimal of six places or more, and a failure says where only that tool's cast would pass.
+  std::string casting_tool;
   /// Whether the key, the tolerances and `ignore` may name columns that this result lacks.
   bool may_name_absent_columns = false;
   Location where;

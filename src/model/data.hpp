@@ -46,6 +46,10 @@ struct Data {
   using LazyRows = std::function<WrittenRows()>;
   struct Query {
     std::string sql;
+    /// If empty, the SQL is DuckDB's, or else in the model's dialect.
+    std::string dialect;
+    /// Whether the SQL may hold a value from the environment, so that its translation is never stored.
+    bool is_private = true;
   };
   /// A file that carries its own types.
   struct TypedFile {
@@ -59,6 +63,8 @@ struct Data {
   Location where;
   /// The file that the rows are read from, if any.
   std::string file;
+  /// What the templates among the rows gave, which may change while the rows' own text does not.
+  std::string rendering;
 };
 
 }  // namespace veritable

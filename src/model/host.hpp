@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,9 @@ struct Dependencies {
 /// What a reader, or a model being rendered, may ask of the running program.
 class Host {
  public:
+  /// Answers what a template asks of its format. Returns nothing for a question that is not the format's.
+  using Lookup = std::function<std::optional<Node>(const Node& question)>;
+
   Host() = default;
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
@@ -40,8 +44,8 @@ class Host {
   /// A request that runs the user's Python, in the user's interpreter.
   virtual Node ask_user_python(const Node& request) = 0;
   /// Renders a template in the user's interpreter, and adds what it read to `dependencies`. Unless those are private,
-  /// the text is stored, and serves for as long as the same files hold the same.
-  virtual std::string render_template(const Node& request, Dependencies& dependencies) = 0;
+  /// the reply is stored. It serves while its `files` hold the same, and its `unset` variables are still not set.
+  virtual Node render_template(const Node& request, Dependencies& dependencies, const Lookup& lookup) = 0;
   /// All of a table's columns, with DuckDB's types where they are known.
   virtual std::optional<std::vector<DeclaredColumn>> columns_of(const TableName& table) = 0;
   /// Runs a query, for definitions that are kept in a source, or made from its rows.

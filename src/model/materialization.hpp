@@ -24,10 +24,19 @@ struct Audit {
       zero,
     };
 
+    /// SQL for a figure about the offenders, and the ends of conditions on it: `count(*)`, `> 10`.
+    struct Thresholds {
+      std::string figure;
+      std::string fails_if;
+      std::string warns_if;
+    };
+
     std::string dialect;
     /// The rendered query names its model's table as `quote_name` does, so that the name can be replaced.
     std::function<Rendered(const Node& vars, Host& host)> render;
     Gives gives = Gives::offenders;
+    /// If not set, one offender breaks the rule.
+    std::optional<Thresholds> thresholds;
   };
 
   /// A Diagnostic says why the audit could not be read.
@@ -44,6 +53,10 @@ struct Audit {
   bool skipped = false;
   /// Whether a build checks the audit on the rows that arrive, and not on the table afterwards.
   bool precedes_writing = false;
+  /// Whether the label is the audit's whole name, and its query names each table as the database has it.
+  bool stands_alone = false;
+  /// For an audit that belongs to no model: the one by which it is selected.
+  std::string subject;
 };
 
 /// All that one build of a model does, but for its query.
@@ -60,6 +73,10 @@ struct BuildPlan {
   std::string how_to_skip;
   /// What gives the rows, if the model's own body does not.
   std::optional<Model> maker;
+  /// The table to write, where it takes a template to name it. The query then names it so too.
+  std::optional<TableName> table;
+  /// The plan to follow instead if that table exists.
+  std::shared_ptr<const BuildPlan> once_stored;
 };
 
 /// How a model's table is written and audited. Nothing is read until it is asked for, so that a fault in it costs no

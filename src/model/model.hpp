@@ -83,6 +83,11 @@ struct Model {
   struct Broken {
     Diagnostic fault;
   };
+  /// Columns that nothing enforces. They may be out of date, so what the query shows outranks them.
+  struct Documentation {
+    std::vector<DeclaredColumn> columns;
+    bool complete = false;
+  };
 
   TableName name;
   Location where;
@@ -92,10 +97,21 @@ struct Model {
   bool enabled = true;
   /// The model's schema, if it declares one.
   std::vector<DeclaredColumn> columns;
-  /// Set where the schema is declared in Python that has not run yet.
+  /// Set where it takes Python, or another file, to tell whether the schema is declared.
   std::function<std::vector<DeclaredColumn>(Host&)> find_columns;
   /// Columns that the model's table has and its query lacks.
   std::vector<DeclaredColumn> added_columns;
+  /// Set if the project describes the table apart from its query. Such a table has the columns that are known of it
+  /// and no others, if all are known; otherwise it also has whichever a query reads.
+  std::function<Documentation()> documentation;
+  /// For selection: the model's other names, its tags, and the tables that it reads if its query need not be parsed.
+  Strings other_names;
+  std::function<Strings(Host&)> find_tags;
+  std::function<std::vector<TableName>(Host&)> find_parents;
+  /// How a test of the model's format names it as an input, if not by its name.
+  std::string reference;
+  /// Whether the model is a query that is written in a test, which no other test, mutant or count is about.
+  bool is_inline = false;
   std::vector<Assertion> assertions;
   /// Why the model cannot run on the sandbox's engine, unless the test chooses that engine.
   std::optional<Diagnostic> foreign_engine;

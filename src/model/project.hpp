@@ -30,6 +30,8 @@ class Project {
   std::vector<std::shared_ptr<const Source>> sources;
   std::vector<Test> tests;
   std::vector<StandIn> functions;
+  /// Makes a model of a query that is written in a test, if the project's models are not plain SQL.
+  std::function<Model(const Node& sql)> model_from;
   /// Audits that belong to no model. They are read only for `veritable audit`.
   std::vector<std::shared_ptr<const Audit>> standalone_audits;
   /// Faults that lose tests, and so make the run's exit code 2.

@@ -24,6 +24,8 @@ struct Inference {
   bool wide_integers = false;
   /// Try text first for quoted timestamps that DuckDB would print in another spelling.
   bool keep_spelling = false;
+  /// Whether text such as `struct(1 AS a)` is SQL for the value, in a column that is not text.
+  bool reads_constructors = false;
 };
 
 /// Runs a model on fixtures, in the sandbox.
@@ -32,6 +34,8 @@ struct UnitTest {
     TableName table;
     Data data;
     Location where;
+    /// Whether the data is the whole table, whatever columns and types the project knows of.
+    bool is_whole = false;
   };
 
   struct Output {
@@ -59,6 +63,9 @@ struct UnitTest {
   bool chain = false;
   /// What to write in this format to turn `chain` on.
   std::string chain_hint;
+  /// What to write in this format to give an input, and to freeze the clock, if not what our own format has.
+  std::string input_hint;
+  std::string clock_hint;
   bool runs_assertions = false;
   bool overrides_engine = false;
   /// Where the models' queries run, if not in the sandbox.

@@ -58,6 +58,8 @@ struct WriteStrategy {
     /// If both of these lists are empty, every arriving column is tracked.
     Strings tracked;
     Strings tracked_expressions;
+    /// The columns that "every arriving column" leaves out.
+    Strings untracked;
     /// The arriving column that dates a change. Without one, the clock does.
     std::string dated_by;
     Start on_first_load = Start::unknown;

@@ -118,7 +118,16 @@ Fingerprint Fingerprints::of_declaration(const Model& model) {
   print.add(formatted("{} {} {} {} {}", model.name.key(), file, model.dialect, model.body.index(), model.enabled));
   for (const auto& column : model.columns) print.add(column.name + " " + column.type);
   for (const auto& column : model.added_columns) print.add(column.name + " " + column.type);
-  if (extension_of(file) == ".py") print.add(of_python(file));
+  if (model.documentation) {
+    attempt(print, [&] {
+      for (const auto& columns : {model.documentation().columns, model.declared_columns(workspace_)}) {
+        for (const auto& column : columns) print.add(column.name + " " + column.type);
+        print.add("and");
+      }
+    });
+  } else if (extension_of(file) == ".py") {
+    print.add(of_python(file));
+  }
   if (const auto* broken = std::get_if<Model::Broken>(&model.body)) print.add(broken->fault.message);
   if (const auto* seed = std::get_if<Data>(&model.body)) print.add(history_.of_file(seed->file));
   if (std::holds_alternative<Model::LoadTarget>(model.body)) {
@@ -133,6 +142,7 @@ const Fingerprints::Traced& Fingerprints::trace(const Model& model, const Node& 
   auto& traced = entry->second;
   if (!is_new) return traced;
   traced.print = of_declaration(model);
+  bool is_traced = false;
   attempt(traced.print, [&] {
     if (const auto* python = std::get_if<Model::Python>(&model.body))
       traced.print.add(of_python(python->request(vars)["function"].text()));
@@ -142,7 +152,10 @@ const Fingerprints::Traced& Fingerprints::trace(const Model& model, const Node& 
     traced.print.runs_programs |= query.dependencies.is_private;
     for (const auto& file : query.dependencies.files) traced.print.add(history_.of_file(file));
     for (const auto& function : query.functions) traced.print.add(of_sql(function.body));
+    is_traced = true;
   });
+  // A template that queries its inputs renders only in a test, so any macro or model may bear on it.
+  if (!is_traced && model.documentation) traced.print.add(history_.latest().other_than_tests);
   return traced;
 }
 

@@ -87,6 +87,7 @@ Strings History::named_files() const {
 
 void History::learn_roles(const Project& project) {
   for (const auto& model : project.models()) {
+    if (model.is_inline) continue;
     if (!std::holds_alternative<Model::LoadTarget>(model.body)) {
       model_files_.insert(model.where.file);
     } else if (!fs::path(model.where.file).filename().native().starts_with('_')) {

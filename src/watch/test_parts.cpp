@@ -73,6 +73,7 @@ class Collector {
 
   void add(const Data& data) {
     add_file(data.file);
+    if (!data.rendering.empty()) parts.computed.push_back(data.rendering);
     if (const auto* query = std::get_if<Data::Query>(&data.source)) parts.queries.push_back(query->sql);
   }
 

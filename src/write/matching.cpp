@@ -162,8 +162,11 @@ std::string Matching::supersedes() const {
                : formatted("{} > {}", value_for(strategy_.timestamp), stored(strategy_.timestamp));
   Strings tests;
   // Values are compared as they would be stored, or one that its column rounds would be new each time.
-  for (const auto& column : history.tracked.empty() && history.tracked_expressions.empty() ? carried_ : history.tracked)
-    tests.push_back(formatted("({} IS DISTINCT FROM {})", stored(column), as_stored(column)));
+  for (const auto& column :
+       history.tracked.empty() && history.tracked_expressions.empty() ? carried_ : history.tracked) {
+    if (!find_ignoring_case(history.untracked, column))
+      tests.push_back(formatted("({} IS DISTINCT FROM {})", stored(column), as_stored(column)));
+  }
   for (auto index = strategy_.key_expressions.size(); index < expressions_.size(); ++index)
     tests.push_back(formatted("(terms.{0} IS DISTINCT FROM arriving.{0})", term(index)));
   return "(" + join(tests, " OR ") + ")";

@@ -35,10 +35,10 @@ StandIn read_function(const Node& signature, const Node& body) {
   return function;
 }
 
-Rendered render_plain(const std::string& path, const std::string& dialect, const Node& vars) {
+Rendered render_plain(const std::string& text, const Location& origin, const std::string& dialect, const Node& vars) {
   const auto& syntax = dialect_named(dialect);
-  const auto text = read_text(path);
-  const auto tokens = tokenize(text, syntax, {.file = path});
+  const auto& path = origin.file;
+  const auto tokens = tokenize(text, syntax, origin);
   // MySQL runs `/*! ... */`, and reads `1--1` as a difference. Our tokens have neither.
   const auto hides_sql = [](const std::string& sql) { return JavaRegex(R"(/\*!|[\w)]--[\d(])", {}).is_found_in(sql); };
   if (syntax.protocol == Dialect::Protocol::mysql && hides_sql(text) && !hides_sql(to_text(tokens)))
@@ -58,6 +58,12 @@ void add_models(const Node& settings, Project& project) {
   const auto folder = settings.has("models") ? path_in(settings["models"], "`models`") : "models";
   if (settings.has("models") && !fs::is_directory(folder))
     throw Error(formatted("there is no folder `{}`", folder), settings["models"].where());
+  if (!project.model_from) {
+    project.model_from = [dialect](const Node& sql) {
+      const auto render = [=](const Node& vars, Host&) { return render_plain(sql.text(), sql.where(), dialect, vars); };
+      return Model{.dialect = dialect, .body = Model::Query{render}};
+    };
+  }
   // Beside another tool's project, that tool has read its own files.
   std::set<std::string> taken;
   for (const auto& model : project.models()) taken.insert(model.where.file);
@@ -71,7 +77,9 @@ void add_models(const Node& settings, Project& project) {
     project.add({.name = {parts},
                  .where = {.file = path, .line = 1},
                  .dialect = dialect,
-                 .body = Model::Query{[=](const Node& vars, Host&) { return render_plain(path, dialect, vars); }}});
+                 .body = Model::Query{[=](const Node& vars, Host&) {
+                   return render_plain(read_text(path), {.file = path}, dialect, vars);
+                 }}});
   }
 }
 

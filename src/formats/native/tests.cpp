@@ -56,12 +56,27 @@ void read_step_test(const Node& body, const Project& project, Test& test) {
   test.body = Test::Steps{std::move(steps)};
 }
 
-void read_test(Node body, const Project& project, Test& test) {
+/// Adds the test's `query` to the project as a model, and returns the test as one of that model.
+Node with_inline_model(const Node& body, Project& project, const Test& test) {
+  const auto query = body["query"];
+  if (body.has("model")) throw Error("the test has both `model` and `query`", query.where(), "keep one");
+  std::ignore = query.expect_text("`query`");
+  auto model = project.model_from(query);
+  model.name = {{formatted("the query of {}", test.name)}};
+  model.where = query.where();
+  model.is_inline = true;
+  const auto name = Node(quote_name(model.name)).at(query);
+  project.add(std::move(model));
+  return body.without("query").merged_with(Node::map({{"model", name}}));
+}
+
+void read_test(Node body, Project& project, Test& test) {
+  if (body.has("query") && !body.has("steps") && !body.has("dimension")) body = with_inline_model(body, project, test);
   test.subject = body["model"].text();
   test.tags = body["tags"].expect_texts("`tags`");
   test.description = trim(body["description"].text());
   if (body["inputs"].is_map() && body["inputs"].entries().empty()) body = body.without("inputs");
-  const Strings of_units{"model", "inputs", "outputs", "vars", "compare", "chain"};
+  const Strings of_units{"model", "query", "inputs", "outputs", "vars", "compare", "chain"};
   Strings keys{"source", "steps", "dimension", "description", "tags", "extends", "skip", "timeout"};
   keys.append_range(of_units);
   check_keys(body, "a test", keys);

@@ -134,7 +134,7 @@ std::string Renderer::render_jinja(const std::string& text, int line) {
                                   {"line", Node::number(line)},
                                   {"locals", node_of(context_.arguments)},
                                   {"context", for_python()}});
-  return host_.render_template(request, dependencies_);
+  return host_.render_template(request, dependencies_, {})["text"].text();
 }
 
 void Renderer::define(const std::vector<Part>& parts) {

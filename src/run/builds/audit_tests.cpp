@@ -33,14 +33,14 @@ std::vector<Test> audit_tests(const std::vector<DeclaredRule>& rules, const std:
                               const Node& vars) {
   std::vector<Test> tests;
   for (const auto& [audit, model] : rules) {
-    const auto subject = model != nullptr ? model->name.to_string() : "";
-    auto& test =
-        tests.emplace_back(Test{.name = model != nullptr ? formatted("{}/{}", subject, audit->label) : audit->label,
-                                .where = audit->where,
-                                .tags = audit->tags,
-                                .project_file = audit->defined_in,
-                                .subject = subject,
-                                .labels = audit->labels});
+    const auto subject = model != nullptr ? model->name.to_string() : audit->subject;
+    auto& test = tests.emplace_back(Test{
+        .name = model != nullptr && !audit->stands_alone ? formatted("{}/{}", subject, audit->label) : audit->label,
+        .where = audit->where,
+        .tags = audit->tags,
+        .project_file = audit->defined_in,
+        .subject = subject,
+        .labels = audit->labels});
     if (audit->skipped) test.skip = "its definition says `skip`";
     if (const auto* fault = std::get_if<Diagnostic>(&audit->rule)) {
       test.body = Test::Broken{*fault};

@@ -15,6 +15,23 @@ namespace {
 
 constexpr std::size_t rows_in_a_warning = 10;
 
+Diagnostic as_warning(const Failure& failure) {
+  Diagnostic warning{.message = formatted("audit {}: {}", failure.subject, failure.summary), .where = failure.where};
+  if (failure.differences.empty()) return warning;
+  Strings lines{join(failure.columns, " | ")};
+  for (const auto& row : failure.differences | std::views::take(rows_in_a_warning))
+    lines.push_back(join(row.actual.empty() ? row.expected : row.actual, " | "));
+  if (const auto more = failure.differences.size() + failure.omitted + 1 - lines.size(); more > 0)
+    lines.push_back(formatted("... and {} more", with_commas(more)));
+  warning.detail = join(lines, "\n");
+  return warning;
+}
+
+void warn(const Failures& failures, TestResult& result) {
+  for (const auto& failure : failures) result.warnings.push_back(as_warning(failure));
+  result.message = "warning: " + failures.at(0).summary;
+}
+
 class Auditor {
  public:
   Auditor(const Audit& audit, const AuditSubject& subject, ModelTables& tables, StepRun& run)
@@ -23,8 +40,9 @@ class Auditor {
   Failures operator()(const Diagnostic& fault) const { throw Error(fault); }
 
   Failures operator()(const Audit::Query& rule) {
-    auto query = rule.render(subject_.vars, run_.workspace);
-    if (subject_.model != nullptr)
+    auto query = run_.workspace.render_with(template_rows(run_, rule.dialect, subject_.vars),
+                                            [&] { return rule.render(subject_.vars, run_.workspace); });
+    if (subject_.model != nullptr && !audit_.stands_alone)
       query = with_this_model(std::move(query), rule.dialect, subject_.model->name, own_rows(rule.dialect));
     const auto resolved = tables_.resolved(std::move(query), rule.dialect);
     const auto subject = subject_for([&](const std::string& /*sql*/) { return resolved; }, rule.dialect);
@@ -38,6 +56,7 @@ class Auditor {
     Offenders offenders;
     if (rule.gives == Gives::statistic) offenders.kind = Offenders::Kind::statistic;
     const auto failure = find_offenders(offenders, subject);
+    if (rule.thresholds) return judged_by(*rule.thresholds, failure.value_or(Failure()), resolved, rule.dialect);
     if (!failure) return {};
     return {*failure};
   }
@@ -63,6 +82,31 @@ class Auditor {
  private:
   /// Stands for the model's rows in SQL that we write, where no column has such a name.
   static constexpr const char* own_name = "vt_audited";
+
+  Failures judged_by(const Audit::Query::Thresholds& limits, Failure failure, Rendered offenders,
+                     const std::string& dialect) {
+    const auto& syntax = dialect_named(dialect);
+    const auto head =
+        formatted("SELECT {0} AS vt_figure, CASE WHEN {0} {1} THEN 2 WHEN {0} {2} THEN 1 ELSE 0 END AS vt_level FROM (",
+                  limits.figure, limits.fails_if, limits.warns_if);
+    auto tokens = generated(head, syntax, {.line = audit_.where.line});
+    const auto inner = tokenize(offenders.sql, syntax);
+    tokens.append_range(only_statement(inner, audit_.where));
+    tokens.append_range(generated(") vt_offenders", syntax, {.line = audit_.where.line}));
+    offenders.sql = to_sql(tokens, offenders.sql.file);
+    const auto found = subject_for([&](const std::string& /*sql*/) { return offenders; }, dialect).first_rows("", 2);
+    if (found.rows.size() != 1 || found.rows[0][0].is_null())
+      throw Error(formatted("`{}` must give one number", limits.figure), audit_.where);
+    const auto level = to_text(found.rows[0][1]);
+    if (level == "0") return {};
+    failure.summary = formatted("{} is {}, which is {}", limits.figure, to_text(found.rows[0][0]),
+                                level == "2" ? limits.fails_if : limits.warns_if);
+    if (level == "2") return {failure};
+    failure.subject = audit_.label;
+    failure.where = audit_.where;
+    warn({failure}, run_.result);
+    return {};
+  }
 
   static bool has_own_sql(const Assertion& rule) {
     return std::holds_alternative<rule::Condition>(rule.rule) || std::holds_alternative<rule::NoRowsFrom>(rule.rule);
@@ -173,18 +217,6 @@ class Auditor {
   TestDatabase& database_;
 };
 
-Diagnostic as_warning(const Failure& failure) {
-  Diagnostic warning{.message = formatted("audit {}: {}", failure.subject, failure.summary), .where = failure.where};
-  if (failure.differences.empty()) return warning;
-  Strings lines{join(failure.columns, " | ")};
-  for (const auto& row : failure.differences | std::views::take(rows_in_a_warning))
-    lines.push_back(join(row.actual.empty() ? row.expected : row.actual, " | "));
-  if (const auto more = failure.differences.size() + failure.omitted + 1 - lines.size(); more > 0)
-    lines.push_back(formatted("... and {} more", with_commas(more)));
-  warning.detail = join(lines, "\n");
-  return warning;
-}
-
 }  // namespace
 
 Node run_variables(const Model* model, const Node& written, StepRun& run) {
@@ -199,8 +231,9 @@ Node run_variables(const Model* model, const Node& written, StepRun& run) {
 }
 
 Failures run_audit(const Audit& audit, const AuditSubject& subject, ModelTables& tables, StepRun& run) {
-  const auto name =
-      subject.model == nullptr ? audit.label : formatted("{} of {}", audit.label, subject.model->name.to_string());
+  const auto name = subject.model == nullptr || audit.stands_alone
+                        ? audit.label
+                        : formatted("{} of {}", audit.label, subject.model->name.to_string());
   try {
     auto failures = std::visit(Auditor(audit, subject, tables, run), audit.rule);
     for (auto& failure : failures) {
@@ -221,8 +254,7 @@ Failures perform(const Step::Audited& step, StepRun& run) {
   ModelTables tables(run.database, vars, true);
   auto failures = run_audit(*step.audit, subject, tables, run);
   if (failures.empty() || step.audit->blocking) return failures;
-  for (const auto& failure : failures) run.result.warnings.push_back(as_warning(failure));
-  run.result.message = "warning: " + failures[0].summary;
+  warn(failures, run.result);
   return {};
 }
 

@@ -13,11 +13,13 @@ namespace {
 
 using StrategyKind = WriteStrategy::Kind;
 
-BuildPlan plan_of(const Model& model, const Node& vars, Host& host) {
+BuildPlan plan_of(const Model& model, const Node& vars, StepRun& run) {
   model.throw_if_broken();
   if (!model.enabled) throw Error(formatted("{} is disabled, so it cannot be built", model.name.to_string()));
-  return model.materialization ? model.materialization->plan(vars, host)
-                               : BuildPlan{.strategy = {.kind = StrategyKind::replace, .where = model.where}};
+  if (!model.materialization) return {.strategy = {.kind = StrategyKind::replace, .where = model.where}};
+  auto plan = model.materialization->plan(vars, run.workspace);
+  const bool is_stored = plan.once_stored && plan.table && run.database.columns_of(run.database.name_of(*plan.table));
+  return is_stored ? *plan.once_stored : plan;
 }
 
 /// One build of one model.
@@ -28,11 +30,11 @@ class Builder {
         run_(run),
         database_(run.database),
         vars_(run_variables(&model, vars, run)),
-        plan_(plan_of(model, vars_, run.workspace)),
+        plan_(plan_of(model, vars_, run)),
         maker_(plan_.maker.value_or(model)),
         tables_(database_, vars_, false),
         writer_(write_site(run, maker_.dialect, vars_, plan_.strategy.where)),
-        name_(ModelTables::table_of(model)),
+        name_(plan_.table.value_or(ModelTables::table_of(model))),
         table_(database_.ensure_schema(name_, model.where)) {}
 
   Failures build() {
@@ -130,6 +132,7 @@ class Builder {
   }
 
   [[nodiscard]] Rendered with_own_table(Rendered sql) const {
+    if (plan_.table) return sql;
     return with_this_model(std::move(sql), maker_.dialect, model_.name,
                            {.sql = {.text = table_sql(name_, maker_.dialect)}});
   }
@@ -157,7 +160,8 @@ class Builder {
   /// Computes the model's rows, and returns the temporary table that holds them.
   std::string materialize() {
     if (std::holds_alternative<Model::Query>(maker_.body)) {
-      const auto rendered = with_own_table(run_.workspace.render(model_, vars_, &maker_));
+      const auto rendered = with_own_table(run_.workspace.render_with(
+          template_rows(run_, maker_.dialect, vars_), [&] { return run_.workspace.render(model_, vars_, &maker_); }));
       create_if_read_by(rendered);
       const auto resolved = tables_.resolved(rendered, maker_.dialect);
       run_.result.sql.push_back({.label = model_.name.to_string(), .text = resolved.sql.text});

@@ -9,6 +9,18 @@
 
 namespace veritable {
 
+TemplateRows template_rows(StepRun& run, const std::string& dialect, const Node& vars) {
+  return {.of = [&run, dialect, vars](const std::string& sql) {
+    constexpr std::size_t most_rows = 100'000;
+    QueryRunner runner(run.database, dialect, vars, run.choices);
+    auto rows =
+        runner.first_rows(runner.prepare(ModelQuery::of(sql, dialect, {}).rendered, {{"the template"}}), most_rows + 1);
+    if (rows.rows.size() > most_rows)
+      throw Error(formatted("a template's query gives more than {}", count_of(most_rows, "row")));
+    return rows;
+  }};
+}
+
 QueryRunner::QueryRunner(TestDatabase& database, std::string dialect, const Node& vars, TypeChoices& choices,
                          bool needs_sandbox)
     : database_(database), dialect_(std::move(dialect)), now_(frozen_time(vars)) {

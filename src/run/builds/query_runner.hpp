@@ -46,6 +46,9 @@ class QueryRunner final : TableProvider {
   std::optional<ModelRunner> runner_;
 };
 
+/// Answers a template's queries from the test database.
+TemplateRows template_rows(StepRun& run, const std::string& dialect, const Node& vars);
+
 /// The test database as a write site for a model in `dialect`, whose SQL may call `functions`. `vars` must outlive
 /// the site.
 WriteSite write_site(StepRun& run, const std::string& dialect, const Node& vars, const Location& where,

@@ -33,16 +33,24 @@ ModelRunner::Options options_for(const UnitTest& test, const Variation& variatio
           .where = test.model_where};
 }
 
+std::string clock_hint_of(const UnitTest& test) {
+  if (!test.clock_hint.empty()) return test.clock_hint;
+  // Only a format with variables can freeze the clock.
+  return test.vars.is_map() ? "freeze the clock in the test, as with `vars: {execution_time: 2024-03-01}`"
+                            : "take the date from an input, or leave the column out of the expected rows";
+}
+
 /// The checks of one attempt at a test.
 class Judge {
  public:
   /// `variation` is null except for a rerun.
-  Judge(const UnitTest& test, Workspace& workspace, TypeChoices& choices, TestResult& result,
-        const Variation* variation = nullptr)
+  Judge(const UnitTest& test, const UnlistedColumns& unlisted, Workspace& workspace, TypeChoices& choices,
+        TestResult& result, const Variation* variation = nullptr)
       : test_(test),
+        unlisted_(unlisted),
         workspace_(workspace),
         choices_(choices),
-        inputs_(test, workspace),
+        inputs_(test, unlisted, workspace),
         runner_(workspace, choices, inputs_, options_for(test, variation != nullptr ? *variation : Variation())),
         result_(result),
         variation_(variation) {}
@@ -73,11 +81,13 @@ class Judge {
     }
   }
 
+  [[nodiscard]] UnlistedColumns find_unlisted() const { return inputs_.find_unlisted(runner_.attempted(), catalog_); }
+
   /// Adds to the verdict what only more queries can tell.
   void explain(const Model& tested) {
     const auto rerun = [&](const Variation& variation) {
       TestResult result;
-      Judge(test_, workspace_, choices_, result, &variation).check_all(tested);
+      Judge(test_, unlisted_, workspace_, choices_, result, &variation).check_all(tested);
       return std::move(result.failures);
     };
     const auto compile = [&](const ModelQuery& probe) { return to_text(catalog_.prepare(probe).tokens); };
@@ -92,10 +102,7 @@ class Judge {
     warn_of_luck({.catalog = catalog_.contents(),
                   .queries = runner_.queries(),
                   .freezes_clock = test_.now.has_value(),
-                  // Only a format with variables can freeze the clock.
-                  .clock_hint = test_.vars.is_map()
-                                    ? "freeze the clock in the test, as with `vars: {execution_time: 2024-03-01}`"
-                                    : "take the date from an input, or leave the column out of the expected rows",
+                  .clock_hint = clock_hint_of(test_),
                   .rerun = rerun},
                  workspace_, result_);
   }
@@ -313,6 +320,7 @@ class Judge {
   }
 
   const UnitTest& test_;
+  const UnlistedColumns& unlisted_;
   Workspace& workspace_;
   TypeChoices& choices_;
   TestInputs inputs_;
@@ -341,12 +349,33 @@ void run_unit_test(const UnitTest& test, Workspace& workspace, TestResult& resul
                 test.model_where);
   }
   const auto blank = result;
-  TypeChoices::search([&](TypeChoices& choices) {
+  UnlistedColumns unlisted;
+  bool has_looked = false;
+  // Returns false if the attempt failed for want of columns that the next one will have.
+  const auto attempt = [&](TypeChoices& choices) {
     result = blank;
-    Judge judge(test, workspace, choices, result);
-    judge.judge(model);
+    Judge judge(test, unlisted, workspace, choices, result);
+    try {
+      judge.judge(model);
+    } catch (const Error& error) {
+      if (error.cause != Error::Cause::query || std::exchange(has_looked, true)) throw;
+      unlisted = judge.find_unlisted();
+      if (unlisted.empty()) throw;
+      return false;
+    }
     if (workspace.session.explains_verdicts && !test.engine) judge.explain(model);
+    return true;
+  };
+  TypeChoices::search([&](TypeChoices& choices) {
+    if (!attempt(choices)) attempt(choices);
   });
+  for (const auto& [input, names] : unlisted) {
+    result.warnings.push_back(
+        {.message = formatted("the model reads `{}` of {}, which neither the rows nor the project name, so it is NULL",
+                              join(names, "`, `"), input->table.to_string()),
+         .where = input->where,
+         .hint = "list the table's columns in its YAML, or give the column in a row"});
+  }
   if (test.outputs.empty() && result.failures.empty())
     result.message = "passes by running: it has no `expected`, so no rows were compared";
 }

@@ -1,0 +1,37 @@
+// Cells of a fixture that are SQL for a struct, an array or a map.
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "compile/fixture_catalog.hpp"
+#include "files/java_regex.hpp"
+#include "files/spelling.hpp"
+
+namespace veritable {
+
+WrittenRows FixtureCatalog::with_constructed_values(WrittenRows rows, const Schema& known, const std::string& dialect) {
+  if (!options_.inference.reads_constructors) return rows;
+  const JavaRegex constructor(R"((?i)^\s*(\[\s*)?(struct|named_struct|array|map)\s*[(<\[])", {});
+  const auto is_sql = [&](const Node& cell) {
+    return cell.kind() == Node::Kind::text && constructor.is_found_in(cell.text());
+  };
+  for (std::size_t place = 0; place < rows.columns.size(); ++place) {
+    const auto* column = column_named(known.columns, rows.columns[place].text());
+    const bool is_typed = column != nullptr && column->type;
+    if (is_typed && column->type->children.empty()) continue;
+    for (auto& row : rows.rows) {
+      auto& cell = row.cells[place];
+      const bool lists_sql = !cell.items().empty() && std::ranges::all_of(cell.items(), is_sql);
+      if (!lists_sql && !is_sql(cell)) continue;
+      auto sql = lists_sql ? formatted("[{}]", join(cell.expect_texts("a list"), ", ")) : cell.text();
+      if (is_typed && !column->declared.empty()) sql = formatted("CAST({} AS {})", sql, column->declared);
+      auto query = ModelQuery::of(formatted("SELECT {} AS vt_value", sql), dialect, cell.where());
+      query.rendered.dependencies.is_private = false;
+      const auto result = run(prepare(std::move(query)).exact());
+      cell = to_written(result.rows.at(0).at(0), result.types.at(0)).at(cell);
+    }
+  }
+  return rows;
+}
+
+}  // namespace veritable
