@@ -63,20 +63,26 @@ def has_jinja(text: str) -> bool:
 @functools.lru_cache(maxsize=4096)
 def compiled(text: str, path: str, line: int, *, marks: bool = False) -> jinja2.Template:
     """The template of a text that starts at that line of its file. With `marks`, `unmarked` can read its output."""
-    source = "\n" * (line - 1) + text.replace("\r\n", "\n").replace("\r", "\n")
+    source = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         tree = ENVIRONMENT.parse(source, path, path)
-        if marks:
-            _Marker(source).mark(tree)
-        return jinja2.Template.from_code(ENVIRONMENT, ENVIRONMENT.compile(tree, path, path), {})
     except jinja2.TemplateSyntaxError as error:
+        raise Refusal(f"Jinja: {error.message}", file=path, line=error.lineno + line - 1) from None
+    if marks:
+        _Marker(source, line - 1).mark(tree)
+    for node in {id(node): node for node in tree.find_all(nodes.Node)}.values() if line > 1 else ():
+        node.lineno = (node.lineno or 1) + line - 1
+    try:
+        return jinja2.Template.from_code(ENVIRONMENT, ENVIRONMENT.compile(tree, path, path), {})
+    except jinja2.TemplateSyntaxError as error:  # An unknown filter or test.
         raise Refusal(f"Jinja: {error.message}", file=path, line=error.lineno) from None
 
 
 class _Marker:
     """Puts a mark before each piece that goes straight to the output, where no filter or macro can see it."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, lines_before: int) -> None:
+        self._lines_before = lines_before
         self._source = source
         self._line_starts = [0, *itertools.accumulate(len(line) + 1 for line in source.split("\n"))]
         self._cursor = 0
@@ -100,10 +106,11 @@ class _Marker:
             start = opened if is_open else self._source.find("{{", max(self._cursor, line_start))
             end = self._source.find("}}", start)
         if start < 0:
-            return nodes.TemplateData(f"\0{piece.lineno},0,0\0", lineno=piece.lineno)
+            return nodes.TemplateData(f"\0{piece.lineno + self._lines_before},0,0\0", lineno=piece.lineno)
         self._cursor = end
         line = bisect.bisect_right(self._line_starts, start)
-        place = f"{line},{start - self._line_starts[line - 1] + 1},{int(isinstance(piece, nodes.TemplateData))}"
+        column = start - self._line_starts[line - 1] + 1
+        place = f"{line + self._lines_before},{column},{int(isinstance(piece, nodes.TemplateData))}"
         return nodes.TemplateData(f"\0{place}\0", lineno=piece.lineno)
 
 
