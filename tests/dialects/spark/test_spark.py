@@ -67,6 +67,16 @@ def test_a_value_that_cannot_be_reproduced_stops_only_a_test_that_checks_it(judg
     assert "the function hll_sketch_estimate" in judge(sql, visits, "{partial: true, rows: [{people: 2}]}")
 
 
+def test_a_fault_in_a_cte_that_nothing_reads_is_an_error(judge) -> None:
+    def verdict(unread: str) -> str:
+        sql = f"WITH spare AS ({unread}) SELECT page FROM visits"
+        return judge(sql, "[{page: home, who: 0}]", "[{page: home}]")
+
+    assert verdict("SELECT 1 / who AS share FROM visits") == "passed"
+    assert "referrer" in verdict("SELECT referrer FROM visits")
+    assert "GROUP BY" in verdict("SELECT page, count(*) AS n FROM visits")
+
+
 def test_a_timestamp_without_a_declared_type_follows_the_time_zone(judge) -> None:
     sql, zone = "SELECT hour(at) AS h, unix_timestamp(at) AS s FROM visits", "settings: {timezone: Asia/Tokyo}"
     assert judge(sql, "[{at: 1970-01-01 09:00:05}]", "[{h: 9, s: 5}]", zone) == "passed"

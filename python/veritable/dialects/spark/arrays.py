@@ -23,7 +23,9 @@ from veritable.dialects.spark.types import (
     holds,
     interval_fields,
     is_zoned,
+    meets_exactly,
     named,
+    spelt,
     widest,
 )
 
@@ -48,7 +50,7 @@ _SLICE = Macro(
     "spark_slice",
     "l, start, n",
     "CASE WHEN l IS NULL OR start IS NULL OR n IS NULL THEN NULL WHEN start = 0 OR n < 0"
-    " THEN error('[INVALID_PARAMETER_VALUE] in slice') WHEN -start > len(l) THEN l[:0] ELSE l[start:][:n] END",
+    " THEN error('[INVALID_PARAMETER_VALUE] in slice') WHEN start < -len(l) THEN l[:0] ELSE l[start:][:n] END",
 )
 _SEQUENCE = Macro(
     "spark_sequence",
@@ -86,7 +88,11 @@ FUNCTIONS.define(
         "slice(array, int, int) -> $0": _SLICE,
         "array_distinct(array) -> $0": lambda items: arrays.DISTINCT(_comparable(items)),
         "array_compact(array) -> $0": arrays.WITHOUT_NULLS,
-        "flatten(array) -> element": "CASE WHEN list_count({0}) = len({0}) THEN flatten({0}) END",
+        "flatten(array) -> element": lambda lists: (
+            duck("CASE WHEN list_count({0}) = len({0}) THEN flatten({0}) END", lists)
+            if family(element(lists)) != "void"
+            else None
+        ),
     }
 )
 FUNCTIONS.define({"array_repeat(any, int)": "repeat([{0}], {1})"}, lambda item, _: _array_type(item))
@@ -131,6 +137,11 @@ def _join(items: exp.Expr, separator: exp.Expr, absent: exp.Expr | None = None) 
     return arrays.JOINED(texts, separator)
 
 
+def check_item(items: exp.Expr, item: exp.Expr) -> None:
+    if not meets_exactly(element(items), type_of(item)):
+        reject(item, f"a {spelt(type_of(item))} is no element or key of this {spelt(type_of(items))}", items, item)
+
+
 def _with_item(name: str, gives: str | None, template: str | Macro) -> None:
     """A function of an array and a value, which are brought to one element type."""
 
@@ -142,6 +153,8 @@ def _with_item(name: str, gives: str | None, template: str | Macro) -> None:
     def body(items: exp.Expr, item: exp.Expr) -> exp.Expr | None:
         if (kind := widened(items, item)) is None:
             return None
+        if name != "array_contains":
+            check_item(items, item)
         if name in ("array_contains", "array_position", "array_remove"):
             check_order(items)
             if isinstance(item, exp.Null) or family(items) == "void":
@@ -183,6 +196,7 @@ def _inserted_type(items: exp.Expr, _: exp.Expr, item: exp.Expr) -> Type | None:
 
 @FUNCTIONS.function("array_insert(array!, int, any)", result=_inserted_type)
 def _insert(items: exp.Expr, place: exp.Expr, item: exp.Expr) -> exp.Expr | None:
+    check_item(items, item)
     kind = _inserted_type(items, place, item)
     return kind and _INSERT(cast(items, kind), place, cast(item, element(kind)))
 
@@ -197,7 +211,7 @@ def _kept(test: str) -> str:
     return f"CASE WHEN {{1}} IS NOT NULL THEN list_filter({{0}}, lambda vt_item, vt_at: {_FIRST} AND {found}) END"
 
 
-FUNCTIONS.define({"concat(array...)": _concatenated}, lambda *lists: widest(map(type_of, lists)))
+FUNCTIONS.define({"concat(array!...)": _concatenated}, lambda *lists: widest(map(type_of, lists)))
 FUNCTIONS.define(
     {
         "array_union(same, same) -> $0": lambda *lists: arrays.DISTINCT(arrays.CONCATENATED(*lists)),

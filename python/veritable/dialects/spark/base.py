@@ -60,6 +60,20 @@ _CAST_NO_TEXT = (
 )
 
 
+_FRACTIONS = ("decimal", *FLOATING)
+_NO_INDEX = ("void", "bigint", "string", *_FRACTIONS)
+# For each argument of these functions, the families that Spark does not cast, though other functions do.
+_NOT_CAST: dict[str, tuple[Sequence[str], ...]] = {
+    **dict.fromkeys(("array_append", "array_prepend", "array_sort", "flatten", "map_from_entries"), (("void",),)),
+    **dict.fromkeys(("element_at", "try_element_at"), (("void",), _NO_INDEX)),
+    "array_insert": ((), _NO_INDEX),
+    "array_repeat": ((), ("bigint", *_FRACTIONS)),
+    "assert_true": (("string",),),
+    "map_contains_key": ((), ("void",)),
+    "percentile": ((), ("boolean",)),
+}
+
+
 def _type_name(target: Callable[[Type], Type | None], result: Type | None = None) -> TypeName:
     """`target` gives the type to which an argument's is cast, or None if the argument does not fit."""
 
@@ -109,15 +123,19 @@ def _mismatch(node: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> NoRet
 
 
 def _check_casts(node: exp.Expr, signature: Signature) -> None:
+    name = node.name.lower()
+    barred = dict(enumerate(_NOT_CAST.get(name, ())))
     for at, argument in enumerate(node.expressions):
         wanted, given = signature.type_name(at), family(argument)
-        if wanted != "any" and given not in ("void", "unknown") and (wanted == "string") != (given == "string"):
+        is_converted = given not in ("void", "unknown") and (wanted == "string") != (given == "string")
+        is_a_key = wanted == "any" and name.endswith("element_at")
+        is_barred = given in barred.get(at, ()) and not is_a_key
+        if is_barred or (name in _CAST_NO_TEXT and wanted != "any" and is_converted):
             reject(argument, f"{node.name} takes no {given.upper()} as argument {at + 1}", argument)
 
 
 def _finish(translation: exp.Expr, node: exp.Expr, signature: Signature, arguments: list[exp.Expr]) -> exp.Expr:
-    if node.name.lower() in _CAST_NO_TEXT:
-        _check_casts(node, signature)
+    _check_casts(node, signature)
     if signature.result == "int":
         # DuckDB counts in BIGINT, which it would neither add to a DATE nor let overflow where Spark does.
         return plain_cast(translation, named("int"))

@@ -82,14 +82,15 @@ def _generated(generator: exp.Expr, names: Sequence[exp.Expr], outer: bool = Fal
         reject(generator, "stack needs a positive count")
     outer = outer or generator.name.lower().endswith("_outer")
     if name == "json_tuple":
-        columns = [call("json_field", arguments[0].copy(), key) for key in arguments[1:]]
+        columns = [call("vt_json_field", arguments[0].copy(), key) for key in arguments[1:]]
         defaults = [f"c{at}" for at in range(len(columns))]
     elif name == "stack":
         rows = literal_integer(arguments[0]) or refuse(generator, "stack with a count that is not a literal")
         width = math.ceil((len(arguments) - 1) / rows)
         cells = [*arguments[1:], *(exp.null() for _ in range(width * rows))]
         columns = [
-            call("generated", "explode", call("stacked", *cells[at::width][:rows]), 0, 1, False) for at in range(width)
+            call("generated", "explode", call("vt_stacked", *cells[at::width][:rows]), 0, 1, False)
+            for at in range(width)
         ]
         defaults = [f"col{at}" for at in range(width)]
     else:
@@ -109,7 +110,7 @@ def _stacked_type(*cells: exp.Expr) -> Type:
     return array_of(widest(map(type_of, cells)))
 
 
-@FUNCTIONS.function("stacked(any...)", result=_stacked_type)
+@FUNCTIONS.function("vt_stacked(any...)", result=_stacked_type)
 def _stacked(*cells: exp.Expr) -> exp.Expr:
     """One column of `stack`, which widens no type."""
     if len({spelt(type_of(cell)) for cell in cells} - {"void", "unknown"}) > 1:
@@ -199,12 +200,12 @@ def _expand_generators(tree: exp.Expr) -> None:
             if source.this.find(exp.Column, exp.Query):
                 reject(source, "range takes only constants")
             numbers = exp.alias_(
-                call("generated", "explode", call("range_of", *source.this.expressions), 0, 1, False), "id"
+                call("generated", "explode", call("vt_range_of", *source.this.expressions), 0, 1, False), "id"
             )
             source.replace(exp.Subquery(this=exp.Select(expressions=[numbers]), alias=source.args.get("alias")))
 
 
-@FUNCTIONS.function("range_of(bigint, bigint?, bigint?, int?) -> bigint[]")
+@FUNCTIONS.function("vt_range_of(bigint, bigint?, bigint?, int?) -> bigint[]")
 def _range(*bounds: exp.Expr) -> exp.Expr:
     numbers = listed("range({all})", bounds[:3])
     template = "CASE WHEN {0} IS NULL OR {1} = 0 THEN error('[FAILED_FUNCTION_CALL] range') ELSE {0} END"

@@ -168,7 +168,7 @@ def _matches(array: exp.Expr, steps: list[json.Step]) -> exp.Expr:
     return _REPRINTED(let(kept, lambda items: duck(template, items)))
 
 
-@FUNCTIONS.function("json_field(string!, string) -> string")
+@FUNCTIONS.function("vt_json_field(string!, string) -> string")
 def _json_field(text: exp.Expr, key: exp.Expr) -> exp.Expr:
     """One column of json_tuple."""
     document = let(PARSED(text), _UNIQUE_KEYS)

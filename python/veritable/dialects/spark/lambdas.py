@@ -57,10 +57,10 @@ def _prepare_lambdas(tree: exp.Expr) -> None:
                 pairs = exp.Transform(
                     this=node.expressions[0].copy(), expression=exp.Lambda(this=pairs, expressions=[name])
                 )
-            node.replace(call("sorted_by", node.expressions[0], pairs))
+            node.replace(call("vt_sorted_by", node.expressions[0], pairs))
 
 
-@FUNCTIONS.function("sorted_by(array, array) -> $0")
+@FUNCTIONS.function("vt_sorted_by(array, array) -> $0")
 def _sorted_by(items: exp.Expr, pairs: exp.Expr) -> exp.Expr:
     if family(element(element(pairs))) not in ("int", "unknown"):
         reject(pairs, "the comparator of array_sort must give an INT", pairs)

@@ -12,7 +12,7 @@ from veritable.dialects.shared import arrays
 from veritable.dialects.shared.coercion import COMPARISONS
 from veritable.dialects.shared.nulls import null_if_any_null
 from veritable.dialects.shared.types import array_of, struct_of, text_literal, type_of, typed
-from veritable.dialects.spark.arrays import AT_INDEX
+from veritable.dialects.spark.arrays import AT_INDEX, check_item
 from veritable.dialects.spark.base import FUNCTIONS, RULES
 from veritable.dialects.spark.casts import cast, coerce, each, packed, to
 from veritable.dialects.spark.parser import call
@@ -157,6 +157,13 @@ def _from_entries_type(entries: exp.Expr) -> Type | None:
     return map_of(*halves) if len(halves) == 2 else None
 
 
+@FUNCTIONS.function("map_from_entries(array)", result=_from_entries_type)
+def _from_entries(entries: exp.Expr) -> exp.Expr:
+    if family(element(entries)) == "void":
+        reject(entries, "map_from_entries takes an array of pairs", entries)
+    return duck("map_from_entries(CASE WHEN list_count({0}) = len({0}) THEN {0} END)", entries)
+
+
 @FUNCTIONS.function("map_concat(same...) -> $0")
 def _map_concat(*sources: exp.Expr) -> exp.Expr:
     """Concatenates the maps' entries, so that a key in two maps raises as it does in Spark."""
@@ -177,6 +184,8 @@ def _widened(template: str) -> Callable[[exp.Expr, exp.Expr], exp.Expr | None]:
         kind = common_type(element(source), type_of(key))
         if kind is None or {family(element(source)), family(key)} - {"void"} > {"string"}:
             return None
+        if "contains" not in template:
+            check_item(source, key)
         return duck(template, cast(source, map_of(kind, map_value(source))), cast(key, kind))
 
     return body
@@ -191,10 +200,6 @@ FUNCTIONS.define(
 FUNCTIONS.define({"map_keys(map)": "map_keys({0})"}, lambda source: array_of(element(source)))
 FUNCTIONS.define({"map_values(map)": "map_values({0})"}, lambda source: array_of(map_value(source)))
 FUNCTIONS.define({"map_entries(map)": "map_entries({0})"}, _entries_type)
-FUNCTIONS.define(
-    {"map_from_entries(array)": "map_from_entries(CASE WHEN list_count({0}) = len({0}) THEN {0} END)"},
-    _from_entries_type,
-)
 FUNCTIONS.define({"map_from_arrays(array, array)": "map({0}, {1})"}, lambda *halves: map_of(*map(element, halves)))
 FUNCTIONS.define(
     {

@@ -38,7 +38,8 @@ def _digits(value: exp.Expr, places: int) -> exp.Expr:
 
 
 def _signed(value: exp.Expr, digits: exp.Expr) -> exp.Expr:
-    return duck("CASE WHEN {0} < 0 THEN '-' ELSE '' END || {1}", value, digits)
+    is_negative = "signbit({0})" if family(value) in FLOATING else "{0} < 0"
+    return duck(f"CASE WHEN {is_negative} THEN '-' ELSE '' END || {{1}}", value, digits)
 
 
 @FUNCTIONS.function("format_number(number!, string!) -> string")

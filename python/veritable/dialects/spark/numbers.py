@@ -12,6 +12,7 @@ from veritable.dialects.shared.signatures import Body
 from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.base import FUNCTIONS, RULES, null_for_null
 from veritable.dialects.spark.casts import cast, decimal_of_text, interval_total, let, plain_cast
+from veritable.dialects.spark.operators import negatable
 from veritable.dialects.spark.types import FLOATING, INTEGRAL, Type, bounded, family, named, shape
 
 _NAN = "CAST('NaN' AS DOUBLE)"
@@ -50,12 +51,12 @@ FUNCTIONS.define(
             " greatest(abs(x), abs(y)) * sqrt(1 + pow(least(abs(x), abs(y)) / greatest(abs(x), abs(y)), 2)) END",
         ),
         "log(double, double) -> double": "CASE WHEN {0} > 0 AND {1} > 0 THEN ln({1}) / ln({0}) END",
-        "abs(number) -> $0": "abs({0})",
+        "abs(number) -> $0": lambda value: duck("abs({0})", negatable(value, "{0} < 0")),
         "abs(span) -> $0": "greatest({0}, -{0})",
         "sign|signum(span) -> double": lambda span: duck("CAST(sign({0}) AS DOUBLE)", interval_total(span)),
         "negative(span) -> $0": "- {0}",
         "positive(span) -> $0": "{0}",
-        "negative(number) -> $0": "- {0}",
+        "negative(number) -> $0": lambda value: duck("- {0}", negatable(value)),
         "positive(number) -> $0": "+ {0}",
         "isnan(double) -> boolean": "coalesce(isnan({0}), false)",
         "nanvl(float!, float!) -> float": "CASE WHEN isnan({0}) THEN {1} ELSE {0} END",
@@ -210,10 +211,12 @@ def _toward(names: str, name: str, sign: str) -> None:
     def body(value: exp.Expr, places: exp.Expr | None = None) -> exp.Expr:
         kind = _whole_type(value, places)
         if places is None and family(value) in FLOATING:
-            limited = (
-                f"CASE WHEN isnan({{0}}) THEN 0 WHEN {{0}} > 0 THEN {2**63 - 1} WHEN {{0}} < 0 THEN {-(2**63)} END"
+            # Java makes 0 of NaN.
+            template = (
+                f"CASE WHEN isnan({{0}}) THEN 0 WHEN {{0}} >= 2 ** 63 OR {{0}} < -(2 ** 63)"
+                f" THEN error('[ARITHMETIC_OVERFLOW] in {name}') ELSE CAST({name}({{0}}) AS BIGINT) END"
             )
-            return duck(f"CAST(coalesce(TRY_CAST({name}({{0}}) AS BIGINT), {limited}) AS BIGINT)", value)
+            return duck(template, value)
         if places is None:
             return plain_cast(value if family(value) in INTEGRAL else duck(f"{name}({{0}})", value), kind)
         exact, kept = cast(value, _as_decimal(value)), places_of(places)

@@ -12,7 +12,7 @@ from veritable.dialects.rules import known_type, refuse, reject, written
 from veritable.dialects.shared import decimals
 from veritable.dialects.shared.decimals import MAX_PRECISION, Shape, literal_number, shape_of_number
 from veritable.dialects.shared.numbers import nonzero
-from veritable.dialects.shared.types import type_of, typed
+from veritable.dialects.shared.types import T, type_of, typed
 from veritable.dialects.spark import intervals
 from veritable.dialects.spark.base import FUNCTIONS, RULES
 from veritable.dialects.spark.casts import cast, coerce, plain_cast, to
@@ -40,6 +40,7 @@ _SYMBOLS: dict[type[exp.Expr], str] = {
 }
 # Operators that are functions under another spelling.
 _AS_FUNCTIONS: dict[type[exp.Expr], str] = {exp.DPipe: "concat", exp.RegexpLike: "rlike"}
+_TAKE_A_COUNT = ("round", "bround", "ceil", "ceiling", "floor", "sha2")
 _ROUNDED_QUOTIENT = Macro(
     "spark_rounded_quotient",
     "a, b",
@@ -99,6 +100,17 @@ def _literal_type(node: exp.Literal) -> Type:
 @RULES.rewrite(exp.Literal)
 def _long_integer(node: exp.Literal) -> exp.Expr | None:
     return plain_cast(node, type_of(node)) if family(node) == "decimal" and "." not in node.name else None
+
+
+@RULES.prepare
+def _drop_idle_casts(tree: exp.Expr) -> None:
+    """A format or a number of places is still a literal when it is cast to its own type."""
+    for node in list(tree.find_all(exp.Cast)):
+        argument = node.parent if isinstance(node.parent, exp.Neg) else node
+        if isinstance(user := argument.parent, exp.Anonymous) and not node.meta.get("is_literal"):
+            is_count = argument.index == 1 and user.name.lower() in _TAKE_A_COUNT and node.this.is_int
+            if (node.this.is_string and node.to.this == T.TEXT) or (is_count and node.to.this == T.INT):
+                node.replace(node.this)
 
 
 @RULES.rewrite(exp.Cast, exp.TryCast)
@@ -175,7 +187,10 @@ def arithmetic(symbol: str, left: exp.Expr, right: exp.Expr, safe: bool = False)
         return intervals.arithmetic(symbol, left, right, kind, safe)
     common = widest([type_of(left), type_of(right)]) or kind
     if family(common) != "decimal":
-        left, right = coerce(left, common), coerce(right, common)
+        left, right = (
+            cast(side, common, safe=True) if safe and family(side) == "string" else coerce(side, common)
+            for side in (left, right)
+        )
     if symbol in ("/", "%", "div") and not literal_number(right):
         right = typed(duck("nullif({0}, 0)", right) if safe else nonzero(left, right), type_of(right))
     if family(common) == "decimal":
@@ -280,6 +295,17 @@ def _pmod(left: exp.Expr, right: exp.Expr) -> exp.Expr:
     return plain_cast(duck("CASE WHEN {0} < 0 THEN ({0} + {1}) % {1} ELSE {0} END", rest, divisor), kind)
 
 
+def negatable(value: exp.Expr, where: str = "true") -> exp.Expr:
+    """Spark rounds a decimal to 34 digits when it changes its sign."""
+    if family(value) != "decimal" or shape(type_of(value)).precision <= 34:
+        return value
+    template = (
+        f"CASE WHEN {where} AND length(trim(translate(CAST({{0}} AS VARCHAR), '-.', ''), '0')) > 34"
+        " THEN error('cannot translate the negative of a decimal of over 34 digits') ELSE {0} END"
+    )
+    return typed(duck(template, value), value.type)
+
+
 @RULES.type_of(exp.Neg)
 def _negated_type(node: exp.Neg) -> Type:
     return named("double") if family(node.this) == "string" else type_of(node.this)
@@ -289,6 +315,7 @@ def _negated_type(node: exp.Neg) -> Type:
 def _negated(node: exp.Neg) -> exp.Expr | None:
     if family(node.this) not in (*NUMERIC, *INTERVALS, "string", "void", "unknown"):
         reject(node, f"a {family(node.this).upper()} has no negative", node.this)
-    node.set("this", coerce(node.this, type_of(node)))
+    operand = coerce(node.this, type_of(node))
+    node.set("this", negatable(operand) if literal_number(node) is None else operand)
     # DuckDB reads the least INT as a BIGINT.
     return plain_cast(node, type_of(node)) if literal_number(node) == -(2**31) else None

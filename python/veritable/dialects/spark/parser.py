@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
@@ -60,6 +60,10 @@ def call(name: str, *arguments: exp.Expr | str | int | None) -> exp.Func:
     return kind(this=name, expressions=[exp.convert(argument) for argument in arguments if argument is not None])
 
 
+def _reject(token: Token, reason: str) -> NoReturn:
+    raise Rejection(f"the warehouse would reject this query: {reason}", offset=token.start)
+
+
 def _unit(word: str) -> str:
     return word.lower().removesuffix("s")
 
@@ -77,7 +81,7 @@ def _check_clause_order(tokens: list[Token]) -> None:
         elif kind in _CLAUSES and not is_a_name:
             if 0 < _CLAUSES.index(kind) < latest[-1]:
                 reason = f"{token.text.upper()} cannot follow {_CLAUSES[latest[-1]].name.replace('_', ' ')}"
-                raise Rejection(f"the warehouse would reject this query: {reason}", offset=token.start)
+                _reject(token, reason)
             latest[-1] = 0 if kind in _BEFORE_QUERIES else _CLAUSES.index(kind)
 
 
@@ -106,7 +110,7 @@ def _checked(tokens: list[Token]) -> list[Token]:
         elif re.match(r"[),] WITH ", words) and kinds[at + 3 : at + 4] == [TokenType.ALIAS]:
             reason = "WITH stands only before the first CTE"
         if reason and not settings().transpiled:
-            raise Rejection(f"the warehouse would reject this query: {reason}", offset=token.start)
+            _reject(token, reason)
         if kinds[at] == TokenType.TABLE and (at == 0 or kinds[at - 1] in _BEFORE_QUERIES) and kinds[at + 1] in _NAMES:
             spelt = ((TokenType.SELECT, "SELECT"), (TokenType.STAR, "*"), (TokenType.FROM, "FROM"))
             result += [Token(kind, text, token.line, token.col, token.start, token.end) for kind, text in spelt]
@@ -147,6 +151,9 @@ class _Parser(DatabricksParser):
         TokenType.PLUS: lambda self: self.expression(exp.Pos(this=self._parse_unary())),
     }
 
+    # SQLGlot would read `array(1, 2)[0]` as `ARRAY[0]`.
+    ARRAY_CONSTRUCTORS: ClassVar = {}
+
     # Spark gives || the precedence of +.
     TERM: ClassVar = {**DatabricksParser.TERM, TokenType.DPIPE: exp.DPipe}
 
@@ -165,6 +172,54 @@ class _Parser(DatabricksParser):
         if kind is not None:
             kind.meta["spelling"] = " ".join(token.text.lower() for token in self._tokens[start : self._index])
         return kind
+
+    def _parse_type(self, *arguments: Any, **options: Any) -> exp.Expr | None:
+        """SQLGlot reads any type's name before a literal as a cast."""
+        first = self._curr
+        value = super()._parse_type(*arguments, **options)
+        if isinstance(value, exp.Cast) and first.token_type in self.TYPE_TOKENS and not settings().transpiled:
+            is_moment = re.fullmatch(r"DATE|TIME|TIMESTAMP(_[LN]TZ)?", first.text.upper()) and value.this.is_string
+            if isinstance(value.this, exp.Literal) and not is_moment:
+                _reject(first, f"there is no such literal of the type {first.text.upper()}")
+        return value
+
+    def _parse_equality(self, parse_is: bool = True) -> exp.Expr | None:
+        """A value has at most one test, such as IN or IS NULL, which binds more loosely than its comparisons."""
+        if settings().transpiled:
+            return super()._parse_equality(parse_is)
+        value = self._parse_range_rhs()
+        test = value and self._parse_range(value, parse_is=True)
+        if value is None or test is None or test is value:
+            return value
+        tests = 0
+        around: exp.Expr = value
+        while around is not test and around.parent is not None:
+            around = around.parent
+            tests += not isinstance(around, exp.Not | exp.Paren | exp.Escape)
+        if tests > 1 or self._curr.token_type in (*self.EQUALITY, *self.COMPARISON):
+            reason = "a test such as IS NULL, IN or LIKE needs brackets to be compared or tested again"
+            _reject(self._prev, reason)
+        for operand in list(value.parent.iter_expressions()) if value.parent else ():
+            if isinstance(operand, exp.Predicate) and not isinstance(operand, exp.SubqueryPredicate):
+                operand.replace(exp.Paren()).set("this", operand)
+        return test
+
+    def _parse_range_rhs(self) -> exp.Expr | None:
+        """All comparisons have one precedence."""
+        left, operators = self._parse_bitwise(), self.EQUALITY | self.COMPARISON
+        while left is not None and not settings().transpiled and self._match_set(operators):
+            left = exp.paren(left, copy=False) if isinstance(left, exp.Predicate) else left
+            left = self.expression(operators[self._prev.token_type](this=left, expression=self._parse_bitwise()))
+        return left
+
+    def _parse_using_identifiers(self) -> list[exp.Expr]:
+        start = self._index
+        names = super()._parse_using_identifiers()
+        kinds = [token.token_type for token in self._tokens[start : self._index]]
+        if not settings().transpiled and (TokenType.DOT in kinds or kinds[:1] != [TokenType.L_PAREN]):
+            reason = "USING takes names without a qualifier, in brackets"
+            _reject(self._prev, reason)
+        return names
 
     def _parse_bitwise(self, level: int = 0) -> exp.Expr | None:
         if level == len(_BIT_OPERATORS):

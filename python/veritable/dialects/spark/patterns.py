@@ -216,14 +216,17 @@ _VALID_URL = r"([^\x00-\x20%<>\\^`{|}\x22#]|%[0-9a-fA-F]{2})*"
 def _url_function(name: str, otherwise: str) -> None:
     def body(url: exp.Expr, part: exp.Expr, key: exp.Expr | None = None) -> exp.Expr | None:
         wanted = text_literal(part)
-        if wanted not in _URL_PARTS or (key is not None and wanted != "QUERY"):
+        if wanted is None:
             return None
         # A group that took no part in the match is NULL in this function's list.
-        found: exp.Expr = duck("regexp_extract_all({0}, {1}, {2})[1]", url, _URL, _URL_PARTS[wanted])
+        found: exp.Expr = duck("regexp_extract_all({0}, {1}, {2})[1]", url, _URL, _URL_PARTS.get(wanted, 0))
         if wanted == "HOST":
             found = regex.extract_or_null(found, "^[a-zA-Z0-9.-]+$", 0)
         if key is not None:
             found = regex.extract_or_null(found, f"(?:&|^)(?:{_pattern(key, name)})=([^&]*)", 1)
+        if key is not None and wanted != "QUERY":
+            return duck("CAST(NULL AS VARCHAR)")
+        found = found if wanted in _URL_PARTS else duck("CAST(NULL AS VARCHAR)")
         template = f"CASE WHEN NOT regexp_full_match({{0}}, {{1}}) THEN {otherwise} ELSE {{2}} END"
         return duck(template, url, f"{_VALID_URL}(#{_VALID_URL})?", found)
 
@@ -232,6 +235,7 @@ def _url_function(name: str, otherwise: str) -> None:
 
 _url_function("parse_url", "error('[INVALID_URL] ' || {0})")
 _url_function("try_parse_url", "NULL")
+null_for_null("parse_url", "try_parse_url")
 null_for_null(
     *(f"regexp_{name}" for name in ("extract", "extract_all", "count", "substr", "instr", "replace")), "split"
 )

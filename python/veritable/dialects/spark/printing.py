@@ -14,7 +14,7 @@ from veritable.dialects.shared.formats import literal_format
 from veritable.dialects.shared.types import typed
 from veritable.dialects.spark.base import FUNCTIONS
 from veritable.dialects.spark.casts import cast, to
-from veritable.dialects.spark.types import FLOATING, INTEGRAL, family, holds, spelt
+from veritable.dialects.spark.types import FLOATING, INTEGRAL, family, holds, named, spelt
 
 _SPECIFIER = re.compile(
     r"%(?:(?P<place>[1-9]\d*)\$)?(?P<flag>-(?=\d)|0(?=\d+[dxX])|,(?=[\d.]*[df]))?(?P<width>[1-9]\d*)?"
@@ -33,8 +33,14 @@ def _shown(specifier: re.Match[str], value: exp.Expr) -> exp.Expr:
     shown = to(value, "string")
     if letter == "f":
         # Java rounds the shortest text half up, and keeps the sign of a small negative number.
-        digits = cast(typed(duck("abs({0})", value), value.type), Shape(38, int(places or 6)).type)
-        shown = duck("CASE WHEN {0} < 0 THEN '-' ELSE '' END || {1}", value, to(digits, "string"))
+        size = typed(duck("abs(CAST({0} AS DOUBLE))", value), named("double"))
+        template = (
+            "CASE WHEN NOT isfinite({0}) THEN {2} WHEN {3} >= 10 ** {4}"
+            " THEN error('cannot translate format_string of so large a float')"
+            " ELSE CASE WHEN signbit({0}) THEN '-' ELSE '' END || {1} END"
+        )
+        digits = to(cast(size, Shape(38, int(places or 6)).type), "string")
+        shown = duck(template, value, digits, shown, size, 37 - int(places or 6))
     elif letter in "xX" and family(value) != "void":
         unsigned = duck(f"CAST(CAST({{0}} AS HUGEINT) & {2 ** _BITS[family(value)] - 1} AS UBIGINT)", value)
         shown = duck("printf({0}, {1})", f"%0{width}{letter}" if flag == "0" else f"%{letter}", unsigned)

@@ -7,7 +7,7 @@ from sqlglot import exp
 from veritable.dialects.duck import duck
 from veritable.dialects.rules import known_type, refuse, reject
 from veritable.dialects.shared.pivots import Pivoting, filtered, listed_values
-from veritable.dialects.shared.queries import name_values
+from veritable.dialects.shared.queries import branches, name_values
 from veritable.dialects.shared.types import type_of, typed
 from veritable.dialects.spark.base import FUNCTIONS, RULES
 from veritable.dialects.spark.casts import cast, check_order, coerce_in_place, sort_key
@@ -140,13 +140,13 @@ def _pivot_cell(pivot: exp.Pivot, measure: exp.Expr, condition: exp.Expr) -> exp
         return filtered(node, condition) if isinstance(node, exp.AnonymousAggFunc) else node
 
     parts = (call("count", 1), measure, *(other.unalias() for other in pivot.expressions))
-    return call("pivoted", *(part.transform(restricted) for part in parts))
+    return call("vt_pivoted", *(part.transform(restricted) for part in parts))
 
 
 _PIVOTING = Pivoting(_pivot_column, _pivot_cell)
 
 
-@FUNCTIONS.function("pivoted(any, any...) -> $1")
+@FUNCTIONS.function("vt_pivoted(any, any...) -> $1")
 def _pivoted_cell(count: exp.Expr, cell: exp.Expr, *measures: exp.Expr) -> exp.Expr:
     """A cell without rows is NULL, even a count, where Spark can pivot numbers in one pass."""
     is_one_pass = all(family(measure) in (*NUMERIC, "boolean") for measure in measures)
@@ -166,6 +166,22 @@ def _expand_typed(tree: exp.Expr) -> None:
 def _field(struct: exp.Expr, name: str, kind: Type) -> exp.Expr:
     field = typed(exp.Dot(this=struct.copy(), expression=exp.to_identifier(name)), kind)
     return typed(exp.alias_(field, name.lower(), quoted=True, copy=False), kind)
+
+
+@RULES.restructure
+def _note_unread_ctes(tree: exp.Expr) -> None:
+    """Spark checks a CTE that nothing reads, and DuckDB skips it."""
+    read = {table.name for table in tree.find_all(exp.Table)}
+    for cte in tree.find_all(exp.CTE):
+        if cte.alias not in read and isinstance(query := cte.parent and cte.parent.parent, exp.Query):
+            branches(query)[0].meta.setdefault("unread", []).append(cte.alias)
+
+
+@RULES.rewrite(exp.Select)
+def _bind_unread_ctes(select: exp.Select) -> None:
+    """DuckDB binds the argument of `typeof`, and never runs it."""
+    for name in select.meta.get("unread", ()):
+        select.where(duck("typeof((SELECT 1 FROM {0})) IS NOT NULL", exp.to_identifier(name, quoted=True)), copy=False)
 
 
 @RULES.rewrite(exp.Ordered)

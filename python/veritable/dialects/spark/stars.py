@@ -99,10 +99,10 @@ def _select_exceptions(tree: exp.Expr) -> None:
         select = star.parent_select
         written = [column for column in star.args.get("except_") or () if "start" in column.this.meta]
         if select is not None and select.args.get("from_") and written:
-            select.where(call("excepted", *(_as_results(column, select) for column in written)), copy=False)
+            select.where(call("vt_excepted", *(_as_results(column, select) for column in written)), copy=False)
 
 
-@FUNCTIONS.function("excepted(any...) -> boolean")
+@FUNCTIONS.function("vt_excepted(any...) -> boolean")
 def _excepted(*columns: exp.Expr) -> exp.Expr:
     for column in columns:
         if isinstance(column, exp.Column) and not column.table:
@@ -133,5 +133,5 @@ def _spread(use: exp.Expr) -> None:
     use.set("expressions", arguments)
 
 
-for _name in (*_TAKE_A_STAR, "excepted"):
+for _name in (*_TAKE_A_STAR, "vt_excepted"):
     RULES.typings[_name].insert(0, _spread)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlglot import exp
 
 from veritable.dialects.duck import duck, listed
-from veritable.dialects.rules import refuse, reject
+from veritable.dialects.rules import offset_of, refuse, reject
 from veritable.dialects.settings import settings
 from veritable.dialects.shared.queries import branches, columns_of, derived, is_recursive
 from veritable.dialects.shared.types import T, type_of, typed
@@ -15,6 +15,7 @@ from veritable.dialects.spark.forms import sources_of
 from veritable.dialects.spark.scopes import select_with
 from veritable.dialects.spark.types import duckdb_type, family
 from veritable.dialects.spark.windows import aggregates_in, own
+from veritable.errors import Refusal
 
 _MOST_LEVELS = 100
 
@@ -78,6 +79,11 @@ def _is_grouped(subquery: exp.Expr, item: exp.Expr, select: exp.Expr) -> bool:
     return is_key or isinstance(subquery.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc)
 
 
+def _knows_all_columns(tree: exp.Expr) -> bool:
+    has_star = any(item.is_star for select in tree.find_all(exp.Select) for item in select.expressions)
+    return not has_star and not tree.find(exp.Lateral)
+
+
 def _check_unresolved(column: exp.Column) -> None:
     """DuckDB would look for it in the sources to the left, and in the queries further out."""
     select = column.parent_select
@@ -89,6 +95,8 @@ def _check_unresolved(column: exp.Column) -> None:
     outer = select.parent_select if select and is_unknown and not settings().transpiled else None
     if outer and _clause_of(column, outer).arg_key == "where" and column.name in (item.alias for item in outer.selects):
         refuse(column, f"{column.name}, which is in no input of its subquery", "Spark reads no alias in WHERE")
+    if is_unknown and column.parent and column.parent.alias == column.name and _knows_all_columns(column.root()):
+        raise Refusal(f'column "{column.name}" is in no input, or in several', offset=offset_of(column))
     call = column.find_ancestor(exp.AggFunc, exp.Select)
     if isinstance(call, exp.AggFunc) and any(other.table for other in call.find_all(exp.Column)):
         refuse(column, f"an aggregate of {column.name}, which is not in one input of its query")

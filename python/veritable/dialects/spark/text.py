@@ -83,6 +83,14 @@ _MASK = Macro(
     r" WHEN regexp_matches(vt_c, '\p{Lu}') THEN capital WHEN regexp_matches(vt_c, '\p{Ll}') THEN small"
     r" WHEN regexp_matches(vt_c, '\p{Nd}') THEN digit ELSE other END, vt_c) END), '')",
 )
+_LUHN = Macro(
+    "spark_luhn",
+    "t",
+    r"CASE WHEN regexp_full_match(t, '\d+') THEN list_sum(list_transform(string_split(reverse(t), ''), lambda vt_d,"
+    " vt_at: CAST(CASE WHEN vt_at % 2 = 0 THEN translate(vt_d, '123456789', '246813579') ELSE vt_d END AS INTEGER)))"
+    r" % 10 = 0 WHEN regexp_full_match(t, '\p{Nd}+') THEN error('cannot translate luhn_check of ' || t)"
+    " WHEN t IS NOT NULL THEN false END",
+)
 # NULL for a broken escape.
 _URL_DECODED = Macro(
     "spark_url_decoded",
@@ -135,6 +143,7 @@ FUNCTIONS.define(
         "uuid() -> string": "CAST(uuid() AS VARCHAR)",
         "url_decode(string) -> string": lambda url: or_raise(_URL_DECODED(url), url, "[CANNOT_DECODE_URL]"),
         "try_url_decode(string) -> string": _URL_DECODED,
+        "luhn_check(string) -> boolean": _LUHN,
         "soundex(string) -> string": _SOUNDEX,
         "quote(string) -> string": lambda value: duck("{1} || replace({0}, {1}, {2}) || {1}", value, "'", "\\'"),
         "levenshtein(string, string, int) -> int": lambda first, second, most: duck(
@@ -169,7 +178,11 @@ def _substring(value: exp.Expr, start: exp.Expr, length: exp.Expr | None = None)
 
 
 @FUNCTIONS.function("overlay(string, string, int, int?) -> string")
-def _overlay(value: exp.Expr, new: exp.Expr, start: exp.Expr, length: exp.Expr | None = None) -> exp.Expr:
+def _overlay(
+    node: exp.Expr, value: exp.Expr, new: exp.Expr, start: exp.Expr, length: exp.Expr | None = None
+) -> exp.Expr:
+    if any(family(part) == "binary" for part in node.expressions):
+        reject(node, "overlay takes two texts or two BINARY values", *node.expressions)
     covered = duck("CASE WHEN {1} < 0 THEN length({0}) ELSE {1} END", new, length or -1)
     rest = SUBSTRING(value, duck("{0} + {1}", start, covered), text.TO_THE_END)
     return text.concatenated(SUBSTRING(value, 1, duck("{0} - 1", start)), new, rest)

@@ -229,3 +229,11 @@ def fields_agree(kinds: Iterable[Type]) -> bool:
         if not holds(kind, "void", "unknown")
     }
     return len(names) < 2
+
+
+def meets_exactly(first: Type, second: Type) -> bool:
+    """Where Spark wants the tightest common type, a decimal meets only its own type and the integers that it holds."""
+    if first == second or not {family(first), family(second)} <= set(NUMERIC):
+        return True
+    exact, other = (first, second) if family(first) == "decimal" else (second, first)
+    return family(exact) != "decimal" or (family(other) in INTEGRAL and shape(exact).whole >= shape(other).whole)
