@@ -157,7 +157,8 @@ def _with_item(name: str, gives: str | None, template: str | Macro) -> None:
             check_item(items, item)
         if name in ("array_contains", "array_position", "array_remove"):
             check_order(items)
-            if isinstance(item, exp.Null) or family(items) == "void":
+            needs_a_type = name == "array_contains" or family(element(items)) == "void"
+            if (isinstance(item, exp.Null) and needs_a_type) or family(items) == "void":
                 reject(item, f"{name} takes no NULL without a type", items)
         both = cast(items, kind), cast(item, element(kind))
         return duck(template, *both) if isinstance(template, str) else template(*both)
