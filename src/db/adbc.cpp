@@ -158,10 +158,10 @@ std::unique_ptr<ArrowConnection> open_duckdb(const std::string& library, const S
   Strings paths;
   Strings folders{quote_string(std::filesystem::current_path().string()), quote_string(folder)};
   for (const auto& file : files) (std::filesystem::is_directory(file) ? folders : paths).push_back(quote_string(file));
+  // `window_self_join` fails on some windows over groups, and `top_n_window_elimination` swaps a QUALIFY's columns.
   connection->execute(
       formatted("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET allowed_directories = [{}]; SET "
-                "allowed_paths = [{}]; "
-                "{}"
+                "allowed_paths = [{}]; SET disabled_optimizers = 'window_self_join,top_n_window_elimination'; {}"
                 "SET enable_external_access = false; SET lock_configuration = true",
                 join(folders, ", "), join(paths, ", "), settings));
   return connection;

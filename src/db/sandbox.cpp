@@ -101,19 +101,17 @@ auto Sandbox::guarded(const Sql& sql, const Action& action) {
   }
 }
 
-// DuckDB's `window_self_join` ends in an internal error on some windows over groups.
 Sandbox::Sandbox(const std::string& duckdb_library, const Deadline& deadline, const Strings& paths)
     : deadline_(deadline),
-      connection_(
-          with_deadline(open_duckdb(duckdb_library,
-                                    {{"threads", "1"},
-                                     {"memory_limit", std::string(memory_limit)},
-                                     {"temp_directory", paths.empty() ? "" : folder_.path() / "spill"},
-                                     {"force_compression", "uncompressed"}},
-                                    folder_.path(), paths,
-                                    "SET disabled_optimizers = 'window_self_join'; SET errors_as_json = true; SET "
-                                    "allowed_configs = ['arrow_lossless_conversion', 'threads', 'TimeZone'];"),
-                        deadline)) {}
+      connection_(with_deadline(open_duckdb(duckdb_library,
+                                            {{"threads", "1"},
+                                             {"memory_limit", std::string(memory_limit)},
+                                             {"temp_directory", paths.empty() ? "" : folder_.path() / "spill"},
+                                             {"force_compression", "uncompressed"}},
+                                            folder_.path(), paths,
+                                            "SET errors_as_json = true; SET "
+                                            "allowed_configs = ['arrow_lossless_conversion', 'threads', 'TimeZone'];"),
+                                deadline)) {}
 
 std::string Sandbox::catalog() const { return depth_ == 0 ? "memory" : formatted("vt_sandbox_{}", depth_); }
 

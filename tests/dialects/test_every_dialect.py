@@ -34,6 +34,13 @@ def test_a_range_frame_with_an_offset_of_0_has_every_tied_row(judge, dialect, fr
     assert judge(dialect, sql, [{"id": key, "v": value} for key, value in enumerate(sums, 1)]) == "passed"
 
 
+def test_the_first_row_of_each_partition_keeps_its_columns_apart(judge):
+    sql = """
+    WITH d AS (SELECT a AS f, b AS l, 'x' AS r, CAST(n AS VARCHAR) AS s, n + 1 AS k FROM sales)
+    SELECT f, l, r, s FROM (SELECT * FROM d QUALIFY row_number() OVER (PARTITION BY s, f, l ORDER BY k DESC) = 1)"""
+    assert judge("duckdb", sql, "[{f: first, l: last, r: x, s: '7'}]", sales="[{a: first, b: last, n: 7}]") == "passed"
+
+
 def test_a_range_offset_that_varies_may_not_be_0(judge):
     sql = "SELECT sum(units) OVER (ORDER BY day RANGE BETWEEN 1 PRECEDING AND day - 1 PRECEDING) AS v FROM sales"
     assert "cannot translate a RANGE frame" in judge("duckdb", sql, "[]")["message"]

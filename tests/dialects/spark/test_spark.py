@@ -83,6 +83,18 @@ def test_a_timestamp_without_a_declared_type_follows_the_time_zone(judge) -> Non
     assert judge(sql, "[{at: 1970-01-01 00:00:05Z}]", "[{h: 9, s: 5}]", zone) == "passed"
 
 
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("try_make_timestamp_ntz(2024, 1, 1, 0, 0, -2147483648)", "cannot translate make_timestamp"),
+        ("to_timestamp(2, NULL)", "cannot translate to_timestamp(int, NULL)"),
+        ("width_bucket(who, 1, 1, double('nan'))", "CAST_OVERFLOW"),
+    ],
+)
+def test_a_useless_argument_is_no_answer(judge, value, message) -> None:
+    assert message in judge(f"SELECT {value} AS v FROM visits", "[{who: 1}]", "[{v: null}]")
+
+
 def test_a_short_name_of_a_zone_is_refused(judge) -> None:
     message = judge("SELECT who FROM visits", "[{who: 1}]", "[{who: 1}]", "settings: {timezone: EST}")
     assert message == "cannot translate the time zone EST"

@@ -153,12 +153,17 @@ _TYPE_NAMES = {
 FUNCTIONS = Functions(RULES, _TYPE_NAMES, _mismatch, _finish, same=_same, aggregate_names=AGGREGATE_NAMES)
 
 
-def null_for_null(*names: str) -> None:
-    """For functions that want a literal, such as a pattern: with NULL as an argument they give NULL."""
+def null_for_null(*names: str, unless_given: Sequence[str] = ()) -> None:
+    """For functions that want a literal, such as a pattern: with NULL as an argument they give NULL.
+
+    That does not hold if the first argument is of a family in `unless_given`, on which Spark may fail first.
+    """
 
     def rule(node: exp.Expr) -> exp.Expr | None:
         given = (written(argument) for argument in node.expressions)
         has_null = any(isinstance(part.this if isinstance(part, exp.Cast) else part, exp.Null) for part in given)
+        if has_null and family(node.expressions[0]) in unless_given:
+            refuse(node, f"{node.name}({family(node.expressions[0])}, NULL)")
         return plain_cast(exp.null(), type_of(node)) if has_null and family(node) != "unknown" else None
 
     for name in names:

@@ -110,7 +110,8 @@ FUNCTIONS.define(
 _MADE = Macro(
     "spark_make_timestamp",
     "y, m, d, h, i, s",
-    "CASE WHEN m NOT BETWEEN 1 AND 12 THEN NULL WHEN d BETWEEN 1 AND day(last_day(make_date(y, m, 1)))"
+    f"CASE WHEN abs(s) >= {2**31 * 10**6} THEN error('cannot translate make_timestamp of seconds that overflow')"
+    " WHEN m NOT BETWEEN 1 AND 12 THEN NULL WHEN d BETWEEN 1 AND day(last_day(make_date(y, m, 1)))"
     " AND h BETWEEN 0 AND 23 AND i BETWEEN 0 AND 59 AND s BETWEEN 0 AND 60000000"
     " THEN make_timestamp(y, m, d, h, i, 0) + to_microseconds(s) END",
 )

@@ -16,7 +16,7 @@ from veritable.dialects.shared.types import typed
 from veritable.dialects.spark import zones
 from veritable.dialects.spark.base import FUNCTIONS, null_for_null
 from veritable.dialects.spark.casts import let, or_raise, plain_cast, to
-from veritable.dialects.spark.types import DATETIME, Type, family, is_instant, named
+from veritable.dialects.spark.types import DATETIME, NUMERIC, Type, family, is_instant, named
 
 _TOKENS = r"''|'(?P<quoted>[^']+)'|(?P<letter>[a-zA-Z])(?P=letter)*|[\[\]{}#']"
 _DEFAULT = "yyyy-MM-dd HH:mm:ss"
@@ -193,4 +193,5 @@ FUNCTIONS.define(
         "unix_timestamp|to_unix_timestamp(any, string?) -> bigint": _seconds,
     }
 )
-null_for_null("date_format", "from_unixtime", "to_timestamp", "try_to_timestamp", "to_date", "unix_timestamp")
+null_for_null("date_format", "from_unixtime")
+null_for_null("to_timestamp", "try_to_timestamp", "to_date", "unix_timestamp", unless_given=NUMERIC)

@@ -65,7 +65,7 @@ FUNCTIONS.define(
         "width_bucket(double, double, double, bigint) -> bigint": Macro(
             "spark_width_bucket",
             "x, low, high, n",
-            "CASE WHEN n > 0 AND low <> high AND NOT isnan(x) AND isfinite(low) AND isfinite(high)"
+            "CASE WHEN n <= 0 THEN NULL WHEN low <> high AND NOT isnan(x) AND isfinite(low) AND isfinite(high)"
             f" AND n < {2**63 - 1} THEN CAST(greatest(0, least(n + 1,"
             " floor(n * (x - low) / (high - low)) + 1)) AS BIGINT) END",
         ),
