@@ -67,10 +67,32 @@ def test_a_value_that_cannot_be_reproduced_stops_only_a_test_that_checks_it(judg
     assert "the function hll_sketch_estimate" in judge(sql, visits, "{partial: true, rows: [{people: 2}]}")
 
 
+def test_a_fault_in_a_cte_that_nothing_reads_is_an_error(judge) -> None:
+    def verdict(unread: str) -> str:
+        sql = f"WITH spare AS ({unread}) SELECT page FROM visits"
+        return judge(sql, "[{page: home, who: 0}]", "[{page: home}]")
+
+    assert verdict("SELECT 1 / who AS share FROM visits") == "passed"
+    assert "referrer" in verdict("SELECT referrer FROM visits")
+    assert "GROUP BY" in verdict("SELECT page, count(*) AS n FROM visits")
+
+
 def test_a_timestamp_without_a_declared_type_follows_the_time_zone(judge) -> None:
     sql, zone = "SELECT hour(at) AS h, unix_timestamp(at) AS s FROM visits", "settings: {timezone: Asia/Tokyo}"
     assert judge(sql, "[{at: 1970-01-01 09:00:05}]", "[{h: 9, s: 5}]", zone) == "passed"
     assert judge(sql, "[{at: 1970-01-01 00:00:05Z}]", "[{h: 9, s: 5}]", zone) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("try_make_timestamp_ntz(2024, 1, 1, 0, 0, -2147483648)", "cannot translate make_timestamp"),
+        ("to_timestamp(2, NULL)", "cannot translate to_timestamp(int, NULL)"),
+        ("width_bucket(who, 1, 1, double('nan'))", "CAST_OVERFLOW"),
+    ],
+)
+def test_a_useless_argument_is_no_answer(judge, value, message) -> None:
+    assert message in judge(f"SELECT {value} AS v FROM visits", "[{who: 1}]", "[{v: null}]")
 
 
 def test_a_short_name_of_a_zone_is_refused(judge) -> None:
