@@ -42,7 +42,7 @@ test: build .toolchain-odbc/ready
 test-dist: dist
 	"$(BIN)/pytest" -q -m wheel tests/install
 
-test-engines: build .toolchain-engines/ready .toolchain-trino/ready
+test-engines: build .toolchain-engines/ready .toolchain-trino/ready .toolchain-dbt/ready
 	"$(BIN)/pytest" -q -m engines
 
 # $(call sanitized,folder,sanitizers) builds the program with them.
@@ -77,8 +77,9 @@ format: .toolchain/ready
 	@"$(BIN)/clang-format" -i $(CXX_FILES)
 	"$(BIN)/ruff" format --quiet
 
-bench: build
+bench: build .toolchain-dbt/ready
 	"$(BIN)/python" bench/unit_tests.py
+	"$(BIN)/python" bench/dbt.py
 	"$(BIN)/python" bench/mutating.py
 	"$(BIN)/python" bench/loading.py
 	"$(BIN)/python" bench/comparing.py
@@ -131,4 +132,8 @@ endef
 
 .toolchain-trino/ready: environment-trino.yml
 	$(call create,$(CURDIR)/.toolchain-trino,$<)
+	@touch $@
+
+.toolchain-dbt/ready: .toolchain/created scripts/install-dbt
+	scripts/install-dbt "$(BIN)/python" "$(CURDIR)/.toolchain-dbt"
 	@touch $@

@@ -18,6 +18,7 @@ PERSONAL = (
     "SQLMESH__",
     "VULCAN__",
     "RIVET_",
+    "DBT_",
     "NO_COLOR",
     "FORCE_COLOR",
     "XDG_",

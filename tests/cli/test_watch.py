@@ -10,6 +10,7 @@ import time
 
 import duckdb
 import pytest
+from dbt.shop import SHOP, one_value, sales
 from projects import Report
 
 VULCAN = {
@@ -391,3 +392,23 @@ def test_a_log_file_that_a_model_names_is_watched(plain, watch):
     model = "SELECT v FROM read_csv('access.log')"
     plain.write({"models/one.sql": model, "access.log": "v\n1\n", "a.vt.yaml": "one: {extends: _passes}"})
     assert watch().save("access.log", "v\n2\n") == {"one": "failed"}
+
+
+def test_a_dbt_macro_reruns_the_tests_that_use_it(project, watch):
+    tests = one_value("calls", "calls") + one_value("plain", "plain")
+    typed = f"- {{name: typed, model: typed, given: [{sales('[{id: 1}]')}], expect: {{rows: [{{v: INTEGER}}]}}}}"
+    project.write(
+        SHOP
+        | {
+            "macros/one.sql": "{% macro one() %}1{% endmacro %}",
+            "models/calls.sql": "select {{ one() }} as v",
+            "models/plain.sql": "select 1 as v",
+            "models/typed.sql": "select typeof(id) as v from {{ ref('sales') }}",
+            "models/tests.yml": f"unit_tests:\n{tests}{typed}",
+        }
+    )
+    watching = watch()
+    assert watching.first == {"calls": "passed", "plain": "passed", "typed": "passed"}
+    assert watching.edit("macros/one.sql", "1", "2") == {"calls": "failed"}
+    assert watching.edit("models/sales.sql", "::int", "::bigint") == {"typed": "failed"}
+    assert watching.save("models/plain.sql", "select 2 as v") == {"plain": "failed"}

@@ -1,0 +1,3 @@
+{% macro days_late(due, returned) -%}
+  greatest(0, {{ dbt.datediff(due, returned, 'day') }})
+{%- endmacro %}

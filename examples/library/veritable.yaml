@@ -1,0 +1,1 @@
+# This file lets the dbt project have *.vt.yaml tests too. dbt's own tests run without it.
