@@ -68,6 +68,7 @@ void WholeRun::open_report(const std::string& usual) {
 
 void WholeRun::run_tests(std::span<const Test* const> tests, OpenProject& opened, Listener& listener) {
   opened.running.fail_fast = request_.fail_fast;
+  opened.running.keeps_sql = report_ || request_.output.terminal.verbose;
   if (report_) opened.running.report_folder = report_->draft();
   veritable::run_tests(tests, opened.running, opened.workspaces, listener, result_);
 }

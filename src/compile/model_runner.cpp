@@ -57,9 +57,13 @@ const CompiledModel& ModelRunner::prepare(const Model& model) {
                    ? *given
                    : ModelQuery{model.name, workspace_.render_with({rows_of, true}, render), model.dialect};
   attempted_.push_back(query);
+  const auto name = model.name.to_string();
+  const auto& rendered = query.rendered;
+  if (rendered.is_from_template) log_.push_back({name + ", as rendered", rendered.sql.text, true});
   auto prepared = options_.engine ? prepare_for_engine(query) : catalog_.prepare(query);
   preparing_.pop_back();
-  log_.push_back({.label = model.name.to_string(), .text = to_text(prepared.tokens)});
+  if (auto text = to_text(prepared.tokens); !rendered.is_from_template || trim(text) != trim(rendered.sql.text))
+    log_.push_back({.label = name, .text = std::move(text)});
   queries_.push_back(std::move(query));
   return prepared_[&model] = std::move(prepared);
 }

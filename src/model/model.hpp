@@ -50,6 +50,8 @@ struct Rendered {
   /// Functions that the expansion calls.
   std::vector<StandIn> functions;
   Dependencies dependencies;
+  /// Whether a template wrote the query, so that its file does not show it.
+  bool is_from_template = false;
 };
 
 /// A rule that a model declares about its own rows.

@@ -51,6 +51,8 @@ struct Failure {
 struct SqlRun {
   std::string label;
   std::string text;
+  /// Whether this is a template's output, which `-v` shows even for a test that passed.
+  bool is_from_template = false;
 };
 
 /// A record that a load did not take.

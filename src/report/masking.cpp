@@ -114,7 +114,7 @@ class Masker {
   }
 
   void mask(SqlRun& run) {
-    auto& [label, text] = run;
+    auto& [label, text, is_from_template] = run;
     all_as(Text::name, label);
     all_as(Text::sql, text);
   }

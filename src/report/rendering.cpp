@@ -151,6 +151,15 @@ std::string render_details(const TestResult& test, const Style& style) {
   return join(parts, "\n");
 }
 
+std::string render_sql(const TestResult& test, const Style& style) {
+  std::string text;
+  for (const auto& run : test.sql) {
+    if (run.is_from_template || test.status != Status::passed)
+      text += style.paint(printable(formatted("    SQL of {}:", run.label)), Ink::dim) + "\n" + indented(std::string(trim(run.text)), "        ");
+  }
+  return text;
+}
+
 std::string badge(Status status, const Style& style) {
   constexpr std::array<std::pair<std::string_view, Ink>, 4> badges{
       {{"PASS ", Ink::green}, {"FAIL ", Ink::red}, {"ERROR", Ink::red}, {"SKIP ", Ink::yellow}}};

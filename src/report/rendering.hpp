@@ -38,6 +38,8 @@ std::string render(const Diagnostic& diagnostic, std::string_view label, const S
 std::string render(const Failure& failure, const Style& style);
 /// All that explains a test's verdict.
 std::string render_details(const TestResult& test, const Style& style);
+/// The SQL that the test ran. For one that passed, it is only what templates wrote.
+std::string render_sql(const TestResult& test, const Style& style);
 /// `PASS`, `FAIL`, `ERROR` or `SKIP`, all of one width.
 std::string badge(Status status, const Style& style);
 /// The badge, the test's id and description, and the details.

@@ -67,7 +67,7 @@ void TerminalReport::test_finished(const TestResult& test) {
   text += "\n";
   for (const auto& note : options_.verbose ? test.notes : Strings())
     text += style_.paint("        " + printable(note), Ink::dim) + "\n";
-  if (options_.verbose && !is_explained_later) text += render_details(test, style_);
+  if (options_.verbose && !is_explained_later) text += render_details(test, style_) + render_sql(test, style_);
   print(text);
 }
 
@@ -97,7 +97,7 @@ void TerminalReport::run_finished(const RunResult& run) {
       sections.push_back(std::move(text));
   }
   for (const auto& test : run.tests) {
-    if (went_wrong(test)) sections.push_back(render(test, style_));
+    if (went_wrong(test)) sections.push_back(render(test, style_) + (options_.verbose ? render_sql(test, style_) : ""));
   }
   for (const auto& error : run.errors) sections.push_back(render(error, "error", style_));
   if (!run.tests.empty() || run.interrupted) sections.push_back(totals(run));

@@ -172,7 +172,7 @@ TestResult run_test(const Test& test, const RunOptions& options, Workspace& work
     if (result.message.empty()) result.message = "approximate";
   }
   for (auto& attachment : result.attachments) attachment.insert(0, test.evidence_folder + "/");
-  if (options.report_folder.empty()) result.sql.clear();
+  if (!options.keeps_sql) result.sql.clear();
   result.output = workspace.tidy_up();
   result.duration_ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
   return result;

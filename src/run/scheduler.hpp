@@ -16,6 +16,8 @@ struct RunOptions {
   /// The timeout for a test that states none of its own.
   std::optional<double> timeout_seconds;
   bool fail_fast = false;
+  /// Whether results keep the SQL that ran, which takes memory.
+  bool keeps_sql = false;
   /// Where tests leave their attachments; empty if there is no report.
   std::filesystem::path report_folder;
 };

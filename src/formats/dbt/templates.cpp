@@ -149,7 +149,7 @@ Node Manifest::ask(std::string_view operation, const Resource* resource, std::st
 
 Rendered Manifest::render(const std::string& text, const Location& origin, const Resource* resource,
                           std::string_view stage, const Node& more, Host& host) const {
-  Rendered rendered;
+  Rendered rendered{.is_from_template = true};
   const auto request =
       Node::map({{"text", text}, {"path", origin.file}, {"line", Node::number(std::max(origin.line, 1))}});
   const auto reply = with_location(origin, [&] {
