@@ -56,7 +56,7 @@ class Selectors {
  private:
   TestSet tests_of_one(const std::string& selector, std::string_view flag) {
     const JavaRegex syntax(
-        R"((?:(?<at>@)|(?<up>\d{0,6})\+)?(?:(?<method>[\w.]+):)?(?<value>[^+]+)(?:\+(?<down>\d{0,6}))?)", {});
+        R"((?<up>@|\d{0,6}\+)?(?:(?<method>[\w.]+):)?(?<value>[^+]+)(?<down>\+\d{0,6})?)", {});
     auto parts = syntax.match_whole(selector).value_or(JavaRegex::Groups());
     if (parts.empty()) throw Error(formatted("{}: `{}` is not a selector", flag, selector));
     const auto criterion = criterion_of(parts["method"], parts["value"], flag);
@@ -64,11 +64,14 @@ class Selectors {
     for (const auto& model : project_.models()) {
       if (fits(criterion, model)) named.insert(&model);
     }
-    const auto depth = [&](const char* side) { return parts[side].empty() ? everything : std::stoul(parts[side]); };
+    const auto depth = [](const std::string& sign) {
+      return sign.size() == 1 ? everything : std::stoul(replace_all(sign, "+", ""));
+    };
+    const auto up = parts["up"];
+    const auto down = up == "@" ? "+" : parts["down"];
     auto models = named;
-    if (parts.contains("down") || parts.contains("at")) models.merge(descendants(named, depth("down")));
-    if (parts.contains("up") || parts.contains("at"))
-      models.merge(ancestors(parts.contains("at") ? models : named, depth("up")));
+    if (!down.empty()) models.merge(descendants(named, depth(down)));
+    if (!up.empty()) models.merge(ancestors(up == "@" ? models : named, depth(up)));
 
     TestSet tests;
     for (const auto& test : project_.tests) {

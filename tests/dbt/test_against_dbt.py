@@ -96,6 +96,7 @@ MACROS = [
 def test_dbts_macros_give_its_values_and_types(shop):
     models = [f"select ({{{{ {call} }}}})::text as v, typeof({{{{ {call} }}}}) as type" for call in MACROS]
     shop.write({f"models/m{index}.sql": sql for index, sql in enumerate(models)})
+    execute(shop, "SELECT 'a file that both versions of DuckDB open'")
     assert set(dbt(shop, "run", "--exclude", "sales").values()) == {"success"}
     answers = [execute(shop, f"FROM m{index}")[0] for index in range(len(models))]
     add_tests(shop, [(sql, "", json.dumps([{"v": v, "type": kind}]), "") for sql, (v, kind) in zip(models, answers, strict=True)])

@@ -27,7 +27,7 @@ def totals(shop):
 
 def test_a_mutant_is_placed_in_the_template(totals):
     done = totals.veritable("mutate", "-s", "totals")
-    assert done.returncode == 1
+    assert "1 of 3 caught by 1 test" in done.stdout
     assert "models/totals.sql:3" in done.stdout
     assert "models/sales.sql" not in done.stdout
 
@@ -36,7 +36,7 @@ def test_updating_snapshots_changes_only_the_cell(totals):
     before = (totals.folder / "models/totals.yml").read_text()
     totals.write({"models/totals.sql": TOTALS.replace("sum", "max")})
     assert totals.run("--update-snapshots").returncode == 0
-    assert (totals.folder / "models/totals.yml").read_text() == before.replace("total: 5", "total: 3")
+    assert (totals.folder / "models/totals.yml").read_text() == before.replace("total: 5", "total: 3.00")
 
 
 @pytest.mark.parametrize("path", [[], ["--path", "models/totals.yml"]], ids=["a new file", "an existing file"])
@@ -48,7 +48,7 @@ def test_a_written_test_is_in_dbts_yaml(totals, path):
     assert report.statuses == {"t": "passed", "written": "passed"}
     text = (totals.folder / report["written"]["file"]).read_text()
     assert "- input: ref('sales')" in text
-    assert "{item: 'NO', total: 2.5}" in text.replace('"', "'")
+    assert "{item: 'NO', total: 2.50}" in text.replace('"', "'")
 
 
 def own_tests(shop, text):

@@ -141,3 +141,8 @@ def test_verbose_output_and_the_report_show_the_sql_that_ran(judge, shop):
     assert "select 42 as v" in shop.run("-v", "--report", "site").stdout
     assert "select 42 as v" not in shop.run().stdout
     assert any(b"select 42 as v" in path.read_bytes() for path in (shop.folder / "site").rglob("*.*"))
+
+
+def test_a_template_can_read_yaml(judge):
+    sql = "{% set text %}\nsizes: [1, 2]\nwide: yes\n{% endset %}{% set it = fromyaml(text) %}select {{ it.sizes | sum }} as v, {{ it.wide is true }} as w"
+    assert judge(sql, "[{v: 3, w: true}]") == "passed"

@@ -147,3 +147,13 @@ def test_a_bad_input_is_an_error_in_its_file(judge, entry, message):
     result = judge(TOTAL, "[]", entry)
     assert (result["status"], place(result)) == ("error", "models/m.yml:1")
     assert message in result["message"]
+
+
+def test_a_fixture_that_reads_its_own_table_is_an_error(judge):
+    result = judge(f"select * from {ITEMS}", "[]", "{input: \"source('till', 'items')\", format: sql, rows: select * from till.items}")
+    assert result["message"] == "the query for the input `till.items` reads that table itself"
+
+
+def test_a_rows_last_value_for_a_column_counts(judge, shop):
+    assert judge(f"select id from {SALES}", "[{id: 2}]", sales("[{id: 1, item: a, id: 2}]")) == "passed"
+    assert shop.test()["t"]["warnings"][0]["message"] == "the row has `id` twice, and the last counts"

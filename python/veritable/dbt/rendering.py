@@ -190,7 +190,10 @@ class Rendering:
         if name in self.project["packages"] or name in _BUILT_IN or name in self._overridden_packages():
             return self.namespace(name)
         if name == "this":
-            return self._overridden([name], self._relation(self.node))
+            # The request lacks the template, whose `config()` may say where the table is.
+            is_built = self.is_deployed and self.node["resource_type"] in ("model", "snapshot")
+            node = self.ask("node", schema=MODELS, table=self.node["table"]) if is_built else self.node
+            return self._overridden([name], self._relation(node))
         if name == "run_started_at":
             return self._overridden([name], self._started_at(name))
         if name in self._own_names or name in COMMON:
@@ -275,6 +278,7 @@ class Rendering:
             "builtins": built_in,
             "context": self._names,
             "env_var": self._env_var,
+            "fromyaml": self._from_yaml,
             "execute": self.executes,
             "target": self.target,
             "project_name": self.project["name"],
@@ -319,6 +323,11 @@ class Rendering:
         if default is None:
             hint = "set it, or give it a value under the test's `overrides`"
             raise _UnsetVariable(f"the environment variable {var} is not set", hint=hint)
+        return default
+
+    def _from_yaml(self, value: str, default: Any = None) -> Any:
+        with contextlib.suppress(RuntimeError):
+            return self._channel.ask("yaml", text=str(value)).body["value"]
         return default
 
     def _target_value(self, key: str, written: Any) -> Any:

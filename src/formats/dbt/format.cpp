@@ -63,8 +63,22 @@ std::shared_ptr<const Source> target_source(const Project& project, const ReadOp
   const Manifest manifest(options, host);
   auto source =
       source_of(manifest.target, [&](const Node& written) { return manifest.evaluated(written, nullptr, host); });
-  if (source) host.secrets().add(*source);
-  return source;
+  if (source == nullptr) return nullptr;
+  host.secrets().add(*source);
+  // Without a warehouse at hand, the queries of `create_test` can still read files.
+  const auto* file = std::get_if<Source::DuckDb>(&source->address);
+  const bool is_absent = std::holds_alternative<Source::Unusable>(source->address) || (file != nullptr && !is_file(file->file));
+  return is_absent && !options.for_audits ? nullptr : source;
+}
+
+/// dbt renders a cell as a template.
+WrittenRows with_jinja_escaped(WrittenRows rows) {
+  for (auto& row : rows.rows) {
+    for (auto& cell : row.cells) {
+      if (cell.is_scalar() && has_jinja(cell)) cell = Node(replace_all(cell.text(), "{", "{{ '{' }}"));
+    }
+  }
+  return rows;
 }
 
 std::string text_of_unit_test(const Draft& draft) {
@@ -86,11 +100,11 @@ std::string text_of_unit_test(const Draft& draft) {
                   model.where, "a --path that ends in .vt.yaml can");
     }
     yaml.line(1, "- input: " + table->reference);
-    yaml.maps(2, "rows", input.rows);
+    yaml.maps(2, "rows", with_jinja_escaped(input.rows));
   }
   yaml.line(0, "expect:");
   yaml.comment(1, draft.outputs.back().comment);
-  yaml.maps(1, "rows", draft.outputs.back().rows);
+  yaml.maps(1, "rows", with_jinja_escaped(draft.outputs.back().rows));
   return std::move(yaml.text);
 }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
+#include <set>
 
 #include "base/format.hpp"
 #include "files/file.hpp"
@@ -122,7 +124,7 @@ class TestReader {
                   "add `format: csv` or `format: sql` if they are text or a file");
     Data data{.where = where};
     if (format == "dict") {
-      data.source = [all = rendered(rows, data)] { return WrittenRows::from_maps(all.items()); };
+      data.source = [all = rendered(without_repeated_keys(rows), data)] { return WrittenRows::from_maps(all.items()); };
       return data;
     }
     if (!fixture.is_null()) data.file = fixture_file(fixture, format);
@@ -147,6 +149,25 @@ class TestReader {
     data.source = std::move(query);
     data.where = origin;
     return data;
+  }
+
+  /// As in dbt, a row's last value for a column counts.
+  Node without_repeated_keys(const Node& rows) {
+    auto all = std::ranges::to<std::vector>(rows.items());
+    for (auto& row : all) {
+      std::set<std::string_view> seen;
+      const auto is_new = [&](const Node::Entry& entry) { return seen.insert(entry.first.text()).second; };
+      const auto again = std::ranges::find_if_not(row.entries(), is_new);
+      if (again == row.entries().end()) continue;
+      test_.warnings.push_back({.message = formatted("the row has `{}` twice, and the last counts", again->first.text()),
+                                .where = again->first.where()});
+      seen.clear();
+      auto kept = std::ranges::to<std::vector>(row.entries() | std::views::reverse);
+      std::vector<Node::Entry> last;
+      std::ranges::copy_if(kept, std::back_inserter(last), is_new);
+      row = Node::map({last.rbegin(), last.rend()}).at(row);
+    }
+    return Node::list(std::move(all)).at(rows);
   }
 
   /// The rows or the cell, with what each template in it prints.

@@ -28,9 +28,18 @@ std::optional<Relation> TestInputs::rows_for(const TableName& name, const ModelQ
   }
   if (found == nullptr) return std::nullopt;
   if (!read_.contains(found)) {
+    if (!started_.insert(found).second) {
+      throw Error(formatted("the query for the input `{}` reads that table itself", found->table.to_string()), where,
+                  "a unit test has no warehouse to read from: write the rows out");
+    }
     const FixtureTyping typing{
         .table = found->table.to_string(), .known = known_of(*found, name), .where = found->where};
-    read_[found] = {.name = name, .rows = catalog.fixture(found->data, typing, reader.dialect)};
+    try {
+      read_[found] = {.name = name, .rows = catalog.fixture(found->data, typing, reader.dialect)};
+    } catch (const Error&) {
+      started_.erase(found);
+      throw;
+    }
   }
   return read_[found].rows;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compile/model_runner.hpp"
 
 namespace veritable {
@@ -30,6 +32,7 @@ class TestInputs final : public TableProvider {
   const UnlistedColumns& unlisted_;
   Workspace& workspace_;
   std::map<const UnitTest::Input*, FixtureCatalog::Table> read_;
+  std::set<const UnitTest::Input*> started_;
 };
 
 }  // namespace veritable
