@@ -7,6 +7,7 @@ namespace veritable {
 
 ReadProject project_reader(ProjectOptions options, const Context& context) {
   options.reading.only_files.clear();
+  options.reading.only_words.clear();
   return [options = std::move(options), &context] {
     const auto opened = std::make_shared<OpenProject>(options, context);
     Trial trial{.workspaces = {opened, &opened->workspaces}, .running = opened->running};

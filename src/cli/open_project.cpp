@@ -123,6 +123,7 @@ ProjectOptions enter_project(ProjectOptions options) {
   if (!options.reads_all_tests && std::ranges::all_of(options.filters.paths, is_test_file, &Filters::Path::path)) {
     for (const auto& path : options.filters.paths) options.reading.only_files.push_back(path.path);
   }
+  if (!options.reads_all_tests) options.reading.only_words = plain_words(options.filters);
   fs::current_path(*root);
   return options;
 }

@@ -35,6 +35,9 @@ bool is_within(const std::string& file, const std::string& path);
 /// Returns nothing if the text is not a table's name.
 std::optional<TableName> name_in(const std::string& text);
 
+/// Names and paths, of which one selects each test that the filters take. Empty if the filters are not that simple.
+Strings plain_words(const Filters& filters);
+
 /// The tests among `tests` that `--select` takes and `--exclude` does not. Throws for a selector that names nothing.
 std::vector<const Test*> apply_selectors(std::vector<const Test*> tests, const Filters& filters, Workspace& workspace);
 

@@ -178,6 +178,16 @@ class Selectors {
 
 }  // namespace
 
+Strings plain_words(const Filters& filters) {
+  // Each filter must still find something by itself, so only one may narrow the reading.
+  if (std::ranges::count(std::array{filters.paths.empty(), filters.selected.empty(), filters.models.empty()}, false) != 1) return {};
+  auto words = filters.selected.empty() ? filters.models : split(join(filters.selected, " "), ' ');
+  const auto is_name = [](const std::string& word) { return !word.empty() && std::ranges::all_of(word, is_word_character); };
+  if (!std::ranges::all_of(words, is_name)) return {};
+  for (const auto& path : filters.paths) words.push_back(path.path);
+  return words;
+}
+
 std::vector<const Test*> apply_selectors(std::vector<const Test*> tests, const Filters& filters, Workspace& workspace) {
   if (tests.empty() || (filters.selected.empty() && filters.excluded.empty())) return tests;
   Selectors selectors(workspace);

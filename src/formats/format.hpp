@@ -13,6 +13,8 @@ struct ReadOptions {
   std::map<std::string, std::string> settings;
   /// If not empty, only the tests in these files will run, so a reader may skip the others.
   Strings only_files;
+  /// If not empty, only the tests that one of these words selects will run: a word is a name, or a file's path.
+  Strings only_words;
   /// Whether the project is read for its audits. All models are needed then, and no test is.
   bool for_audits = false;
 

@@ -1,6 +1,7 @@
 #include "base/format.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "files/file.hpp"
@@ -15,10 +16,38 @@ namespace {
 
 bool marks_a_project(const std::filesystem::path& folder) { return is_file(folder / project_file); }
 
+/// The files that may have a test which one of the words selects. Returns nothing if any file may.
+std::optional<std::set<const PropertyFile*>> files_for(const Strings& words, const Manifest& manifest) {
+  std::set<const PropertyFile*> files;
+  for (const auto& word : words) {
+    auto name = word;
+    for (const auto& resource : manifest.resources) {
+      const auto is_word = [&](const std::string& part) { return equal_ignoring_case(part, word); };
+      const bool is_folder = std::ranges::any_of(resource.fqn | std::views::take(resource.fqn.size() - 1), is_word);
+      if (is_folder) return std::nullopt;
+      if (resource.kind == "model" && (is_word(resource.table.parts[0]) || resource.where.file == word))
+        name = resource.name;
+    }
+    if (std::filesystem::is_directory(word) || (is_yaml(word) && !is_file(word))) return std::nullopt;
+    bool is_found = false;
+    for (const auto& file : manifest.files) {
+      if (is_yaml(word) ? file.path != word : !file.text.contains(name)) continue;
+      files.insert(&file);
+      is_found = true;
+    }
+    // A message about a word that selects nothing needs all the names.
+    if (!is_found) return std::nullopt;
+  }
+  return words.empty() ? std::nullopt : std::optional(files);
+}
+
 std::vector<Node> written_unit_tests(const Manifest& manifest, const ReadOptions& options, Project& project) {
   std::vector<Node> tests;
+  const auto wanted = files_for(options.only_words, manifest);
   for (const auto& file : manifest.files) {
-    if (file.package != &manifest.root() || !options.wants(file.path) || !file.text.contains("unit")) continue;
+    if (file.package != &manifest.root() || !options.wants(file.path) || (wanted && !wanted->contains(&file)) ||
+        !file.text.contains("unit"))
+      continue;
     collect_error(project.errors, [&] {
       // A key that is written twice must not lose the tests under the first.
       for (const auto& [key, list] : file.document().entries()) {
