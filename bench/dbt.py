@@ -32,7 +32,9 @@ def python(code: str, folder: Path, text: str = "") -> str:
 def beside_dbt(folder: Path) -> None:
     version = python("import importlib.metadata as packages; print(packages.version('dbt-core'))", folder)
     print_row("dbt's unit tests", "Veritable", f"dbt {version}", "Speed", heading=True)
-    python("import duckdb, sys; duckdb.connect('bench.duckdb').execute(sys.stdin.read())", folder, source_tables(MODELS))
+    python(
+        "import duckdb, sys; duckdb.connect('bench.duckdb').execute(sys.stdin.read())", folder, source_tables(MODELS)
+    )
     dbt: list[str | Path] = [PROGRAMS / "dbt", "test"]
     # Each keeps what it has parsed or rendered on disk, and is timed with that there.
     for label, tests, selection, runs in (("One test", 1, ["-s", ONE_TEST], 3), (f"{TESTS:,} tests", TESTS, [], 1)):

@@ -16,7 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VERITABLE = ROOT / "build" / "veritable"
-QUIET = {"DO_NOT_TRACK": "1", "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+}
 
 
 @dataclass(frozen=True)

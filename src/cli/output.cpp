@@ -12,7 +12,8 @@ namespace veritable {
 Flags OutputOptions::flags() {
   const std::string group = "Output";
   return {
-      {"-v,--verbose", &terminal.verbose, "", "Durations, unchecked columns, the SQL that ran, and more of each difference", group},
+      {"-v,--verbose", &terminal.verbose, "",
+       "Durations, unchecked columns, the SQL that ran, and more of each difference", group},
       {"-q,--quiet", &terminal.quiet, "", "Only what went wrong, and the totals", group},
       {"--no-color", &terminal.no_colour, "", "As with NO_COLOR set", group},
       {"-f,--format", &format, "FORMAT", "What goes to standard output", group, {"text", "json"}},

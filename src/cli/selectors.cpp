@@ -55,8 +55,7 @@ class Selectors {
 
  private:
   TestSet tests_of_one(const std::string& selector, std::string_view flag) {
-    const JavaRegex syntax(
-        R"((?<up>@|\d{0,6}\+)?(?:(?<method>[\w.]+):)?(?<value>[^+]+)(?<down>\+\d{0,6})?)", {});
+    const JavaRegex syntax(R"((?<up>@|\d{0,6}\+)?(?:(?<method>[\w.]+):)?(?<value>[^+]+)(?<down>\+\d{0,6})?)", {});
     auto parts = syntax.match_whole(selector).value_or(JavaRegex::Groups());
     if (parts.empty()) throw Error(formatted("{}: `{}` is not a selector", flag, selector));
     const auto criterion = criterion_of(parts["method"], parts["value"], flag);
@@ -180,9 +179,13 @@ class Selectors {
 
 Strings plain_words(const Filters& filters) {
   // Each filter must still find something by itself, so only one may narrow the reading.
-  if (std::ranges::count(std::array{filters.paths.empty(), filters.selected.empty(), filters.models.empty()}, false) != 1) return {};
+  if (std::ranges::count(std::array{filters.paths.empty(), filters.selected.empty(), filters.models.empty()}, false) !=
+      1)
+    return {};
   auto words = filters.selected.empty() ? filters.models : split(join(filters.selected, " "), ' ');
-  const auto is_name = [](const std::string& word) { return !word.empty() && std::ranges::all_of(word, is_word_character); };
+  const auto is_name = [](const std::string& word) {
+    return !word.empty() && std::ranges::all_of(word, is_word_character);
+  };
   if (!std::ranges::all_of(words, is_name)) return {};
   for (const auto& path : filters.paths) words.push_back(path.path);
   return words;

@@ -155,7 +155,8 @@ std::string render_sql(const TestResult& test, const Style& style) {
   std::string text;
   for (const auto& run : test.sql) {
     if (run.is_from_template || test.status != Status::passed)
-      text += style.paint(printable(formatted("    SQL of {}:", run.label)), Ink::dim) + "\n" + indented(std::string(trim(run.text)), "        ");
+      text += style.paint(printable(formatted("    SQL of {}:", run.label)), Ink::dim) + "\n" +
+              indented(std::string(trim(run.text)), "        ");
   }
   return text;
 }

@@ -13,7 +13,9 @@ def chain(project):
     for path, parent in CHAIN.items():
         name, dependency = path.split("/")[-1], f"-- {{{{ ref('{parent}') }}}}\n" if parent else ""
         test = one_value(f"t{name}", name, more="config: {tags: [slow]}" if name == "c" else "")
-        project.write({f"models/{path}.sql": f"{dependency}select 1 as v", f"models/{path}.yml": f"unit_tests:\n{test}"})
+        project.write(
+            {f"models/{path}.sql": f"{dependency}select 1 as v", f"models/{path}.yml": f"unit_tests:\n{test}"}
+        )
     return project
 
 
@@ -44,7 +46,11 @@ def test_selectors_as_dbt_has_them(chain, arguments, tests):
 
 @pytest.mark.parametrize(
     ("selectors", "message"),
-    [("b sid", "--select sid names no model and no test"), ("state:modified", "no method `state`"), ("a,b", "matches none")],
+    [
+        ("b sid", "--select sid names no model and no test"),
+        ("state:modified", "no method `state`"),
+        ("a,b", "matches none"),
+    ],
 )
 def test_a_selector_that_selects_nothing_is_an_error(chain, selectors, message):
     report = chain.test("--select", selectors)
@@ -55,7 +61,12 @@ def test_a_selector_that_selects_nothing_is_an_error(chain, selectors, message):
 @pytest.mark.parametrize(
     "files",
     [
-        {"veritable.yaml": "", "models/s/a.sql": "SELECT 1 AS v", "models/s/b.sql": "FROM s.a", "models/s/c.sql": "SELECT 1 AS v"},
+        {
+            "veritable.yaml": "",
+            "models/s/a.sql": "SELECT 1 AS v",
+            "models/s/b.sql": "FROM s.a",
+            "models/s/c.sql": "SELECT 1 AS v",
+        },
         {
             "config.yaml": "model_defaults: {dialect: duckdb}",
             "veritable.yaml": "",

@@ -50,15 +50,25 @@ def test_unit_tests_get_dbts_verdicts(shop):
     for index in range(60):
         factor = chance.choice([2, 3])
         values = {"id": [1, 2], "item": ["tea", "Tea", " tea", "", "null"], "price": [1, 2.25], "day": ["2024-02-29"]}
-        rows = [{key: chance.choice([*some, None]) for key, some in values.items() if chance.random() < 0.8} for _ in range(chance.randint(1, 4))]
+        rows = [
+            {key: chance.choice([*some, None]) for key, some in values.items() if chance.random() < 0.8}
+            for _ in range(chance.randint(1, 4))
+        ]
         expected = [
-            {"item": row.get("item"), "name": "cup" if row.get("id") == 1 else None, "total": row.get("price") and row["price"] * factor, "day": row.get("day")}
+            {
+                "item": row.get("item"),
+                "name": "cup" if row.get("id") == 1 else None,
+                "total": row.get("price") and row["price"] * factor,
+                "day": row.get("day"),
+            }
             for row in rows
         ]
         chance.shuffle(expected)
         fault = chance.choice(["", "", "cell", "drop", "repeat"])
         if fault == "cell":
-            expected[0]["item"] = chance.choice([item for item in [*values["item"], None] if item != expected[0]["item"]])
+            expected[0]["item"] = chance.choice(
+                [item for item in [*values["item"], None] if item != expected[0]["item"]]
+            )
         expected = {"drop": expected[1:], "repeat": expected + expected[:1]}.get(fault, expected)
         inputs = f"{sales(json.dumps(rows))}, {items('[{id: 1, name: cup}]')}"
         cases.append((sql, inputs, json.dumps(expected), f"overrides: {{vars: {{n: {factor}}}}}"))
@@ -69,8 +79,14 @@ def test_unit_tests_get_dbts_verdicts(shop):
 
 
 MACROS = [
-    *(f"dbt.datediff(\"'2023-12-31 23:59:59'\", \"'2024-03-03 00:00:01'\", '{part}')" for part in ("year", "quarter", "month", "week", "day", "hour", "minute", "second")),
-    *(f"dbt.dateadd('{part}', -1, \"date '2024-03-31'\")" for part in ("year", "quarter", "month", "week", "day", "hour")),
+    *(
+        f"dbt.datediff(\"'2023-12-31 23:59:59'\", \"'2024-03-03 00:00:01'\", '{part}')"
+        for part in ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
+    ),
+    *(
+        f"dbt.dateadd('{part}', -1, \"date '2024-03-31'\")"
+        for part in ("year", "quarter", "month", "week", "day", "hour")
+    ),
     *(f"dbt.last_day(\"date '2024-02-10'\", '{part}')" for part in ("year", "quarter", "month")),
     *(f"dbt.cast('1', dbt.type_{name}())" for name in ("string", "int", "bigint", "float", "numeric", "boolean")),
     *(f"dbt.split_part(\"'a-b-c'\", \"'-'\", {part})" for part in (2, -1, 5)),
@@ -82,7 +98,7 @@ MACROS = [
     "dbt.right(\"'abc'\", 2)",
     "dbt.length(\"'né'\")",
     "dbt.replace(\"'aba'\", \"'a'\", \"'c'\")",
-    "dbt.string_literal(dbt.escape_single_quotes(\"it's\"))",
+    'dbt.string_literal(dbt.escape_single_quotes("it\'s"))',
     "dbt.cast_bool_to_text('1 = 1')",
     "dbt.safe_cast(\"'7'\", dbt.type_int())",
     "dbt.equals('null', 'null')",
@@ -99,7 +115,10 @@ def test_dbts_macros_give_its_values_and_types(shop):
     execute(shop, "SELECT 'a file that both versions of DuckDB open'")
     assert set(dbt(shop, "run", "--exclude", "sales").values()) == {"success"}
     answers = [execute(shop, f"FROM m{index}")[0] for index in range(len(models))]
-    add_tests(shop, [(sql, "", json.dumps([{"v": v, "type": kind}]), "") for sql, (v, kind) in zip(models, answers, strict=True)])
+    add_tests(
+        shop,
+        [(sql, "", json.dumps([{"v": v, "type": kind}]), "") for sql, (v, kind) in zip(models, answers, strict=True)],
+    )
     assert {MACROS[int(name[1:])]: message for name, message in shop.test().problems.items()} == {}
 
 
@@ -117,7 +136,13 @@ def test_what_dbt_passes_by_a_cast_or_by_position_is_not_green(shop):
 
 
 def test_dbt_passes_what_veritable_writes(shop):
-    shop.write({"models/totals.sql": TOTALS.replace("sum", "max"), "models/totals.yml": TEST, "models/copy.sql": f"select * from {SALES}"})
+    shop.write(
+        {
+            "models/totals.sql": TOTALS.replace("sum", "max"),
+            "models/totals.yml": TEST,
+            "models/copy.sql": f"select * from {SALES}",
+        }
+    )
     assert shop.run("--update-snapshots").returncode == 0
     texts = ["NO", "010", "1e3", "it''s", "{{ x }}", "null", "", "a: b", "2024-01-01", "two\nlines", "a\\b"]
     rows = ", ".join(f"({index}, '{text}', 0.10, DATE '2024-02-29')" for index, text in enumerate(texts))
@@ -147,10 +172,15 @@ def test_data_tests_have_dbts_names_and_verdicts(shop):
 def test_a_build_leaves_dbts_table(shop, config):
     sql = f"{{{{ config({config}) }}}} select * from {{{{ source('till', 'items') }}}}"
     is_model = "materialized" in config
-    shop.write({"models/m.sql": sql} if is_model else {"snapshots/m.sql": f"{{% snapshot m %}}{sql}{{% endsnapshot %}}"})
+    shop.write(
+        {"models/m.sql": sql} if is_model else {"snapshots/m.sql": f"{{% snapshot m %}}{sql}{{% endsnapshot %}}"}
+    )
     chance, steps = random.Random(2), []
     for run in range(1, 5):
-        rows = ", ".join(f"({key}, {chance.choice([1, 2, 'NULL'])}::INT, TIMESTAMP '2024-01-0{chance.choice([run, run, 1])}')" for key in chance.sample(range(5), 3))
+        rows = ", ".join(
+            f"({key}, {chance.choice([1, 2, 'NULL'])}::INT, TIMESTAMP '2024-01-0{chance.choice([run, run, 1])}')"
+            for key in chance.sample(range(5), 3)
+        )
         extract = f"CREATE SCHEMA IF NOT EXISTS till; CREATE OR REPLACE TABLE till.items AS FROM (VALUES {rows}) t (id, n, seen)"
         execute(shop, extract)
         assert dbt(shop, "build", "--select", "m") == {"m": "success"}

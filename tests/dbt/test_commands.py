@@ -56,7 +56,12 @@ def own_tests(shop, text):
 
 
 def test_our_own_tests_check_ctes_chains_and_macros(totals):
-    totals.write({"macros/half.sql": "{% macro half(n) %}{{ n }} / 2{% endmacro %}", "models/top.sql": "with t as (from {{ ref('totals') }}) select max(total) as v from t"})
+    totals.write(
+        {
+            "macros/half.sql": "{% macro half(n) %}{{ n }} / 2{% endmacro %}",
+            "models/top.sql": "with t as (from {{ ref('totals') }}) select max(total) as v from t",
+        }
+    )
     report = own_tests(
         totals,
         """
@@ -95,7 +100,10 @@ def builds(model, *extracts):
         ("materialized='table'", "[{id: 1, n: 3}, {id: 3, n: 0}]"),
         ("materialized='incremental'", "[{id: 1, n: 1}, {id: 2, n: 1}, {id: 1, n: 3}]"),
         ("materialized='incremental', unique_key='id'", "[{id: 1, n: 3}, {id: 2, n: 1}]"),
-        ("materialized='incremental', unique_key=['id'], incremental_strategy='merge'", "[{id: 1, n: 3}, {id: 2, n: 1}]"),
+        (
+            "materialized='incremental', unique_key=['id'], incremental_strategy='merge'",
+            "[{id: 1, n: 3}, {id: 2, n: 1}]",
+        ),
     ],
 )
 def test_a_build_follows_the_materialization(shop, config, rows):
@@ -124,7 +132,12 @@ def test_a_build_of_a_snapshot_keeps_history(shop, config, first, second):
 
 
 def test_a_build_runs_the_models_data_tests(shop):
-    shop.write({"models/m.sql": "select id from {{ source('till', 'items') }}", "models/m.yml": "models: [{name: m, columns: [{name: id, data_tests: [unique]}]}]"})
+    shop.write(
+        {
+            "models/m.sql": "select id from {{ source('till', 'items') }}",
+            "models/m.yml": "models: [{name: m, columns: [{name: id, data_tests: [unique]}]}]",
+        }
+    )
     result = own_tests(shop, f"t:\n  steps:\n{builds('m', '[{id: 1}, {id: 1}]')}")["t"]
     assert result["status"] == "failed"
     assert "unique_m_id" in result["message"]
@@ -185,7 +198,10 @@ def audited(shop, *arguments):
 def test_data_tests_run_on_the_profiles_target(shop):
     duckdb.connect(shop.write(DATA_TESTS).folder / "shop.duckdb").execute(WAREHOUSE).close()
     assert audited(shop) == VERDICTS
-    assert audited(shop, "--select", "test_type:singular", "source:till") == {"source_not_null_till_items_name": "passed", "nothing_is_free": "passed"}
+    assert audited(shop, "--select", "test_type:singular", "source:till") == {
+        "source_not_null_till_items_name": "passed",
+        "nothing_is_free": "passed",
+    }
 
 
 def test_data_tests_run_on_postgres(shop, postgres_url):
@@ -193,6 +209,10 @@ def test_data_tests_run_on_postgres(shop, postgres_url):
 
     with psycopg.connect(postgres_url) as database:
         database.execute(WAREHOUSE.replace("AS FROM", "AS SELECT * FROM"))
-        output = {"type": "postgres", "schema": "public", **{key: getattr(database.info, key) for key in ("host", "port", "user", "dbname")}}
+        output = {
+            "type": "postgres",
+            "schema": "public",
+            **{key: getattr(database.info, key) for key in ("host", "port", "user", "dbname")},
+        }
     shop.write(DATA_TESTS | {"profiles.yml": json.dumps({"shop": {"target": "dev", "outputs": {"dev": output}}})})
     assert audited(shop) == VERDICTS

@@ -22,7 +22,10 @@ def test_macros_return_values_and_dispatch_by_adapter(judge, shop):
                 """
         }
     )
-    assert judge("select {{ doubles([1, 2, 3]) | join(' + ') }} as v, {{ shop.mark() }} as w", "[{v: 6, w: duck}]") == "passed"
+    assert (
+        judge("select {{ doubles([1, 2, 3]) | join(' + ') }} as v, {{ shop.mark() }} as w", "[{v: 6, w: duck}]")
+        == "passed"
+    )
 
 
 def test_a_variable_comes_from_the_test_then_the_flag_then_the_project(judge, shop):
@@ -54,7 +57,9 @@ def test_a_warm_run_starts_no_python_and_sees_a_changed_macro(judge, shop):
 
 def test_an_override_replaces_a_macro_and_a_slip_in_its_name_is_an_error(judge):
     sql = "select {{ dbt.current_timestamp() }}::date as v"
-    assert judge(sql, "[{v: 2024-03-01}]", more="overrides: {macros: {current_timestamp: \"'2024-03-01'\"}}") == "passed"
+    assert (
+        judge(sql, "[{v: 2024-03-01}]", more="overrides: {macros: {current_timestamp: \"'2024-03-01'\"}}") == "passed"
+    )
     slip = judge(sql, "[]", more="overrides: {macros: {current_timestmp: 1}}")
     assert slip["error"]["hint"] == "did you mean `current_timestamp`?"
 
@@ -63,14 +68,19 @@ def test_an_override_replaces_a_macro_and_a_slip_in_its_name_is_an_error(judge):
 def test_a_package_gives_macros_and_models_and_its_tests_do_not_run(judge, shop, folder):
     shop.write(
         {
-            "packages.yml": "packages: [{local: vendor/tools}]" if "vendor" in folder else "packages: [{package: a/tools}]",
+            "packages.yml": "packages: [{local: vendor/tools}]"
+            if "vendor" in folder
+            else "packages: [{package: a/tools}]",
             f"{folder}/dbt_project.yml": "name: kit",
             f"{folder}/macros/m.sql": "{% macro one() %}{{ adapter.dispatch('one', 'kit')() }}{% endmacro %}{% macro default__one() %}1{% endmacro %}",
             f"{folder}/models/units.sql": "select 1::int as size",
             f"{folder}/models/units.yml": "unit_tests: [{name: theirs, model: units, given: [], expect: {rows: []}}]",
         }
     )
-    sql, rows = "select size + {{ kit.one() }} as v from {{ ref('kit', 'units') }}", given("ref('units')", "[{size: 5}]")
+    sql, rows = (
+        "select size + {{ kit.one() }} as v from {{ ref('kit', 'units') }}",
+        given("ref('units')", "[{size: 5}]"),
+    )
     assert judge(sql, "[{v: 6}]", rows) == "passed"
     assert list(shop.test().statuses) == ["t"]
     shop.write({"macros/mine.sql": "{% macro duckdb__one() %}10{% endmacro %}"})
@@ -81,7 +91,10 @@ def test_a_missing_package_stops_only_what_calls_it(judge):
     result = judge("select\n{{ dbt_date.today() }} as v", "[]")
     assert (place(result), "dbt deps" in result["error"]["hint"]) == ("models/m.sql:2", True)
     assert "`dbt_date` is not installed" in result["message"]
-    assert judge("select {{ dbt_date.today() }} as v", "[{v: 1}]", more="overrides: {macros: {dbt_date.today: 1}}") == "passed"
+    assert (
+        judge("select {{ dbt_date.today() }} as v", "[{v: 1}]", more="overrides: {macros: {dbt_date.today: 1}}")
+        == "passed"
+    )
 
 
 def test_the_usual_macros_of_dbt_utils_need_no_package(judge):
@@ -91,9 +104,14 @@ def test_the_usual_macros_of_dbt_utils_need_no_package(judge):
     sql = f"select {{{{ dbt_utils.star(ref('sales'), except=['price', 'day']) }}}} from {SALES}"
     assert judge(sql, "{format: sql, rows: \"select 1 as id, 'a' as item\"}", sales("[{id: 1, item: a}]")) == "passed"
     sql = "{{ dbt_utils.union_relations([ref('sales'), source('till', 'items')]) }}"
-    assert judge(sql, "[{id: 1, name: null}, {id: 2, name: cup}]", sales("[{id: 1}]"), items("[{id: 2, name: cup}]")) == "passed"
+    assert (
+        judge(sql, "[{id: 1, name: null}, {id: 2, name: cup}]", sales("[{id: 1}]"), items("[{id: 2, name: cup}]"))
+        == "passed"
+    )
     rows = items("[{id: 1, day: 1}, {id: 1, day: 2}]")
-    assert judge("{{ dbt_utils.deduplicate(source('till', 'items'), 'id', 'day desc') }}", "[{day: 2}]", rows) == "passed"
+    assert (
+        judge("{{ dbt_utils.deduplicate(source('till', 'items'), 'id', 'day desc') }}", "[{day: 2}]", rows) == "passed"
+    )
 
 
 def test_a_templates_query_is_answered_from_each_tests_own_inputs(judge):

@@ -43,7 +43,10 @@ def test_an_unknown_dialect_is_never_guessed(project):
 def test_a_flag_chooses_another_target(project):
     project.write(FILES | {"profiles.yml": PROFILE})
     assert project.test("--profile", "local")["t"]["differences"][0]["actual"] == {"v": "duckdb"}
-    assert "no target or profile `locl`" in project.run("--profile", "locl").stdout + project.run("--profile", "locl").stderr
+    assert (
+        "no target or profile `locl`"
+        in project.run("--profile", "locl").stdout + project.run("--profile", "locl").stderr
+    )
 
 
 def test_other_folders_and_ignored_files(project):
@@ -62,7 +65,14 @@ def test_other_folders_and_ignored_files(project):
 
 
 def test_a_broken_neighbour_costs_no_test(judge, shop):
-    shop.write({"models/bad.sql": "{% if %}", "macros/bad.sql": "{% macro x( %}", "seeds/bad.csv": '"', "snapshots/bad.sql": "{% snapshot"})
+    shop.write(
+        {
+            "models/bad.sql": "{% if %}",
+            "macros/bad.sql": "{% macro x( %}",
+            "seeds/bad.csv": '"',
+            "snapshots/bad.sql": "{% snapshot",
+        }
+    )
     assert judge("select 1 as v", "[{v: 1}]") == "passed"
 
 
@@ -70,7 +80,11 @@ def test_a_broken_neighbour_costs_no_test(judge, shop):
 def test_a_file_of_tests_that_cannot_be_read_is_never_green(judge, shop, text):
     judge("select 1 as v", "[{v: 1}]")
     report = shop.write({"models/other.yml": text}).test()
-    assert (report.code, report.statuses, report.document["errors"][0]["file"]) == (2, {"t": "passed"}, "models/other.yml")
+    assert (report.code, report.statuses, report.document["errors"][0]["file"]) == (
+        2,
+        {"t": "passed"},
+        "models/other.yml",
+    )
 
 
 def test_a_profiles_password_is_masked(judge, shop):

@@ -37,31 +37,54 @@ def test_what_the_model_reads_of_an_unknown_input_is_null_with_a_warning(judge, 
     "files",
     [
         {"models/up.yml": "models: [{name: up, columns: [{name: code, data_type: varchar}]}]"},
-        {"target/catalog.json": '{"nodes": {"model.shop.up": {"columns": {"code": {"name": "code", "type": "TEXT", "index": 1}}}}}'},
+        {
+            "target/catalog.json": '{"nodes": {"model.shop.up": {"columns": {"code": {"name": "code", "type": "TEXT", "index": 1}}}}}'
+        },
         {"models/up.sql": f"with a as (select item as code from {SALES}) select * from a"},
-        {"models/up.py": "def model(dbt, session): ...", "models/up.sql": None, "models/up.yml": "models: [{name: up, config: {contract: {enforced: true}}, columns: [{name: code, data_type: text}]}]"},
+        {
+            "models/up.py": "def model(dbt, session): ...",
+            "models/up.sql": None,
+            "models/up.yml": "models: [{name: up, config: {contract: {enforced: true}}, columns: [{name: code, data_type: text}]}]",
+        },
     ],
     ids=["data_type", "catalog", "upstream SQL", "contract"],
 )
 def test_where_an_inputs_types_come_from(judge, shop, files):
     all_files = {"models/up.sql": f"select code from {ITEMS}"} | files
     shop.write({name: text for name, text in all_files.items() if text is not None})
-    assert judge("select code || '!' as v from {{ ref('up') }}", "[{v: '010!'}]", given("ref('up')", "[{code: 010}]")) == "passed"
+    assert (
+        judge("select code || '!' as v from {{ ref('up') }}", "[{v: '010!'}]", given("ref('up')", "[{code: 010}]"))
+        == "passed"
+    )
 
 
 def test_fixtures_in_csv_and_sql_inline_and_in_files(judge, shop):
-    shop.write({"tests/fixtures/a/two.csv": 'item,price\ntea,1\n"",2\n', "tests/fixtures/one.sql": "select 'tea' as item, {{ 1 + 1 }} as price"})
+    shop.write(
+        {
+            "tests/fixtures/a/two.csv": 'item,price\ntea,1\n"",2\n',
+            "tests/fixtures/one.sql": "select 'tea' as item, {{ 1 + 1 }} as price",
+        }
+    )
     two = "[{item: tea, total: 1}, {item: null, total: 2}]"
     assert judge(TOTAL, two, "{input: ref('sales'), format: csv, fixture: two}") == "passed"
-    assert judge(TOTAL, '{format: csv, rows: "total\\n2"}', "{input: ref('sales'), format: sql, fixture: one}") == "passed"
+    assert (
+        judge(TOTAL, '{format: csv, rows: "total\\n2"}', "{input: ref('sales'), format: sql, fixture: one}") == "passed"
+    )
     query = "{input: ref('sales'), format: sql, rows: \"select 'a' as item, 3 as price\"}"
     assert judge(TOTAL, "{format: sql, rows: \"select 3 as total, 'a' as item\"}", query) == "passed"
     assert judge(TOTAL, "{format: sql, rows: select 3 as total}", query)["status"] != "passed"
-    assert judge(TOTAL, two, "{input: ref('sales'), format: csv, fixture: twoo}")["error"]["hint"] == "did you mean `two`?"
+    assert (
+        judge(TOTAL, two, "{input: ref('sales'), format: csv, fixture: twoo}")["error"]["hint"] == "did you mean `two`?"
+    )
 
 
 def test_a_seed_without_rows_is_its_file(judge, shop):
-    shop.write({"seeds/rates.csv": "code,rate\n007,2\n,3\n", "seeds/s.yml": "seeds: [{name: rates, config: {column_types: {code: text}}}]"})
+    shop.write(
+        {
+            "seeds/rates.csv": "code,rate\n007,2\n,3\n",
+            "seeds/s.yml": "seeds: [{name: rates, config: {column_types: {code: text}}}]",
+        }
+    )
     sql = "select code, rate + 1 as more from {{ ref('rates') }}"
     assert judge(sql, "[{code: '007', more: 3}, {code: null, more: 4}]", "{input: ref('rates')}") == "passed"
 
@@ -74,7 +97,8 @@ def test_a_snapshot_has_dbts_columns(judge, shop):
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"), [("1", "1.4"), ("0.33::decimal(10, 2)", "0.3333"), ("date '2024-01-02'", "'2024-01-02 08:30:00'")]
+    ("value", "expected"),
+    [("1", "1.4"), ("0.33::decimal(10, 2)", "0.3333"), ("date '2024-01-02'", "'2024-01-02 08:30:00'")],
 )
 def test_a_value_that_only_dbts_cast_makes_equal_fails(judge, shop, value, expected):
     assert judge(f"select {value} as v", f"[{{v: {expected}}}]")["status"] == "failed"
@@ -82,7 +106,8 @@ def test_a_value_that_only_dbts_cast_makes_equal_fails(judge, shop, value, expec
 
 
 @pytest.mark.parametrize(
-    ("value", "expected"), [("true", "'true'"), ("12", "'12'"), ("'NO'", "NO"), ("(1 / 6)::decimal(38, 9)", "0.16666666666666666")]
+    ("value", "expected"),
+    [("true", "'true'"), ("12", "'12'"), ("'NO'", "NO"), ("(1 / 6)::decimal(38, 9)", "0.16666666666666666")],
 )
 def test_a_spelling_that_loses_nothing_passes(judge, value, expected):
     assert judge(f"select {value} as v", f"[{{v: {expected}}}]") == "passed"
@@ -116,12 +141,21 @@ def test_a_versioned_model_has_a_test_for_each_version(shop):
     versions = "models: [{name: p, latest_version: 2, versions: [{v: 1}, {v: 2}, {v: 3, defined_in: next}]}]"
     tests = one_value("t", "p", 2, "versions: {exclude: [3]}")
     shop.write({"models/p_v1.sql": "select 1 as v", "models/p.sql": "select 2 as v", "models/next.sql": "oops"})
-    assert shop.write({"models/p.yml": f"{versions}\nunit_tests:\n{tests}"}).test().statuses == {"t/v1": "failed", "t/v2": "passed"}
+    assert shop.write({"models/p.yml": f"{versions}\nunit_tests:\n{tests}"}).test().statuses == {
+        "t/v1": "failed",
+        "t/v2": "passed",
+    }
 
 
 def test_a_disabled_test_or_model_is_skipped(shop):
     tests = one_value("off", "a", more="config: {enabled: false}") + one_value("on", "a") + one_value("of_b", "b")
-    shop.write({"models/a.sql": "select 1 as v", "models/b.sql": "{{ config(enabled=false) }} oops", "tests/t.yml": f"unit_tests:\n{tests}"})
+    shop.write(
+        {
+            "models/a.sql": "select 1 as v",
+            "models/b.sql": "{{ config(enabled=false) }} oops",
+            "tests/t.yml": f"unit_tests:\n{tests}",
+        }
+    )
     assert shop.test().statuses == {"off": "skipped", "on": "passed", "of_b": "skipped"}
 
 
@@ -150,7 +184,11 @@ def test_a_bad_input_is_an_error_in_its_file(judge, entry, message):
 
 
 def test_a_fixture_that_reads_its_own_table_is_an_error(judge):
-    result = judge(f"select * from {ITEMS}", "[]", "{input: \"source('till', 'items')\", format: sql, rows: select * from till.items}")
+    result = judge(
+        f"select * from {ITEMS}",
+        "[]",
+        "{input: \"source('till', 'items')\", format: sql, rows: select * from till.items}",
+    )
     assert result["message"] == "the query for the input `till.items` reads that table itself"
 
 

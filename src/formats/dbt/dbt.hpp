@@ -13,7 +13,7 @@ using SharedManifest = std::shared_ptr<const Manifest>;
 
 // models.cpp
 
-/// Unless the model `matters`, only dbt_project.yml is asked whether it is enabled, so that no other file is read.
+/// A model that does not matter to the run is enabled unless dbt_project.yml says otherwise, so that none is rendered.
 Model model_of(const Resource& resource, const SharedManifest& manifest, bool matters, Host& host);
 /// A model for a template that is written in one of our own tests.
 Model inline_model(const Node& sql, const SharedManifest& manifest);

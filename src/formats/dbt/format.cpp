@@ -96,7 +96,8 @@ std::shared_ptr<const Source> target_source(const Project& project, const ReadOp
   host.secrets().add(*source);
   // Without a warehouse at hand, the queries of `create_test` can still read files.
   const auto* file = std::get_if<Source::DuckDb>(&source->address);
-  const bool is_absent = std::holds_alternative<Source::Unusable>(source->address) || (file != nullptr && !is_file(file->file));
+  const bool is_absent =
+      std::holds_alternative<Source::Unusable>(source->address) || (file != nullptr && !is_file(file->file));
   return is_absent && !options.for_audits ? nullptr : source;
 }
 

@@ -126,9 +126,9 @@ Model model_of(const Resource& resource, const SharedManifest& manifest, bool ma
       .materialization = materialization_of(resource, manifest)};
   try {
     set_body(model, resource, manifest, host);
-    const auto enabled = matters || manifest->is_in_disabled_folder(resource, host)
-                             ? manifest->setting(resource, "enabled", host)
-                             : Node();
+    const bool is_asked =
+        matters || (manifest->is_in_disabled_folder(resource, host) && !resource.template_text().contains("enabled"));
+    const auto enabled = is_asked ? manifest->setting(resource, "enabled", host) : Node();
     model.enabled = enabled.is_null() || enabled.expect_boolean("`enabled`");
   } catch (const Error& error) {
     model.body = Model::Broken{error.at(resource.where).diagnostic};

@@ -110,7 +110,8 @@ Node Manifest::described(const Resource* resource) const {
 std::optional<Node> Manifest::answer(const Node& question, Host& host) const {
   const auto kind = question["ask"].text();
   if (kind == "macros") return Node::map({{"files", macros_}});
-  if (kind == "yaml") return Node::map({{"value", parse_yaml_document(question["text"].text(), {}, YamlVersion::v1_1)}});
+  if (kind == "yaml")
+    return Node::map({{"value", parse_yaml_document(question["text"].text(), {}, YamlVersion::v1_1)}});
   if (kind == "environment") {
     const auto name = question["name"].text();
     const auto all = whole_environment();

@@ -159,8 +159,9 @@ class TestReader {
       const auto is_new = [&](const Node::Entry& entry) { return seen.insert(entry.first.text()).second; };
       const auto again = std::ranges::find_if_not(row.entries(), is_new);
       if (again == row.entries().end()) continue;
-      test_.warnings.push_back({.message = formatted("the row has `{}` twice, and the last counts", again->first.text()),
-                                .where = again->first.where()});
+      test_.warnings.push_back(
+          {.message = formatted("the row has `{}` twice, and the last counts", again->first.text()),
+           .where = again->first.where()});
       seen.clear();
       auto kept = std::ranges::to<std::vector>(row.entries() | std::views::reverse);
       std::vector<Node::Entry> last;
