@@ -1,4 +1,4 @@
-"""Times Veritable beside dbt with dbt-duckdb, from PyPI, and beside its own run of the same tests in SQLMesh's format."""
+"""Times Veritable beside dbt with dbt-duckdb, from PyPI, and beside itself on the same tests in SQLMesh's format."""
 
 from __future__ import annotations
 

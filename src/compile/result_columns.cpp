@@ -45,7 +45,8 @@ class ColumnFinder {
   Schema of_select(const SqlNode& select) {
     const auto items = select.items();
     if (items.empty())
-      return select.children.size() == 1 && select.find(Part::table) ? of_table(select.children[0]) : Schema();
+      return select.children.size() == 1 && select.find(Part::table) != nullptr ? of_table(select.children[0])
+                                                                                : Schema();
     if (tree_.tokens()[items[0]->range.begin].is("AS")) return {};
     Tables tables;
     if (const auto* from = select.clause("FROM")) {
@@ -76,7 +77,7 @@ class ColumnFinder {
     const auto& tokens = tree_.tokens();
     const auto end = table.mark.empty() ? step_over(tokens, table.range.begin) : table.mark.end;
     // Anything but an alias after the table, such as a PIVOT or a list of names, changes its columns.
-    const auto alias = table.alias.empty() ? 0U : (tokens[end].is("AS") ? 2U : 1U);
+    const auto alias = table.alias.empty() ? 0U : 1U + static_cast<unsigned>(tokens[end].is("AS"));
     if (end + alias != table.range.end) return {};
     if (table.mark.empty()) return table.find(Part::query) != nullptr ? of_query(*table.find(Part::query)) : Schema();
     if (const auto* cte = tree_.cte_named_by(table))

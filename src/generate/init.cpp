@@ -103,7 +103,6 @@ class Starter {
   }
 
   void mark_project() {
-    if (is_file("dbt_project.yml")) throw Error("this is a dbt project, whose models Veritable cannot read");
     const auto files = sql_files();
     folder_ = models_folder(files);
     if (files.empty()) add("models/example/totals.sql", example_model, "an example model");

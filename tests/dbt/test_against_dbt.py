@@ -6,7 +6,7 @@ import subprocess
 
 import duckdb
 import pytest
-from dbt.shop import SALES, given, items, sales
+from dbt.shop import ITEMS, SALES, given, items, sales
 from dbt.test_commands import DATA_TESTS, TEST, TOTALS, VERDICTS, WAREHOUSE
 from projects import ROOT
 
@@ -46,7 +46,7 @@ def add_tests(project, cases):
 def test_unit_tests_get_dbts_verdicts(shop):
     """Random rows, whose expected result is right, or has a cell changed, a row dropped or a row repeated."""
     chance, cases, verdicts = random.Random(1), [], {}
-    sql = f"select s.item, i.name, s.price * {{{{ var('n', 2) }}}} as total, s.day from {SALES} s left join {{{{ source('till', 'items') }}}} i using (id)"
+    sql = f"select item, name, price * {{{{ var('n', 2) }}}} as total, day from {SALES} left join {ITEMS} using (id)"
     for index in range(60):
         factor = chance.choice([2, 3])
         values = {"id": [1, 2], "item": ["tea", "Tea", " tea", "", "null"], "price": [1, 2.25], "day": ["2024-02-29"]}
@@ -181,7 +181,9 @@ def test_a_build_leaves_dbts_table(shop, config):
             f"({key}, {chance.choice([1, 2, 'NULL'])}::INT, TIMESTAMP '2024-01-0{chance.choice([run, run, 1])}')"
             for key in chance.sample(range(5), 3)
         )
-        extract = f"CREATE SCHEMA IF NOT EXISTS till; CREATE OR REPLACE TABLE till.items AS FROM (VALUES {rows}) t (id, n, seen)"
+        extract = f"""
+            CREATE SCHEMA IF NOT EXISTS till;
+            CREATE OR REPLACE TABLE till.items AS FROM (VALUES {rows}) t (id, n, seen)"""
         execute(shop, extract)
         assert dbt(shop, "build", "--select", "m") == {"m": "success"}
         steps += [{"sql": extract}, {"build": "m"}]

@@ -89,7 +89,8 @@ def test_our_own_tests_check_ctes_chains_and_macros(totals):
 def builds(model, *extracts):
     """Steps that give each extract and then build the model, a day later each time."""
     return "".join(
-        f"    - given: {{till.items: {rows}}}\n    - build: {{model: {model}, vars: {{execution_time: 2024-03-0{day}}}}}\n"
+        f"    - given: {{till.items: {rows}}}\n"
+        f"    - build: {{model: {model}, vars: {{execution_time: 2024-03-0{day}}}}}\n"
         for day, rows in enumerate(extracts, 1)
     )
 
@@ -126,7 +127,7 @@ def test_a_build_follows_the_materialization(shop, config, rows):
 def test_a_build_of_a_snapshot_keeps_history(shop, config, first, second):
     snapshot = f"snapshots: [{{name: s, relation: \"source('till', 'items')\", config: {{unique_key: id, {config}}}}}]"
     steps = builds("s", "[{id: 1, n: 1, seen: 2020-01-01}]", "[{id: 1, n: 2, seen: 2021-01-01}]")
-    rows = f"[{{n: 1, dbt_valid_from: {first}, dbt_valid_to: {second}}}, {{n: 2, dbt_valid_from: {second}, dbt_valid_to: null}}]"
+    rows = f"[{{n: 1, dbt_valid_from: {first}, dbt_valid_to: {second}}}, {{n: 2, dbt_valid_from: {second}}}]"
     test = f"t:\n  steps:\n{steps}    - matches: {{of: main.s, partial: true, to: {{rows: {rows}}}}}"
     assert own_tests(shop.write({"snapshots/s.yml": snapshot}), test).problems == {}
 
@@ -167,14 +168,19 @@ DATA_TESTS = {
                   - at_least: {arguments: {least: 2}, config: {error_if: ">2"}}
                   - at_least: {name: dear, arguments: {least: 9}, config: {error_if: ">2"}}
         """,
-    "tests/generic/at_least.sql": "{% test at_least(model, column_name, least) %}select * from {{ model }} where {{ column_name }} < {{ least }}{% endtest %}",
+    "tests/generic/at_least.sql": """
+        {% test at_least(model, column_name, least) %}
+        select * from {{ model }} where {{ column_name }} < {{ least }}
+        {% endtest %}
+        """,
     "tests/nothing_is_free.sql": "select * from {{ ref('sales') }} where price = 0",
 }
 WAREHOUSE = """
     CREATE SCHEMA raw;
     CREATE TABLE raw.stock AS FROM (VALUES ('tea'), ('bun')) t (name);
     CREATE TABLE raw.sales AS FROM (VALUES
-      (1, 'tea', 1, '2024-02-01'), (1, 'pie', 3, '2024-02-01'), (NULL, NULL, 3, '2023-01-01'), (NULL, 'bun', 3, '2023-01-01')
+      (1, 'tea', 1, '2024-02-01'), (1, 'pie', 3, '2024-02-01'),
+      (NULL, NULL, 3, '2023-01-01'), (NULL, 'bun', 3, '2023-01-01')
     ) t (id, item, price, day);
     CREATE TABLE sales AS SELECT id, item, price, day::DATE AS day FROM raw.sales"""
 VERDICTS = {
@@ -216,3 +222,8 @@ def test_data_tests_run_on_postgres(shop, postgres_url):
         }
     shop.write(DATA_TESTS | {"profiles.yml": json.dumps({"shop": {"target": "dev", "outputs": {"dev": output}}})})
     assert audited(shop) == VERDICTS
+
+
+def test_init_writes_a_first_test_in_dbts_yaml(shop):
+    assert shop.veritable("init").returncode == 0
+    assert shop.test("models/sales_unit_tests.yml").statuses == {"test_sales": "passed"}

@@ -12,7 +12,9 @@ def test_macros_return_values_and_dispatch_by_adapter(judge, shop):
             "macros/a.sql": """
                 {% macro doubles(values) %}
                   {% set found = [] %}
-                  {% for value in values %}{% if value > 2 %}{% break %}{% endif %}{% do found.append(value * 2) %}{% endfor %}
+                  {% for value in values %}
+                    {% if value > 2 %}{% break %}{% endif %}{% do found.append(value * 2) %}
+                  {% endfor %}
                   {{ return(found) }}
                 {% endmacro %}
                 {% macro mark() %}{{ return(adapter.dispatch('mark')()) }}{% endmacro %}
@@ -72,7 +74,8 @@ def test_a_package_gives_macros_and_models_and_its_tests_do_not_run(judge, shop,
             if "vendor" in folder
             else "packages: [{package: a/tools}]",
             f"{folder}/dbt_project.yml": "name: kit",
-            f"{folder}/macros/m.sql": "{% macro one() %}{{ adapter.dispatch('one', 'kit')() }}{% endmacro %}{% macro default__one() %}1{% endmacro %}",
+            f"{folder}/macros/m.sql": "{% macro one() %}{{ adapter.dispatch('one', 'kit')() }}{% endmacro %}"
+            "{% macro default__one() %}1{% endmacro %}",
             f"{folder}/models/units.sql": "select 1::int as size",
             f"{folder}/models/units.yml": "unit_tests: [{name: theirs, model: units, given: [], expect: {rows: []}}]",
         }
@@ -99,7 +102,8 @@ def test_a_missing_package_stops_only_what_calls_it(judge):
 
 def test_the_usual_macros_of_dbt_utils_need_no_package(judge):
     key = hashlib.md5(b"1-_dbt_utils_surrogate_key_null_").hexdigest()
-    sql = f"select {{{{ dbt_utils.generate_surrogate_key(['id', 'item']) }}}} as k, {{{{ dbt_utils.safe_divide('1', 'id - 1') }}}} as q from {SALES}"
+    sql = "select {{ dbt_utils.generate_surrogate_key(['id', 'item']) }} as k,"
+    sql += f" {{{{ dbt_utils.safe_divide('1', 'id - 1') }}}} as q from {SALES}"
     assert judge(sql, f"[{{k: '{key}', q: null}}]", sales("[{id: 1}]")) == "passed"
     sql = f"select {{{{ dbt_utils.star(ref('sales'), except=['price', 'day']) }}}} from {SALES}"
     assert judge(sql, "{format: sql, rows: \"select 1 as id, 'a' as item\"}", sales("[{id: 1, item: a}]")) == "passed"
@@ -116,7 +120,8 @@ def test_the_usual_macros_of_dbt_utils_need_no_package(judge):
 
 def test_a_templates_query_is_answered_from_each_tests_own_inputs(judge):
     sql = f"""
-        {{% set names = run_query('select name from ' ~ source('till', 'items') ~ ' order by 1').columns[0].values() if execute else [] %}}
+        {{% set found = run_query('select name from ' ~ source('till', 'items') ~ ' order by 1') %}}
+        {{% set names = found.columns[0].values() if execute else [] %}}
         select '{{{{ names | join('+') }}}}' as v from {ITEMS} limit 1"""
     assert judge(sql, "[{v: a+b}]", items("[{name: b}, {name: a}]")) == "passed"
     assert judge(sql, "[{v: c}]", items("[{name: c}]")) == "passed"
@@ -162,5 +167,6 @@ def test_verbose_output_and_the_report_show_the_sql_that_ran(judge, shop):
 
 
 def test_a_template_can_read_yaml(judge):
-    sql = "{% set text %}\nsizes: [1, 2]\nwide: yes\n{% endset %}{% set it = fromyaml(text) %}select {{ it.sizes | sum }} as v, {{ it.wide is true }} as w"
+    sql = "{% set text %}\nsizes: [1, 2]\nwide: yes\n{% endset %}{% set it = fromyaml(text) %}"
+    sql += "select {{ it.sizes | sum }} as v, {{ it.wide is true }} as w"
     assert judge(sql, "[{v: 3, w: true}]") == "passed"

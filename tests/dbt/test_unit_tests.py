@@ -38,13 +38,15 @@ def test_what_the_model_reads_of_an_unknown_input_is_null_with_a_warning(judge, 
     [
         {"models/up.yml": "models: [{name: up, columns: [{name: code, data_type: varchar}]}]"},
         {
-            "target/catalog.json": '{"nodes": {"model.shop.up": {"columns": {"code": {"name": "code", "type": "TEXT", "index": 1}}}}}'
+            "target/catalog.json": '{"nodes": {"model.shop.up": {"columns":'
+            ' {"code": {"name": "code", "type": "TEXT", "index": 1}}}}}'
         },
         {"models/up.sql": f"with a as (select item as code from {SALES}) select * from a"},
         {
             "models/up.py": "def model(dbt, session): ...",
             "models/up.sql": None,
-            "models/up.yml": "models: [{name: up, config: {contract: {enforced: true}}, columns: [{name: code, data_type: text}]}]",
+            "models/up.yml": "models: [{name: up, config: {contract: {enforced: true}},"
+            " columns: [{name: code, data_type: text}]}]",
         },
     ],
     ids=["data_type", "catalog", "upstream SQL", "contract"],
@@ -129,7 +131,8 @@ def test_a_missing_input_is_an_error_at_its_ref(judge):
 
 
 def test_an_incremental_model_needs_its_override_and_this(judge):
-    sql = f"select id from {SALES} {{% if is_incremental() %}} where id > (select max(id) from {{{{ this }}}}) {{% endif %}}"
+    sql = "select id from " + SALES
+    sql += " {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}"
     rows, again = sales("[{id: 1}, {id: 2}]"), "overrides: {macros: {is_incremental: true}}"
     assert "is_incremental()" in judge(sql, "[]", rows)["message"]
     assert "no input `this`" in judge(sql, "[]", rows, more=again)["message"]

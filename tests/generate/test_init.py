@@ -70,7 +70,6 @@ def test_a_project_with_no_test_gets_one_in_its_own_format(vulcan):
     [
         ({}, ("--dialect", "snowflak"), "snowflak"),
         ({"tests/totals.vt.yaml": "# mine"}, (), "tests/totals.vt.yaml already exists"),
-        ({"dbt_project.yml": ""}, (), "this is a dbt project"),
         ({"a.txt": ""}, ("a.txt",), "cannot use the folder a.txt"),
     ],
 )

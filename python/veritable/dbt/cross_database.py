@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
+from veritable.dbt.warehouse import Renderer
 from veritable.errors import Refusal
-
-if TYPE_CHECKING:
-    from veritable.dbt.rendering import Rendering
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _PER_LARGER_UNIT = {"hour": ("day", 24), "minute": ("hour", 60), "second": ("minute", 60)}
@@ -18,9 +16,9 @@ _KNOWN = ("duckdb", "postgres", "snowflake", "bigquery", "spark", "athena", "tri
 
 
 class CrossDatabase:
-    """Each public method is the macro of its name. It calls others through `dbt`, where the project may replace them."""
+    """Each public method is the macro of its name. It calls others through `dbt`, where a project may replace them."""
 
-    def __init__(self, rendering: Rendering) -> None:
+    def __init__(self, rendering: Renderer) -> None:
         self._rendering = rendering
         self._adapter = rendering.adapter
         self._is = rendering.adapter.is_a

@@ -1,4 +1,4 @@
-"""Finds the macros of a project and of its packages. Each is compiled by itself, so a broken one costs only its callers."""
+"""Finds the macros of a project and its packages. Each is compiled alone, so a broken one costs only its callers."""
 
 from __future__ import annotations
 

@@ -77,7 +77,7 @@ class _Unknown(jinja2.Undefined):
         self._name = name
         self._refuse = refuse
 
-    def __call__(self, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
+    def __call__(self, *_: Any, **__: Any) -> NoReturn:
         self._refuse(self._name)
 
     def __getattr__(self, name: str) -> Any:
@@ -115,9 +115,9 @@ class Rendering:
         self.executes = request["stage"] != "parse"
         self.is_deployed = request["stage"] == "deployed"
         self.adapter = Adapter(self.project["adapter"])
-        self.target = Lazy(self.project["target"], self._target_value)
+        self.target: Mapping[str, Any] = Lazy(self.project["target"], self._target_value)
         self.config = Config(Lazy(self.node["config"], lambda _, value: self.value(value)))
-        self.warehouse = Warehouse(self)
+        self.warehouse: Warehouse = Warehouse(self)
         self.parents: list[list[str]] = []
         self._overrides = request.get("overrides") or {}
         self._bound: dict[Macro, Callable[..., Any]] = {}

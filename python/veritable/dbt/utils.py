@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from veritable.dbt.relations import Column, Relation
+from veritable.dbt.warehouse import Renderer
 from veritable.errors import Refusal
-
-if TYPE_CHECKING:
-    from veritable.dbt.rendering import Rendering
 
 
 class Utils:
     """Each public method is the macro of its name."""
 
-    def __init__(self, rendering: Rendering) -> None:
+    def __init__(self, rendering: Renderer) -> None:
         self._rendering = rendering
         self._adapter = rendering.adapter
         self._dbt = rendering.namespace("dbt")
@@ -66,7 +64,7 @@ class Utils:
             items.append(f"{owner}{quote(column.name)} as {renamed.get(column.name.lower(), alias)}")
         return ", ".join(items)
 
-    def union_relations(  # noqa: PLR0913 - these are the package's parameters
+    def union_relations(
         self,
         relations: Sequence[Relation],
         column_override: Mapping[str, str] | None = None,

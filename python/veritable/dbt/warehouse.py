@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from veritable.dbt.adapters import Adapter
 from veritable.dbt.relations import Column, Relation, Table
 from veritable.errors import Refusal
 
-if TYPE_CHECKING:
-    from veritable.dbt.rendering import Rendering
+
+class Renderer(Protocol):
+    """What `adapter` and the built-in macros need of the rendering that calls them."""
+
+    adapter: Adapter
+    executes: bool
+    is_deployed: bool
+    project: Mapping[str, Any]
+    target: Mapping[str, Any]
+    warehouse: Warehouse
+
+    def ask(self, kind: str, **details: str) -> dict[str, Any]: ...
+    def dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Callable[..., Any]: ...
+    def namespace(self, package: str) -> Any: ...
+    def var(self, name: str, default: Any = ...) -> Any: ...
+    def with_ephemerals(self, sql: str) -> str: ...
 
 
 class Warehouse:
     """The object that a template knows as `adapter`."""
 
-    def __init__(self, rendering: Rendering) -> None:
+    def __init__(self, rendering: Renderer) -> None:
         self._rendering = rendering
         self._adapter = rendering.adapter
         self._results: dict[str, dict[str, Any]] = {}

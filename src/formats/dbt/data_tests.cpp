@@ -1,7 +1,7 @@
 // dbt's data tests, as audits.
 
 #include <algorithm>
-#include <filesystem>
+#include <ranges>
 
 #include "base/format.hpp"
 #include "checks/row_rules.hpp"

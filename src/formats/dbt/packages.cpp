@@ -95,6 +95,7 @@ std::vector<Package> with_dependencies(Package root) {
     if (!std::ranges::contains(packages, package.name, &Package::name)) packages.push_back(std::move(package));
   };
   // A local package comes first, since its installed copy may be out of date.
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (std::size_t next = 0; next < packages.size(); ++next) {
     for (const auto* name : {"packages.yml", "dependencies.yml"}) {
       const auto folder = packages[next].folder;

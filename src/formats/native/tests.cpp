@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "formats/native/native.hpp"
 #include "formats/native/steps.hpp"
+#include "sql/dialect.hpp"
 
 namespace veritable::native {
 namespace {

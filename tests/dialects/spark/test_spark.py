@@ -88,7 +88,7 @@ def test_a_timestamp_without_a_declared_type_follows_the_time_zone(judge) -> Non
     [
         ("try_make_timestamp_ntz(2024, 1, 1, 0, 0, -2147483648)", "cannot translate make_timestamp"),
         ("to_timestamp(2, NULL)", "cannot translate to_timestamp(int, NULL)"),
-        ("width_bucket(who, 1, 1, double('nan'))", "CAST_OVERFLOW"),
+        ("width_bucket(who, 1, 1, double('nan'))", "out of range"),
     ],
 )
 def test_a_useless_argument_is_no_answer(judge, value, message) -> None:
