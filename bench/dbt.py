@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -63,7 +62,7 @@ def scale(scratch: Path) -> None:
     sides = []
     for models in (1, MANY_MODELS):
         generate_dbt(scratch / str(models), models)
-        command = [*TEST, f"models/revenue_0.yml::{ONE_TEST}"]
+        command = [*TEST, "-s", ONE_TEST]
         sides.append(partial(measure, command, scratch / str(models), passed(1), runs=1))
     small, large = in_turns(21, *sides)
     print_row(f"One dbt test, among 1 and {MANY_MODELS:,} models", small, large, large.times(small))
@@ -76,5 +75,4 @@ if __name__ == "__main__":
         generate(sqlmesh_project, "duckdb", MODELS)
         beside_sqlmeshs_format(dbt_project, sqlmesh_project)
         scale(Path(scratch))
-        if "--alone" not in sys.argv:
-            beside_dbt(dbt_project)
+        beside_dbt(dbt_project)

@@ -152,7 +152,7 @@ std::vector<const Test*> OpenProject::select() {
   auto selected = select_tests(session.project, filters, errors);
   std::vector<const Test*> share;
   auto& workspace = workspaces.front();
-  workspace.deadline.start(Deadline::never);
+  workspace.deadline.start(running.timeout_seconds.value_or(usual_timeout_seconds));
   collect_error(errors,
                 [&] { share = shard.take(apply_selectors(std::move(selected), filters, workspace), session.project); });
   workspace.tidy_up();

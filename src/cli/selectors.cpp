@@ -24,6 +24,10 @@ struct Criterion {
   [[nodiscard]] bool fits_any(const Strings& texts) const {
     return std::ranges::any_of(texts, [&](const std::string& text) { return fits(text); });
   }
+  /// Whether the value is the dotted name, or its first parts.
+  [[nodiscard]] bool fits_start_of(const std::string& name) const {
+    return !name.empty() && (fits(name) || matches_glob(lower(value) + ".*", lower(name)));
+  }
   [[nodiscard]] bool fits_file(const std::string& file) const {
     const std::filesystem::path path = file;
     if (method == "file") return fits(path.filename()) || fits(path.stem());
@@ -72,10 +76,13 @@ class Selectors {
     if (!down.empty()) models.merge(descendants(named, depth(down)));
     if (!up.empty()) models.merge(ancestors(up == "@" ? models : named, depth(up)));
 
+    const auto is_taken = [&](const std::string& subject) {
+      const auto name = models.empty() ? std::nullopt : name_in(subject);
+      return name && models.contains(project_.find(*name));
+    };
     TestSet tests;
     for (const auto& test : project_.tests) {
-      const auto subject = name_in(test.subject);
-      if (fits(criterion, test) || (subject && !models.empty() && models.contains(project_.find(*subject))))
+      if (fits(criterion, test) || is_taken(test.subject) || std::ranges::any_of(test.other_subjects, is_taken))
         tests.insert(&test);
     }
     // A slip in one of several selectors would otherwise leave tests unrun in a green run.
@@ -107,7 +114,8 @@ class Selectors {
       return criterion.fits(model.name.to_string()) || criterion.fits_any(model.other_names);
     if (method == "source")
       return std::holds_alternative<Model::External>(model.body) &&
-             (criterion.fits(model.name.to_string()) || criterion.fits(model.name.parts[0]));
+             (criterion.fits(model.name.to_string()) || criterion.fits(model.name.parts[0]) ||
+              criterion.fits_any(model.other_names));
     if (method == "tag") return model.find_tags && criterion.fits_any(model.find_tags(workspace_));
     return criterion.fits_file(model.where.file);
   }
@@ -118,7 +126,12 @@ class Selectors {
     const bool is_unit = std::holds_alternative<UnitTest>(test.body) || label("test_type") == "unit";
     // A case's name is its test's, with a slash and more.
     const bool is_named = criterion.fits(test.name) || criterion.fits(split(test.name, '/').at(0));
-    if (method == "fqn" || method == "unit_test") return is_named && (is_unit || method == "fqn");
+    const auto fqn = label("fqn");
+    const auto package = fqn.substr(0, fqn.find('.'));
+    if (method == "fqn")
+      return is_named || criterion.fits_start_of(fqn) ||
+             criterion.fits_start_of(fqn.substr(std::min(package.size() + 1, fqn.size())));
+    if (method == "unit_test") return is_unit && (is_named || criterion.fits(formatted("{}.{}", package, test.name)));
     if (method == "tag") return criterion.fits_any(test.tags);
     if (method == "test_name") return criterion.fits(label(method));
     if (method == "test_type") return criterion.fits(is_unit ? "unit" : "data") || criterion.fits(label(method));

@@ -1,4 +1,4 @@
-// Cells of a fixture that are SQL for a struct, an array or a map.
+// Cells of a fixture that are SQL for a struct, an array or a map, or PostgreSQL's text for an array.
 
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "compile/fixture_catalog.hpp"
 #include "files/java_regex.hpp"
 #include "files/spelling.hpp"
+#include "sql/dialect.hpp"
 
 namespace veritable {
 
@@ -22,8 +23,10 @@ WrittenRows FixtureCatalog::with_constructed_values(WrittenRows rows, const Sche
     for (auto& row : rows.rows) {
       auto& cell = row.cells[place];
       const bool lists_sql = !cell.items().empty() && std::ranges::all_of(cell.items(), is_sql);
-      if (!lists_sql && !is_sql(cell)) continue;
+      const bool is_array_literal = is_typed && column->declared.ends_with("[]") && cell.text().starts_with('{');
+      if (!lists_sql && !is_sql(cell) && !is_array_literal) continue;
       auto sql = lists_sql ? formatted("[{}]", join(cell.expect_texts("a list"), ", ")) : cell.text();
+      if (is_array_literal) sql = quote_string(sql);
       if (is_typed && !column->declared.empty()) sql = formatted("CAST({} AS {})", sql, column->declared);
       auto query = ModelQuery::of(formatted("SELECT {} AS vt_value", sql), dialect, cell.where());
       query.rendered.dependencies.is_private = false;

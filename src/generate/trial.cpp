@@ -32,7 +32,10 @@ std::vector<TestResult> Trial::run(const std::vector<const Test*>& tests) const 
 
 const Test* Trial::find(const std::string& id) const {
   const auto& tests = project().tests;
-  const auto found = std::ranges::find(tests, id, &Test::id);
+  const auto found = std::ranges::find_if(tests, [&](const Test& test) {
+    // The test of a model's version has that after its name.
+    return test.id() == id || test.id().starts_with(id + "/");
+  });
   return found != tests.end() ? &*found : nullptr;
 }
 

@@ -55,8 +55,8 @@ struct Audit {
   bool precedes_writing = false;
   /// Whether the label is the audit's whole name, and its query names each table as the database has it.
   bool stands_alone = false;
-  /// For an audit that belongs to no model: the one by which it is selected.
-  std::string subject;
+  /// The tables that select the audit, besides the model that it belongs to.
+  Strings subjects;
 };
 
 /// All that one build of a model does, but for its query.
@@ -75,6 +75,8 @@ struct BuildPlan {
   std::optional<Model> maker;
   /// The table to write, where it takes a template to name it. The query then names it so too.
   std::optional<TableName> table;
+  /// Whether the rows may have no column beyond those that the model declares.
+  bool refuses_other_columns = false;
   /// The plan to follow instead if that table exists.
   std::shared_ptr<const BuildPlan> once_stored;
 };

@@ -117,7 +117,9 @@ struct Test {
   Strings base_files;
   /// The model under test, as written, for selection.
   std::string subject;
-  /// What else the test's format selects by: `kind`, `domain`, `table`, `test`.
+  /// Further tables by which `--select` takes the test.
+  Strings other_subjects;
+  /// What else the test's format selects by, such as `kind`, `domain` or `fqn`.
   std::map<std::string, std::string> labels;
   /// Where the test's attachments go, within a report's folder.
   std::string evidence_folder;

@@ -36,6 +36,7 @@ def chain(project):
         ("-s path:models/raw+ --exclude mart", "a side"),
         ("-s shop.mart.*", "b c"),
         ("-s b.sql", "b"),
+        ("-s mart.b.tb unit_test:shop.ta test_name:tc", "a b c"),
         ("--select test_type:unit,unit_test:tc", "c"),
         ("--exclude a+1", "c"),
     ],

@@ -204,7 +204,7 @@ def audited(shop, *arguments):
 def test_data_tests_run_on_the_profiles_target(shop):
     duckdb.connect(shop.write(DATA_TESTS).folder / "shop.duckdb").execute(WAREHOUSE).close()
     assert audited(shop) == VERDICTS
-    assert audited(shop, "--select", "test_type:singular", "source:till") == {
+    assert audited(shop, "--select", "test_type:singular", "source:till,test_name:not_null") == {
         "source_not_null_till_items_name": "passed",
         "nothing_is_free": "passed",
     }
@@ -227,3 +227,33 @@ def test_data_tests_run_on_postgres(shop, postgres_url):
 def test_init_writes_a_first_test_in_dbts_yaml(shop):
     assert shop.veritable("init").returncode == 0
     assert shop.test("models/sales_unit_tests.yml").statuses == {"test_sales": "passed"}
+
+
+def test_each_table_that_a_data_test_reads_selects_it(shop):
+    duckdb.connect(shop.write(DATA_TESTS).folder / "shop.duckdb").execute(WAREHOUSE).close()
+    assert list(audited(shop, "--select", "source:till.items,test_name:relationships").values()) == ["failed"]
+
+
+def test_a_data_tests_settings_follow_the_folder_of_its_own_file(shop):
+    duckdb.connect(shop.folder / "shop.duckdb").execute("CREATE TABLE m AS SELECT NULL::INT AS id").close()
+    project = "{name: shop, profile: shop, data_tests: {shop: {old: {+severity: warn}}}}"
+    tests = "models: [{name: m, columns: [{name: id, data_tests: [not_null]}]}]"
+    shop.write({"dbt_project.yml": project, "models/old/m.sql": "select 1 as id", "models/m.yml": tests})
+    assert audited(shop) == {"not_null_m_id": "failed"}
+
+
+@pytest.mark.parametrize(("sql", "message"), [("1 as id, 2 as more", "does not list"), ("null::int as id", "not_null")])
+def test_a_build_checks_a_contract(shop, sql, message):
+    columns = "[{name: id, data_type: int, constraints: [{type: not_null}]}]"
+    contract = f"models: [{{name: m, config: {{contract: {{enforced: true}}}}, columns: {columns}}}]"
+    shop.write({"models/m.sql": f"select {sql}", "models/m.yml": contract})
+    assert message in own_tests(shop, "t: {steps: [{build: m}]}").problems["t"]
+
+
+def test_a_written_test_names_its_models_version(shop):
+    versions = "models: [{name: p, versions: [{v: 1}, {v: 2}]}]"
+    shop.write(
+        {"models/p_v1.sql": "select 1 as v", "models/p_v2.sql": f"select id from {SALES}", "models/p.yml": versions}
+    )
+    assert shop.veritable("create_test", "p_v2", "-q", "sales", "select 1 as id", "-n", "t").returncode == 0
+    assert shop.test().statuses == {"t/v2": "passed"}

@@ -170,3 +170,26 @@ def test_a_template_can_read_yaml(judge):
     sql = "{% set text %}\nsizes: [1, 2]\nwide: yes\n{% endset %}{% set it = fromyaml(text) %}"
     sql += "select {{ it.sizes | sum }} as v, {{ it.wide is true }} as w"
     assert judge(sql, "[{v: 3, w: true}]") == "passed"
+
+
+def test_an_override_with_the_projects_name_replaces_a_bare_call(judge, shop):
+    shop.write({"macros/five.sql": "{% macro five() %}5{% endmacro %}"})
+    assert judge("select {{ five() }} as v", "[{v: 9}]", more="overrides: {macros: {shop.five: 9}}") == "passed"
+
+
+@pytest.mark.parametrize(
+    ("expression", "text"),
+    [
+        ("var('start').strftime('%b')", "Feb"),
+        ("var('all')[0] + modules.datetime.timedelta(days=1)", "2024-03-01"),
+        ("var('code')", "8"),
+        ("var.has_var('code') ~ var.has_var('other')", "TrueFalse"),
+        ("var('other', default=2)", "2"),
+        ("modules.pytz.timezone('Asia/Tokyo').localize(modules.datetime.datetime(2024, 1, 1)).utcoffset()", "9:00:00"),
+        ("target.threads", "1"),
+    ],
+)
+def test_values_of_the_context(judge, shop, expression, text):
+    variables = "{start: 2024-02-01, all: [2024-02-29], code: 010}"
+    shop.write({"dbt_project.yml": f"{{name: shop, profile: shop, vars: {variables}}}"})
+    assert judge(f"select '{{{{ {expression} }}}}' as v", f"[{{v: '{text}'}}]") == "passed"

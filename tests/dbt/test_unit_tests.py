@@ -198,3 +198,23 @@ def test_a_fixture_that_reads_its_own_table_is_an_error(judge):
 def test_a_rows_last_value_for_a_column_counts(judge, shop):
     assert judge(f"select id from {SALES}", "[{id: 2}]", sales("[{id: 1, item: a, id: 2}]")) == "passed"
     assert shop.test()["t"]["warnings"][0]["message"] == "the row has `id` twice, and the last counts"
+
+
+def test_a_tests_settings_follow_the_folder_of_its_own_file(shop):
+    project = "{name: shop, profile: shop, unit_tests: {shop: {old: {+enabled: false}}}}"
+    shop.write({"dbt_project.yml": project, "models/old/m.sql": "select 1 as v"})
+    for name, path in {"beside": "models/old/t.yml", "above": "models/t.yml", "macros": "macros/t.yml"}.items():
+        shop.write({path: "unit_tests:\n" + one_value(name, "m")})
+    assert shop.test().statuses == {"beside": "skipped", "above": "passed", "macros": "passed"}
+
+
+def test_what_cannot_run_in_dbt_is_an_error(judge):
+    forgotten = judge("select id from sales", "[{id: 1}]", sales("[{id: 1}]"))
+    assert forgotten["error"]["hint"] == "write {{ ref('sales') }}"
+    assert place(judge("select ';' as v\n;", "[{v: ;}]")) == "models/m.sql:2"
+
+
+def test_postgres_reads_its_own_text_for_an_array(judge, shop):
+    shop.write({"veritable.yaml": "dialect: postgres", "models/up.sql": "select array[1]::int[] as a"})
+    rows = given("ref('up')", "[{a: '{7,8}'}]")
+    assert judge("select a[2] as v from {{ ref('up') }}", "[{v: 8}]", rows) == "passed"

@@ -7,6 +7,7 @@ import hashlib
 import itertools
 import json
 import re
+import zoneinfo
 from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -30,6 +31,42 @@ class Lazy(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._written)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Var:
+    """`var(...)` and `var.has_var(...)`."""
+
+    def __init__(self, find: Callable[..., Any]) -> None:
+        self._find = find
+
+    def __call__(self, var_name: str, *default: Any, **named: Any) -> Any:
+        return self._find(var_name, *default, **named)
+
+    def has_var(self, var_name: str) -> bool:
+        return self._find(var_name, self) is not self
+
+
+def with_yaml_types(value: Any) -> Any:
+    """Undoes the function of this name in formats/dbt."""
+    match value:
+        case {"$octal": text}:
+            return int(text, 8)
+        case {"$timestamp": text}:
+            moment = datetime.datetime.fromisoformat(text)
+            return moment if ":" in text else moment.date()
+        case dict():
+            return {key: with_yaml_types(item) for key, item in value.items()}
+    return [with_yaml_types(item) for item in value] if isinstance(value, list) else value
+
+
+class _Zone(zoneinfo.ZoneInfo):
+    """A time zone with pytz's own method."""
+
+    def localize(self, moment: datetime.datetime) -> datetime.datetime:
+        return moment.replace(tzinfo=self)
 
 
 class Config:
@@ -84,12 +121,6 @@ def _or_default(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _zone(name: str) -> datetime.tzinfo:
-    from dateutil import tz
-
-    return tz.gettz(name) or _raise(f"there is no time zone `{name}`")
-
-
 def _public(module: Any, names: list[str]) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names}
 
@@ -121,7 +152,7 @@ COMMON: dict[str, Any] = {
         "datetime": _public(datetime, ["date", "datetime", "time", "timedelta", "timezone", "tzinfo"]),
         "re": _public(re, re.__all__),
         "itertools": _public(itertools, [name for name in dir(itertools) if not name.startswith("_")]),
-        "pytz": {"timezone": _zone, "utc": datetime.timezone.utc, "UTC": datetime.timezone.utc},
+        "pytz": {"timezone": _Zone, "utc": datetime.timezone.utc, "UTC": datetime.timezone.utc},
     },
     "dbt_version": "1.12.0",
     # These two are fixed, so that a rendering which has them can be stored.

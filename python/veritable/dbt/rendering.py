@@ -14,7 +14,7 @@ import jinja2
 
 from veritable.channel import Channel
 from veritable.dbt.adapters import Adapter
-from veritable.dbt.context import COMMON, Config, Lazy
+from veritable.dbt.context import COMMON, Config, Lazy, Var, with_yaml_types
 from veritable.dbt.cross_database import CrossDatabase
 from veritable.dbt.macros import Macro, macros_by_package
 from veritable.dbt.relations import Relation
@@ -183,10 +183,9 @@ class Rendering:
         return original
 
     def _find(self, name: str) -> Any:
-        packages = (self.node["package"], self.project["name"])
-        macro = next((found for package in packages if (found := self._macro(package, name))), None)
-        if macro is not None:
-            return self._overridden([name], macro)
+        for package in (self.node["package"], self.project["name"]):
+            if macro := self._macro(package, name):
+                return self._overridden([name, f"{package}.{name}"], macro)
         if name in self.project["packages"] or name in _BUILT_IN or name in self._overridden_packages():
             return self.namespace(name)
         if name == "this":
@@ -270,7 +269,7 @@ class Rendering:
         raise Refusal(f"there is no macro `{self.adapter.type}__{macro_name}` or `default__{macro_name}`")
 
     def _context(self) -> dict[str, Any]:
-        built_in = {"ref": self._ref, "source": self._source, "config": self.config, "var": self.var}
+        built_in = {"ref": self._ref, "source": self._source, "config": self.config, "var": Var(self.var)}
         command = "build" if self.is_deployed else "test"
         return {
             **self.warehouse.names(),
@@ -305,7 +304,7 @@ class Rendering:
             name = name.lower()
         for scope in scopes:
             if name in scope:
-                value = scope[name]
+                value = with_yaml_types(scope[name])
                 return self.render(value) if isinstance(value, str) and has_jinja(value) else value
         if default is _NO_DEFAULT and self.executes:
             hint = "set it under `vars` in dbt_project.yml or the test's `overrides`, or with --vars"

@@ -45,6 +45,18 @@ void complete(Audit& audit, const std::function<Rendered(const Node&, Host&)>& r
   audit.rule = std::move(query);
 }
 
+/// As in dbt, each table that a test reads selects it, and a disabled one disables it.
+void add_subjects(Audit& audit, const Node& parsed, const Manifest& manifest, Host& host) {
+  const auto parents = parsed["parents"];
+  for (const auto& name : parents.items()) {
+    const auto* parent = manifest.find({name.expect_texts("a parent")});
+    if (parent == nullptr) continue;
+    audit.subjects.push_back(quoted_if_need_be(parent->table));
+    audit.skipped |=
+        !manifest.has_namesake(*parent) && manifest.setting(*parent, "enabled", host).to_boolean() == false;
+  }
+}
+
 /// The template of one of dbt's four tests, from the row rules' queries. Empty for any other test.
 std::string built_in_template(const std::string& name) {
   const std::string column = "{{ arguments.column_name }}";
@@ -102,7 +114,9 @@ class GenericTest {
   /// dbt's name for the test: its kind, its table, and its arguments in the order of their names.
   [[nodiscard]] std::string name_for(const Resource& resource) const {
     if (body_["name"].is_scalar()) return body_["name"].text();
-    auto sorted = std::ranges::to<std::vector>(arguments_.entries());
+    const auto quoted = Node::map({{"column_name", formatted("\"{}\"", column_["name"].text())}});
+    const auto named = column_["quote"].to_boolean() == true ? arguments_.merged_with(quoted) : arguments_;
+    auto sorted = std::ranges::to<std::vector>(named.entries());
     std::ranges::sort(sorted, {}, [](const Node::Entry& entry) { return entry.first.text(); });
     Strings parts;
     for (const auto& [key, value] : sorted) {
@@ -117,8 +131,8 @@ class GenericTest {
   }
 
   void fill(Audit& audit, const Resource& resource, const SharedManifest& manifest, Host& host) const {
-    auto fqn = resource.fqn;
-    fqn.back() = audit.label;
+    auto fqn = resource.package->fqn_of(where_.file);
+    fqn.push_back(audit.label);
     const auto& root = manifest->root();
     auto layers = Manifest::folder_settings(root, root.settings.has("data_tests") ? "data_tests" : "tests", fqn);
     // A test's own macro may call config() too, which what its user writes outranks.
@@ -142,8 +156,10 @@ class GenericTest {
                   .table = {{audit.label}},
                   .properties = Node::map({}),
                   .text = text};
-    if (built_in.empty())
-      layers.push_back(manifest->parsed(node, host, Node::map({{"arguments", arguments}}))["config"]);
+    const auto parsed = built_in.empty() || reads_other_tables()
+                            ? manifest->parsed(node, host, Node::map({{"arguments", arguments}}))
+                            : Node();
+    layers.push_back(parsed["config"]);
     layers.append_range(std::vector{Node::map({{"tags", column_["tags"]}}),
                                     Node::map({{"tags", column_["config"]["tags"]}}), body_, body_["config"]});
     auto settings = Node::map({});
@@ -159,8 +175,9 @@ class GenericTest {
       rendered.sql.marks = {{.line = node.where.line}};
       return rendered;
     };
-    audit.labels = {{"test_type", "generic"}, {"test_name", kind_.substr(dot)}};
+    audit.labels = {{"test_type", "generic"}, {"test_name", kind_.substr(dot)}, {"fqn", join(fqn, ".")}};
     complete(audit, render, setting, *manifest);
+    add_subjects(audit, parsed, *manifest, host);
   }
 
  private:
@@ -169,6 +186,8 @@ class GenericTest {
     auto text = value.is_scalar() ? value.text() : value.describe();
     if (value.kind() == Node::Kind::boolean) text = value.to_boolean() == true ? "True" : "False";
     if (value.is_null()) text = "None";
+    if (value.kind() == Node::Kind::number && text.contains('.'))
+      text.resize(std::min(text.size(), std::max(text.find_last_not_of('0'), text.find('.') + 1) + 1));
     std::string word;
     bool is_in_run = false;
     for (const char character : text) {
@@ -227,18 +246,17 @@ void add_singular_tests(const SharedManifest& manifest, Project& project, Host& 
                           .where = {path, 1},
                           .fqn = fqn,
                           .table = {{fqn.back()}}};
-      Audit audit{.label = test.name, .where = test.where, .labels = {{"test_type", "singular"}}, .stands_alone = true};
+      Audit audit{.label = test.name,
+                  .where = test.where,
+                  .labels = {{"test_type", "singular"}, {"fqn", join(fqn, ".")}},
+                  .stands_alone = true};
       try {
         audit.tags = tags_in(manifest->values_of(test, "tags", host));
         const auto render = [test, manifest](const Node& vars, Host& rendering) {
           return manifest->render(test.template_text(), test.where, &test, "deployed", request_for(vars), rendering);
         };
         complete(audit, render, [&](const std::string& key) { return manifest->setting(test, key, host); }, *manifest);
-        for (const auto& parent : parents_of(test, *manifest, host)) {
-          const auto* model = project.find(parent);
-          if (model != nullptr && audit.subject.empty()) audit.subject = quoted_if_need_be(model->name);
-          audit.skipped = audit.skipped || (model != nullptr && !model->enabled);
-        }
+        add_subjects(audit, manifest->parsed(test, host), *manifest, host);
       } catch (const Error& error) {
         audit.rule = error.at(test.where).diagnostic;
       }

@@ -22,6 +22,7 @@ Node request_for(const Node& vars);
 /// The call of `ref` or `source` that gives the resource.
 std::string reference_to(const Resource& resource);
 std::vector<TableName> parents_of(const Resource& resource, const Manifest& manifest, Host& host);
+bool has_contract(const Resource& resource, const Manifest& manifest, Host& host);
 /// Tags add up, where a stronger value of another setting replaces a weaker one.
 Strings tags_in(const std::vector<Node>& values);
 /// In dbt's CSV, an empty cell is NULL even in quotes.

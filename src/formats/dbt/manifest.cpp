@@ -60,7 +60,7 @@ Manifest::Manifest(const ReadOptions& options, Host& host)
 void Manifest::discover(std::vector<Diagnostic>& unreadable) {
   for (const auto& package : packages) {
     std::set<std::string> paths;
-    for (const auto* kind : {"model", "seed", "snapshot", "test"}) {
+    for (const auto* kind : kinds_of_folder) {
       for (const auto& folder : package.folders(kind)) paths.insert_range(package.files(folder));
     }
     for (const auto& path : paths) {

@@ -22,7 +22,8 @@ class ResourceTable final : public Materialization {
     const auto located =
         manifest_->ask("locate_dbt", nullptr, "deployed", Node::map({{"node", node}}), dependencies, host);
     BuildPlan plan{.strategy = {.kind = Kind::replace, .where = resource_.where},
-                   .table = TableName{located["table"].expect_texts("a table")}};
+                   .table = TableName{located["table"].expect_texts("a table")},
+                   .refuses_other_columns = has_contract(resource_, *manifest_, host)};
     if (resource_.kind == "seed") return plan;
     if (resource_.kind == "snapshot") {
       plan.strategy = history(host);
@@ -37,13 +38,31 @@ class ResourceTable final : public Materialization {
     }
     plan.maker = maker(resource_.template_text(), false);
     if (kind != "incremental") return plan;
-    plan.once_stored = std::make_shared<const BuildPlan>(
-        BuildPlan{.strategy = increments(host), .maker = maker(resource_.template_text(), true), .table = plan.table});
+    auto later = plan;
+    later.strategy = increments(host);
+    later.maker = maker(resource_.template_text(), true);
+    plan.once_stored = std::make_shared<const BuildPlan>(std::move(later));
     return plan;
   }
 
   [[nodiscard]] std::vector<Audit> audits(Host& host) const override {
-    return generic_tests_of(resource_, manifest_, host);
+    auto all = generic_tests_of(resource_, manifest_, host);
+    if (manifest_->is_for_audits || !has_contract(resource_, *manifest_, host)) return all;
+    const auto columns = manifest_->properties_of(resource_)["columns"];
+    for (const auto& column : columns.items()) {
+      const auto constraints = column["constraints"];
+      for (const auto& constraint : constraints.items()) {
+        if (constraint["type"].text() != "not_null") continue;
+        const auto label = formatted("the constraint not_null on {}", column["name"].text());
+        all.push_back(
+            {.rule =
+                 Assertion{.rule = rule::NotNull{{column["name"].text()}}, .label = label, .where = constraint.where()},
+             .label = label,
+             .where = constraint.where(),
+             .precedes_writing = true});
+      }
+    }
+    return all;
   }
 
  private:

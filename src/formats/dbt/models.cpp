@@ -28,6 +28,7 @@ Data rows_of_seed(const Resource& seed, const Manifest& manifest, Host& host) {
 Strings selector_names(const Resource& resource) {
   Strings names{resource.name};
   if (!resource.version.empty()) names.push_back(formatted("{}.v{}", resource.name, resource.version));
+  if (resource.kind == "source") return {formatted("{}.{}", resource.fqn[0], resource.table.to_string())};
   std::string folders;
   names.push_back(resource.fqn[0]);
   for (const auto& part : std::span(resource.fqn).subspan(1)) {
@@ -50,8 +51,8 @@ void set_body(Model& model, const Resource& resource, const SharedManifest& mani
     return;
   }
   model.find_columns = [&resource, manifest](Host& host) {
-    const bool has_contract = merged(manifest->values_of(resource, "contract", host))["enforced"].to_boolean() == true;
-    return has_contract ? listed_columns(resource, *manifest) : std::vector<DeclaredColumn>();
+    return has_contract(resource, *manifest, host) ? listed_columns(resource, *manifest)
+                                                   : std::vector<DeclaredColumn>();
   };
   if (!resource.is_sql()) {
     model.body =
@@ -99,6 +100,11 @@ std::vector<TableName> parents_of(const Resource& resource, const Manifest& mani
   const auto found = manifest.parsed(resource, host)["parents"];
   for (const auto& parent : found.items()) parents.push_back({parent.expect_texts("a parent")});
   return parents;
+}
+
+bool has_contract(const Resource& resource, const Manifest& manifest, Host& host) {
+  return resource.kind == "model" &&
+         merged(manifest.values_of(resource, "contract", host))["enforced"].to_boolean() == true;
 }
 
 Strings tags_in(const std::vector<Node>& values) {

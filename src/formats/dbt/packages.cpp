@@ -50,11 +50,23 @@ Node read_dbt_yaml(const std::string& path) {
 Strings Package::folders(const std::string& kind) const {
   const auto key = kind + "-paths";
   const auto stated = settings[key];
-  if (stated.is_null()) return {below(folder, kind + "s")};
+  if (stated.is_null()) return {below(folder, kind == "analysis" ? "analyses" : kind + "s")};
   Strings found;
   for (const auto& path : stated.is_list() ? stated.items() : std::span(&stated, 1))
     found.push_back(below(folder, path_in(path, formatted("`{}`", key))));
   return found;
+}
+
+Strings Package::fqn_of(const std::string& file) const {
+  for (const auto* kind : kinds_of_folder) {
+    for (const auto& top : folders(kind)) {
+      if (top != "." && !file.starts_with(top + "/")) continue;
+      auto parts = split(formatted("{}/{}", name, file.substr(top == "." ? 0 : top.size() + 1)), '/');
+      parts.pop_back();
+      return parts;
+    }
+  }
+  return {name};
 }
 
 Strings Package::files(const std::string& below) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/node.hpp"
@@ -7,6 +8,9 @@
 namespace veritable::dbt {
 
 constexpr auto project_file = "dbt_project.yml";
+
+/// The kinds of folder that may have YAML.
+constexpr std::array kinds_of_folder{"model", "seed", "snapshot", "test", "macro", "analysis"};
 
 /// The project itself, or one that it has installed.
 struct Package {
@@ -18,8 +22,10 @@ struct Package {
   /// The patterns of its .dbtignore.
   Strings ignored;
 
-  /// The folders for one kind of file: `model`, `seed`, `snapshot`, `test` or `macro`.
+  /// The folders for one kind of file: `model`, `seed`, `snapshot`, `test`, `macro` or `analysis`.
   [[nodiscard]] Strings folders(const std::string& kind) const;
+  /// The package's name, and the folders that lie between one of those and the file.
+  [[nodiscard]] Strings fqn_of(const std::string& file) const;
   /// The files below one of those folders, but for the ignored ones.
   [[nodiscard]] Strings files(const std::string& below) const;
 };

@@ -119,7 +119,7 @@ Node Target::public_fields() const {
   for (const auto* key : {"threads", "user", "role", "warehouse", "location", "path"}) {
     if (connection[key].is_scalar() && !connection[key].text().contains('?')) fields.emplace_back(key, connection[key]);
   }
-  return Node::map(std::move(fields));
+  return Node::map({{"threads", Node::number(1)}}).merged_with(Node::map(std::move(fields)));
 }
 
 Target find_target(const Package& root, const std::string& chosen, const Evaluate& evaluate) {

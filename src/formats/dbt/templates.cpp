@@ -43,6 +43,21 @@ void move_to_source(int& line, int& column, const std::vector<Piece>& pieces) {
   line = piece.line + lines;
 }
 
+/// JSON has no dates and no octal numbers, so a variable that is one goes as a map with its spelling.
+Node with_yaml_types(const Node& value) {
+  std::vector<Node> items;
+  std::vector<Node::Entry> entries;
+  for (const auto& item : value.items()) items.push_back(with_yaml_types(item));
+  for (const auto& [key, item] : value.entries()) entries.emplace_back(key, with_yaml_types(item));
+  if (value.is_list()) return Node::list(std::move(items));
+  if (value.is_map()) return Node::map(std::move(entries));
+  const auto& text = value.text();
+  if (value.kind() == Node::Kind::timestamp) return Node::map({{"$timestamp", text}});
+  const bool is_octal = value.kind() == Node::Kind::number && text.size() > 1 && text[0] == '0' &&
+                        text.find_first_not_of("01234567") == std::string::npos;
+  return is_octal ? Node::map({{"$octal", text}}) : value;
+}
+
 }  // namespace
 
 bool has_jinja(const Node& value) {
@@ -70,14 +85,15 @@ void Manifest::read_macros() {
 void Manifest::make_context() {
   const auto or_empty = [](const Node& map) { return map.is_map() ? map : Node::map({}); };
   std::vector<Node::Entry> variables;
-  for (const auto& package : packages) variables.emplace_back(package.name, or_empty(package.settings["vars"]));
+  for (const auto& package : packages)
+    variables.emplace_back(package.name, with_yaml_types(or_empty(package.settings["vars"])));
   std::vector<Node::Entry> dispatch;
   for (const auto& rule : root().settings["dispatch"].items())
     dispatch.emplace_back(rule["macro_namespace"], rule["search_order"]);
   context_ = Node::map({{"name", root().name},
                         {"adapter", target.adapter},
                         {"target", target.public_fields()},
-                        {"vars", or_empty(variables_)},
+                        {"vars", with_yaml_types(or_empty(variables_))},
                         {"packages", Node::map(std::move(variables))},
                         {"dispatch", Node::map(std::move(dispatch))},
                         {"flags", or_empty(root().settings["flags"])},
@@ -167,6 +183,9 @@ Rendered Manifest::render(const std::string& text, const Location& origin, const
     throw;
   }
   for (auto& token : tokens) move_to_source(token.line, token.column, pieces);
+  if (const auto last = std::ranges::find(tokens, ";", &Token::text);
+      last != tokens.end() && resource != nullptr && resource->kind == "model" && origin.file == resource->where.file)
+    throw Error("dbt puts a model inside another statement, so it cannot have a `;`", last->in(origin.file));
   rendered.sql = to_sql(only_statement(tokens, origin), origin.file);
   return rendered;
 }

@@ -30,9 +30,9 @@ class TestReader {
         .input_hint = "add it under `given`; for an empty table, with `rows: []`",
         .clock_hint =
             "read the clock in a macro, such as dbt.current_timestamp(), and give that a value under `overrides`",
-        .inference = {
-            .reads_constructors =
-                find_ignoring_case({"bigquery", "spark", "databricks"}, manifest_.target.dialect).has_value()}};
+        .inference = {.reads_constructors =
+                          find_ignoring_case({"bigquery", "spark", "databricks", "postgres"}, manifest_.target.dialect)
+                              .has_value()}};
     const auto given = body_["given"];
     for (const auto& entry : given.expect_list("`given`")) unit.inputs.push_back(read_input(entry));
     const auto incremental = overrides_["macros"]["is_incremental"];
@@ -252,9 +252,9 @@ void read_unit_test(const Node& body, const Resource* model, const Manifest& man
                     Test& test, Host& host) {
   test.subject = model != nullptr ? quoted_if_need_be(model->table) : body["model"].text();
   test.description = trim(body["description"].text());
-  test.labels = {{"test_type", "unit"}};
-  auto fqn = model != nullptr ? model->fqn : Strings{manifest.root().name};
-  fqn.push_back(body["name"].text());
+  auto fqn = manifest.root().fqn_of(test.where.file);
+  fqn.append_range(Strings{body["model"].text(), body["name"].text()});
+  test.labels = {{"test_type", "unit"}, {"test_name", fqn.back()}, {"fqn", join(fqn, ".")}};
   auto layers = Manifest::folder_settings(manifest.root(), "unit_tests", fqn);
   layers.push_back(body["config"]);
   for (const auto& layer : layers) {

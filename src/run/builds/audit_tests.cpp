@@ -33,15 +33,17 @@ std::vector<Test> audit_tests(const std::vector<DeclaredRule>& rules, const std:
                               const Node& vars) {
   std::vector<Test> tests;
   for (const auto& [audit, model] : rules) {
-    const auto subject = model != nullptr ? model->name.to_string() : audit->subject;
+    auto subject = audit->subjects.empty() ? "" : audit->subjects[0];
+    if (model != nullptr) subject = model->name.to_string();
     auto& test = tests.emplace_back(Test{
         .name = model != nullptr && !audit->stands_alone ? formatted("{}/{}", subject, audit->label) : audit->label,
         .where = audit->where,
         .tags = audit->tags,
         .project_file = audit->defined_in,
         .subject = subject,
+        .other_subjects = audit->subjects,
         .labels = audit->labels});
-    if (audit->skipped) test.skip = "its definition says `skip`";
+    if (audit->skipped) test.skip = audit->stands_alone ? "it is disabled" : "its definition says `skip`";
     if (const auto* fault = std::get_if<Diagnostic>(&audit->rule)) {
       test.body = Test::Broken{*fault};
       continue;

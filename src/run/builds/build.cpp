@@ -186,6 +186,12 @@ class Builder {
     if (declared.empty()) {
       for (const auto& name : arriving.names) declared.push_back({.name = name});
     }
+    for (const auto& name : plan_.refuses_other_columns ? arriving.names : Strings()) {
+      if (!std::ranges::contains(declared, lower(name), [](const auto& column) { return lower(column.name); }))
+        throw Error(
+            formatted("{} gives the column `{}`, which its contract does not list", model_.name.to_string(), name),
+            model_.where);
+    }
     Strings shape;
     Strings chosen;
     for (const auto& column : declared) {

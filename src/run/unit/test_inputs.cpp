@@ -27,6 +27,11 @@ std::optional<Relation> TestInputs::rows_for(const TableName& name, const ModelQ
                 where, "give an input for each, with its catalog");
   }
   if (found == nullptr) return std::nullopt;
+  if (const auto* model = name.parts.size() == 1 ? workspace_.session.project.find(name) : nullptr;
+      model != nullptr && !model->reference.empty()) {
+    throw Error(formatted("`{}` is read by its bare name, for which no input stands", name.to_string()), where,
+                formatted("write {{{{ {} }}}}", model->reference));
+  }
   if (!read_.contains(found)) {
     if (!started_.insert(found).second) {
       throw Error(formatted("the query for the input `{}` reads that table itself", found->table.to_string()), where,
