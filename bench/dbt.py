@@ -60,12 +60,15 @@ def beside_sqlmeshs_format(folder: Path, other: Path) -> None:
 def scale(scratch: Path) -> None:
     print_row("Growth", "Small", "Large", "Time", heading=True)
     sides = []
-    for models in (1, MANY_MODELS):
-        generate_dbt(scratch / str(models), models)
-        command = [*TEST, "-s", ONE_TEST]
-        sides.append(partial(measure, command, scratch / str(models), passed(1), runs=1))
-    small, large = in_turns(21, *sides)
-    print_row(f"One dbt test, among 1 and {MANY_MODELS:,} models", small, large, large.times(small))
+    for models, sources_of in ((1, 1), (MANY_MODELS, 100), (MANY_MODELS, MANY_MODELS)):
+        folder = scratch / f"{models}-{sources_of}"
+        generate_dbt(folder, models, sources_of)
+        sides.append(partial(measure, [*TEST, "-s", ONE_TEST], folder, passed(1), runs=1))
+    small, *larger = in_turns(21, *sides)
+    for large, tables in zip(larger, (300, 3 * MANY_MODELS), strict=True):
+        print_row(
+            f"One test, among 1 and {MANY_MODELS:,} models with {tables:,} sources", small, large, large.times(small)
+        )
 
 
 if __name__ == "__main__":

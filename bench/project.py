@@ -66,16 +66,20 @@ def generate(folder: Path, dialect: str, models: int) -> None:
     (folder / "external_models.yaml").write_text("".join(external))
 
 
-def generate_dbt(folder: Path, models: int) -> None:
-    """The same project in dbt's format. dbt itself also needs the tables of `source_tables` in bench.duckdb."""
+def generate_dbt(folder: Path, models: int, sources_of: int | None = None) -> None:
+    """The same project in dbt's format. dbt itself also needs the tables of `source_tables` in bench.duckdb.
+
+    With `sources_of`, only that many models have source tables of their own, and the others share those.
+    """
     chance = random.Random(1)
     (folder / "models").mkdir(parents=True)
     (folder / "dbt_project.yml").write_text(DBT_PROJECT)
     (folder / "profiles.yml").write_text(DBT_PROFILE)
     sources = ["sources:", "  - name: raw", "    tables:"]
     for n in range(models):
-        calls = {table: f"source('raw', '{table}_{n}')" for table in COLUMNS}
-        for table, columns in COLUMNS.items():
+        owner = n % (sources_of or models)
+        calls = {table: f"source('raw', '{table}_{owner}')" for table in COLUMNS}
+        for table, columns in COLUMNS.items() if owner == n else ():
             sources += [f"      - name: {table}_{n}", "        columns:"]
             sources += [f'          - {{name: {name}, data_type: "{kind}"}}' for name, kind in columns.items()]
         query = _query(n, "duckdb", {table: f"{{{{ {call} }}}}" for table, call in calls.items()})

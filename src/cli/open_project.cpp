@@ -1,6 +1,7 @@
 #include "cli/open_project.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/format.hpp"
 #include "files/file.hpp"
@@ -145,6 +146,15 @@ OpenProject::OpenProject(const ProjectOptions& options, const Context& context)
   for (auto unnamed : project.unnamed_models) {
     unnamed.message = "a model cannot be read: " + unnamed.message;
     warnings.push_back(std::move(unnamed));
+  }
+}
+
+// Freeing a large project takes as long as a test, so nothing waits for it.
+OpenProject::~OpenProject() {
+  workspaces.clear();
+  try {
+    std::thread([project = std::move(session.project)] {}).detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has then been freed here.
   }
 }
 

@@ -41,6 +41,9 @@ ProjectOptions enter_project(ProjectOptions options);
 struct OpenProject {
   /// `options` are what `enter_project` returned.
   OpenProject(const ProjectOptions& options, const Context& context);
+  OpenProject(const OpenProject&) = delete;
+  OpenProject& operator=(const OpenProject&) = delete;
+  ~OpenProject();
 
   /// The tests that the options select. A selection that looks like a mistake adds to `errors`.
   std::vector<const Test*> select();

@@ -30,9 +30,11 @@ std::optional<std::set<const PropertyFile*>> files_for(const Strings& words, con
     }
     if (std::filesystem::is_directory(word) || (is_yaml(word) && !is_file(word))) return std::nullopt;
     bool is_found = false;
+    const bool is_path = is_yaml(word);
+    const auto folder = formatted("/{}/", lower(word));
     for (const auto& file : manifest.files) {
-      if (lower(file.path).contains(formatted("/{}/", lower(word)))) return std::nullopt;
-      if (is_yaml(word) ? file.path != word : !file.text.contains(name)) continue;
+      if (lower(file.path).contains(folder)) return std::nullopt;
+      if (is_path ? file.path != word : !file.text.contains(name)) continue;
       files.insert(&file);
       is_found = true;
     }
