@@ -41,7 +41,9 @@ class LoneHost final : public Host {
  public:
   Node ask_bridge(const Node& /*request*/, bool /*cacheable*/) override { throw Error("no Python"); }
   Node ask_user_python(const Node& /*request*/) override { throw Error("no Python"); }
-  std::string render_template(const Node& /*request*/, Dependencies& /*read*/) override { throw Error("no Python"); }
+  Node render_template(const Node& /*request*/, Dependencies& /*read*/, const Lookup& /*lookup*/) override {
+    throw Error("no Python");
+  }
   std::optional<std::vector<DeclaredColumn>> columns_of(const TableName& /*table*/) override {
     return {{{.name = "a", .type = "INTEGER"}, {.name = "b c", .type = "VARCHAR"}}};
   }
