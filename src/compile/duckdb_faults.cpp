@@ -50,19 +50,26 @@ void mend_reductions(Tokens& tokens) {
   }
 }
 
+/// When a row fails, a COALESCE inside TRY writes out of bounds, unless it is in a lambda.
+void mend_tries(Tokens& tokens) {
+  std::vector<SqlEdit> edits;
+  for (std::size_t open = 1; open < tokens.size(); ++open) {
+    if (!tokens[open - 1].is("TRY") || !tokens[open].is("(")) continue;
+    const auto close = closing_of(tokens, open);
+    if (close == tokens.size()) continue;
+    const auto sql = [&](const std::string& text) { return generated(text, dialect_named("duckdb"), tokens[open]); };
+    edits.push_back({{open, open + 1}, sql("(list_transform([0], lambda vt_try: ")});
+    edits.push_back({{close, close + 1}, sql(")[1])")});
+  }
+  if (!edits.empty()) tokens = apply_edits(tokens, std::move(edits));
+}
+
 }  // namespace
 
 void avoid_duckdb_faults(Tokens& tokens, Sandbox& sandbox) {
   mend_range_frames(tokens, sandbox);
   mend_reductions(tokens);
-  // When a row fails, a COALESCE inside TRY writes out of bounds, unless it is in a lambda.
-  for (auto open = tokens.size(); open-- > 1;) {
-    if (!tokens[open - 1].is("TRY") || !tokens[open].is("(") || closing_of(tokens, open) == tokens.size()) continue;
-    const auto sql = [&](const std::string& text) { return generated(text, dialect_named("duckdb"), tokens[open]); };
-    const auto close = closing_of(tokens, open);
-    tokens = apply_edits(
-        tokens, {{{open, open + 1}, sql("(list_transform([0], lambda vt_try: ")}, {{close, close + 1}, sql(")[1])")}});
-  }
+  mend_tries(tokens);
 }
 
 }  // namespace veritable

@@ -47,11 +47,7 @@ const CompiledModel& ModelRunner::prepare(const Model& model) {
   enter(model);
   const auto& varied = options_.catalog.variation.queries;
   const auto given = std::ranges::find(varied, model.name.key(), [](const ModelQuery& one) { return one.model.key(); });
-  const auto rows_of = [&](const std::string& sql) {
-    auto asked = ModelQuery::of(sql, model.dialect, model.where);
-    asked.model = model.name;
-    return catalog_.run(catalog_.prepare(std::move(asked)).exact());
-  };
+  const auto rows_of = [&](const std::string& sql) { return catalog_.run(prepare_asked(model, sql)); };
   const auto render = [&] { return workspace_.render(model, options_.vars); };
   auto query = given != varied.end()
                    ? *given
@@ -66,6 +62,12 @@ const CompiledModel& ModelRunner::prepare(const Model& model) {
     log_.push_back({.label = name, .text = std::move(text)});
   queries_.push_back(std::move(query));
   return prepared_[&model] = std::move(prepared);
+}
+
+CompiledModel ModelRunner::prepare_asked(const Model& model, const std::string& sql) {
+  auto asked = ModelQuery::of(sql, model.dialect, model.where);
+  asked.model = model.name;
+  return catalog_.prepare(std::move(asked)).exact();
 }
 
 CompiledModel ModelRunner::prepare_for_engine(const ModelQuery& query) {
@@ -138,9 +140,7 @@ Message ModelRunner::call_python(const Node& request, const std::vector<Relation
       request.merged_with(Node::map({{"tables", Node::list(std::move(layouts))},
                                      {"now", now ? Node(now->as(Timestamp::Form::timestamp).to_string()) : Node()}}));
   const auto answer = [&](const Node& question) -> Message {
-    auto asked = ModelQuery::of(question["sql"].text(), model.dialect, model.where);
-    asked.model = model.name;
-    auto rows = workspace_.sandbox().query_arrow(catalog_.prepare(std::move(asked)).exact().sql());
+    auto rows = workspace_.sandbox().query_arrow(prepare_asked(model, question["sql"].text()).sql());
     return {.body = Node::map({{"table", rows.layout}}), .bytes = std::move(rows.bytes)};
   };
   return with_location(model.where, [&] { return workspace_.call_user_python(message, answer); });

@@ -64,6 +64,8 @@ class ModelRunner {
   const Relation* provide(const TableName& name, const ModelQuery& reader, const Location& where);
   Relation no_rows_of(const Model& model, const Location& where);
   Relation run_python(const Model& model, const Model::Python& python);
+  /// A query that the model's template or Python runs.
+  CompiledModel prepare_asked(const Model& model, const std::string& sql);
   CompiledModel prepare_for_engine(const ModelQuery& query);
   /// Notes that the model is waiting for its inputs, and throws if it already is.
   void enter(const Model& model);

@@ -50,7 +50,7 @@ class Var:
 
 
 def with_yaml_types(value: Any) -> Any:
-    """Undoes the function of this name in formats/dbt."""
+    """Undoes `with_yaml_type` of formats/dbt, at any depth."""
     match value:
         case {"$octal": text}:
             return int(text, 8)

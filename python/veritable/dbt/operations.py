@@ -63,5 +63,5 @@ def locate_dbt(rendering: Rendering, request: Mapping[str, Any]) -> Reply:
 @_operation
 def find_dbt_macros(rendering: Rendering, request: Mapping[str, Any]) -> Reply:
     """Which of the `names` mean nothing, and if there are any, the names that do."""
-    unknown = [name for name in request["names"] if not rendering.has(name)]
-    return {"unknown": unknown, "known": rendering.known_names() if unknown else []}
+    unknown = [name for name in request["names"] if not rendering.scope.has(name)]
+    return {"unknown": unknown, "known": rendering.scope.known_names() if unknown else []}

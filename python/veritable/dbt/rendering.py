@@ -1,25 +1,20 @@
-"""One rendering of one node: what each name in its template means."""
+"""One rendering of one node, with its variables and its relations."""
 
 from __future__ import annotations
 
 import contextlib
 import datetime
-import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-import jinja2
-
 from veritable.channel import Channel
 from veritable.dbt.adapters import Adapter
 from veritable.dbt.context import COMMON, Config, Lazy, Var, with_yaml_types
-from veritable.dbt.cross_database import CrossDatabase
-from veritable.dbt.macros import Macro, macros_by_package
+from veritable.dbt.names import Names, Namespace, Scope
 from veritable.dbt.relations import Relation
-from veritable.dbt.templating import Lenient, compiled, has_jinja, run
-from veritable.dbt.utils import Utils
+from veritable.dbt.templating import compiled, has_jinja, run
 from veritable.dbt.warehouse import Warehouse
 from veritable.errors import Refusal
 
@@ -29,9 +24,7 @@ MODELS = "ref"
 _VARYING = re.compile(r"\.(now|today|utcnow)\s*\(|\|\s*random\b|\blipsum\b")
 _ONE_EXPRESSION = re.compile(r"\s*\{\{-?((?:(?!\{\{|\}\}).)*?)-?\}\}\s*", re.DOTALL)
 _BARE_CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*", re.DOTALL)
-_BUILT_IN: dict[str, type] = {"dbt": CrossDatabase, "dbt_utils": Utils}
 _NO_DEFAULT = object()
-_known_macros: dict[str, dict[str, dict[str, Macro]]] = {}
 
 
 @dataclass
@@ -48,58 +41,8 @@ class _UnsetVariable(Refusal):
     pass
 
 
-class _Names(dict[str, Any]):
-    """The names of a template, each worked out when it is first used."""
-
-    def __init__(self, find: Callable[[str], Any]) -> None:
-        super().__init__()
-        self._find = find
-
-    def __contains__(self, name: object) -> bool:
-        return True
-
-    def __missing__(self, name: str) -> Any:
-        self[name] = self._find(name)
-        return self[name]
-
-    def __bool__(self) -> bool:
-        return True
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return default if isinstance(self[name], jinja2.Undefined) else self[name]
-
-
-class _Unknown(jinja2.Undefined):
-    """A name that nothing defines. As in dbt it prints as nothing, and using it further is an error."""
-
-    def __init__(self, name: str, refuse: Callable[[str], NoReturn]) -> None:
-        super().__init__(name=name)
-        self._name = name
-        self._refuse = refuse
-
-    def __call__(self, *_: Any, **__: Any) -> NoReturn:
-        self._refuse(self._name)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        # The sandbox and Jinja ask these of whatever is called.
-        if name in ("unsafe_callable", "alters_data", "jinja_pass_arg"):
-            return None
-        self._refuse(f"{self._name}.{name}")
-
-
-class Namespace:
-    """The macros of one package, as `dbt_utils.star` finds them."""
-
-    def __init__(self, find: Callable[[str], Any]) -> None:
-        self._find = find
-
-    def __getitem__(self, name: str) -> Any:
-        return self._find(name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return default if isinstance(found := self._find(name), jinja2.Undefined) else found
+def _refuse_graph(*_: object) -> NoReturn:
+    raise Refusal("`graph` is not available", hint="override the macro that reads it, in the test")
 
 
 class Rendering:
@@ -117,16 +60,17 @@ class Rendering:
         self.adapter = Adapter(self.project["adapter"])
         self.target: Mapping[str, Any] = Lazy(self.project["target"], self._target_value)
         self.config = Config(Lazy(self.node["config"], lambda _, value: self.value(value)))
+        late = {"this": self._this, "run_started_at": self._started_at}
+        self.scope: Scope = Scope(self, request, channel, late, self._note_variation)
         self.warehouse: Warehouse = Warehouse(self)
         self.parents: list[list[str]] = []
         self._overrides = request.get("overrides") or {}
-        self._bound: dict[Macro, Callable[..., Any]] = {}
-        self._names = _Names(self._find)
-        self._own_names = self._context()
+        self.scope.context |= COMMON | self._context()
 
     def render(self, text: str, path: str = "", line: int = 1, *, marks: bool = False, **more: Any) -> str:
-        self._reading.is_private |= _VARYING.search(text) is not None
-        names = _Names(lambda name: more[name] if name in more else self._names[name]) if more else self._names
+        self._note_variation(text)
+        own = self.scope.names
+        names = Names(lambda name: more[name] if name in more else own[name]) if more else own
         return run(compiled(text, path or self.node["path"], line, marks=marks), names)
 
     def value(self, written: Any) -> Any:
@@ -150,123 +94,19 @@ class Rendering:
         except RuntimeError as refused:
             raise Refusal(str(refused)) from None
 
-    @functools.cached_property
-    def macros(self) -> dict[str, dict[str, Macro]]:
-        # The request has the macros' digest, so asking for them does not make its reply private.
-        digest = self.project["macros"]
-        if digest not in _known_macros:
-            _known_macros[digest] = macros_by_package(self._channel.ask("macros").body["files"])
-        return _known_macros[digest]
+    def _note_variation(self, template: str) -> None:
+        self._reading.is_private |= _VARYING.search(template) is not None
 
-    def namespace(self, package: str) -> Namespace:
-        return Namespace(functools.partial(self._member, package))
-
-    def has(self, name: str) -> bool:
-        """Whether a name, bare or after its package's, means anything."""
-        package, _, own = name.rpartition(".")
-        return not isinstance(self._member(package, own) if package else self._find(own), jinja2.Undefined)
-
-    def known_names(self) -> list[str]:
-        built_in = [name.rstrip("_") for name in vars(CrossDatabase) if not name.startswith("_")]
-        qualified = [f"{package}.{name}" for package, macros in self.macros.items() for name in macros]
-        if "dbt_utils" not in self.project["packages"]:
-            qualified += [f"dbt_utils.{name}" for name in vars(Utils) if not name.startswith("_")]
-        own = self.macros.get(self.project["name"], {})
-        return [*own, *built_in, *(f"dbt.{name}" for name in built_in), *qualified, "is_incremental", "run_started_at"]
-
-    def _overridden(self, spellings: list[str], original: Any) -> Any:
-        macros = self._overrides.get("macros") or {}
-        for spelling in spellings:
-            if spelling in macros:
-                is_value = not callable(original) and not isinstance(original, jinja2.Undefined)
-                return macros[spelling] if is_value else lambda *_, value=macros[spelling], **__: value
-        return original
-
-    def _find(self, name: str) -> Any:
-        for package in (self.node["package"], self.project["name"]):
-            if macro := self._macro(package, name):
-                return self._overridden([name, f"{package}.{name}"], macro)
-        if name in self.project["packages"] or name in _BUILT_IN or name in self._overridden_packages():
-            return self.namespace(name)
-        if name == "this":
-            # The request lacks the template, whose `config()` may say where the table is.
-            is_built = self.is_deployed and self.node["resource_type"] in ("model", "snapshot")
-            node = self.ask("node", schema=MODELS, table=self.node["table"]) if is_built else self.node
-            return self._overridden([name], self._relation(node))
-        if name == "run_started_at":
-            return self._overridden([name], self._started_at(name))
-        if name in self._own_names or name in COMMON:
-            return self._overridden([name, f"dbt.{name}"], self._own_names.get(name, COMMON.get(name)))
-        built_in = self._member("dbt", name)
-        return self._unknown(name) if isinstance(built_in, jinja2.Undefined) else built_in
-
-    def _overridden_packages(self) -> set[str]:
-        return {name.partition(".")[0] for name in self._overrides.get("macros") or {} if "." in name}
-
-    def _member(self, package: str, name: str) -> Any:
-        found = self._macro(package, name)
-        if found is None and package == "dbt" and callable(self._own_names.get(name, COMMON.get(name))):
-            found = self._own_names.get(name, COMMON.get(name))
-        prefix, _, plain = name.partition("__")
-        if found is None and prefix in (*self.adapter.lineage, "default"):
-            found = self._built_in(package, plain)
-        if found is None and self._built_in(package, name):
-            found = lambda *given, **named: self.dispatch(name, package)(*given, **named)  # noqa: E731
-        spellings = [name] if package == "dbt" and found else []
-        return self._overridden([*spellings, f"{package}.{name}"], found or self._unknown(f"{package}.{name}"))
-
-    def _macro(self, package: str, name: str) -> Callable[..., Any] | None:
-        macro = self.macros.get(package, {}).get(name)
-        if macro is None:
-            return None
-
-        def call(*arguments: Any, **named: Any) -> Any:
-            if macro not in self._bound:
-                self._reading.is_private |= _VARYING.search(macro.text) is not None
-                self._bound[macro] = macro.bound(_Names(functools.partial(self._find_from, package)))
-            return self._bound[macro](*arguments, **named)
-
-        return call
-
-    def _find_from(self, package: str, name: str) -> Any:
-        found = self._names[name]
-        return (self._macro(package, name) or found) if isinstance(found, jinja2.Undefined) else found
-
-    def _built_in(self, package: str, name: str) -> Callable[..., Any] | None:
-        if package not in _BUILT_IN or package in self.project["packages"] or name.startswith("_"):
-            return None
-        method = vars(_BUILT_IN[package]).get("except_" if name == "except" else name)
-        return method and functools.partial(method, _BUILT_IN[package](self))
-
-    def _unknown(self, name: str) -> jinja2.Undefined:
-        return _Unknown(name, self._refuse_unknown) if self.executes else Lenient(name=name)
-
-    def _refuse_unknown(self, name: str) -> NoReturn:
-        import difflib
-
-        package = name.rpartition(".")[0]
-        if package and package not in (*self.project["packages"], "dbt"):
-            raise Refusal(
-                f"`{name}` is not defined: the package `{package}` is not installed",
-                hint="run `dbt deps`, or give the macro a value under the test's `overrides`",
-            )
-        nearest = difflib.get_close_matches(name, self.known_names(), 1, 0.8)
-        raise Refusal(f"`{name}` is not defined", hint=f"did you mean `{nearest[0]}`?" if nearest else "")
+    def _this(self) -> Relation:
+        # The request lacks the template, whose `config()` may say where the table is.
+        is_built = self.is_deployed and self.node["resource_type"] in ("model", "snapshot")
+        return self._relation(self.ask("node", schema=MODELS, table=self.node["table"]) if is_built else self.node)
 
     def dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Callable[..., Any]:
-        root = self.project["name"]
-        usual = [root, macro_namespace] if macro_namespace else [self.node["package"], root, "dbt"]
-        for package in self.project["dispatch"].get(macro_namespace) or usual:
-            for prefix in (*self.adapter.lineage, "default"):
-                if found := self._macro(package, f"{prefix}__{macro_name}"):
-                    return found
-            if found := self._built_in(package, macro_name):
-                return found
-        if not self.executes:
-            return Lenient()
-        if macro_namespace and macro_namespace not in (*self.project["packages"], "dbt"):
-            self._refuse_unknown(f"{macro_namespace}.{macro_name}")
-        raise Refusal(f"there is no macro `{self.adapter.type}__{macro_name}` or `default__{macro_name}`")
+        return self.scope.dispatch(macro_name, macro_namespace)
+
+    def namespace(self, package: str) -> Namespace:
+        return self.scope.namespace(package)
 
     def _context(self) -> dict[str, Any]:
         built_in = {"ref": self._ref, "source": self._source, "config": self.config, "var": Var(self.var)}
@@ -275,14 +115,14 @@ class Rendering:
             **self.warehouse.names(),
             **built_in,
             "builtins": built_in,
-            "context": self._names,
+            "context": self.scope.names,
             "env_var": self._env_var,
             "fromyaml": self._from_yaml,
             "execute": self.executes,
             "target": self.target,
             "project_name": self.project["name"],
             "model": self._described(self.node),
-            "graph": Lazy(dict.fromkeys(("nodes", "sources")), lambda kind, _: self._graph()[kind]),
+            "graph": Lazy(dict.fromkeys(("nodes", "sources")), _refuse_graph),
             "flags": {"WHICH": command, "FULL_REFRESH": False, "STORE_FAILURES": False, "EMPTY": False},
             "invocation_args_dict": {"which": command, "vars": self.project["vars"]},
             "is_incremental": self._is_incremental,
@@ -338,10 +178,10 @@ class Rendering:
             return self.value(written)
         return "unknown"
 
-    def _started_at(self, name: str) -> datetime.datetime:
+    def _started_at(self) -> datetime.datetime:
         if frozen := self._request.get("now"):
             return datetime.datetime.fromisoformat(frozen).replace(tzinfo=datetime.timezone.utc)
-        self._reading.is_private |= name not in (self._overrides.get("macros") or {})
+        self._reading.is_private |= "run_started_at" not in (self._overrides.get("macros") or {})
         return datetime.datetime.now(datetime.timezone.utc)
 
     def _is_incremental(self) -> bool:
@@ -421,20 +261,17 @@ class Rendering:
     def deployed(self, node: Mapping[str, Any]) -> Relation:
         """Where dbt builds a model, a seed or a snapshot."""
         parsing = self.parsed(node)
-        config = parsing.config
+        config, names = parsing.config, parsing.scope.names
         if config.get("materialized") == "ephemeral":
             return Relation(self.adapter, None, None, f"__dbt__cte__{node['table']}", type="cte", is_cte=True)
 
         def generated(part: str, *other_keys: str) -> str:
             stated = next((value for key in (part, *other_keys) if (value := config.get(key))), None)
-            name = config.get(f"target_{part}") or parsing.name(f"generate_{part}_name")(stated, parsing.name("model"))
+            name = config.get(f"target_{part}") or names[f"generate_{part}_name"](stated, names["model"])
             return str(name).strip()
 
         database = generated("database", "project", "catalog")
         return self.warehouse.relation(database, generated("schema", "dataset"), generated("alias"), type="table")
-
-    def name(self, name: str) -> Any:
-        return self._names[name]
 
     def _usual_schema(self, custom_schema_name: str | None, node: object = None) -> Any:
         schema = self.target["schema"]
@@ -452,6 +289,3 @@ class Rendering:
         more = {"columns": None, "package_name": node["package"], "original_file_path": node["path"]}
         more |= {"alias": node["table"], "unique_id": f"{node['resource_type']}.{node['package']}.{node['name']}"}
         return Lazy({**node, **more}, field_of)
-
-    def _graph(self) -> NoReturn:
-        raise Refusal("`graph` is not available", hint="override the macro that reads it, in the test")

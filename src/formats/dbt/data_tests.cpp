@@ -47,9 +47,8 @@ void complete(Audit& audit, const std::function<Rendered(const Node&, Host&)>& r
 
 /// As in dbt, each table that a test reads selects it, and a disabled one disables it.
 void add_subjects(Audit& audit, const Node& parsed, const Manifest& manifest, Host& host) {
-  const auto parents = parsed["parents"];
-  for (const auto& name : parents.items()) {
-    const auto* parent = manifest.find({name.expect_texts("a parent")});
+  for (const auto& name : parents_in(parsed)) {
+    const auto* parent = manifest.find(name);
     if (parent == nullptr) continue;
     audit.subjects.push_back(quoted_if_need_be(parent->table));
     audit.skipped |=

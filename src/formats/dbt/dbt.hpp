@@ -21,7 +21,8 @@ Model inline_model(const Node& sql, const SharedManifest& manifest);
 Node request_for(const Node& vars);
 /// The call of `ref` or `source` that gives the resource.
 std::string reference_to(const Resource& resource);
-std::vector<TableName> parents_of(const Resource& resource, const Manifest& manifest, Host& host);
+/// The tables that a template refers to, from what `Manifest::parsed` gave.
+std::vector<TableName> parents_in(const Node& parsed);
 bool has_contract(const Resource& resource, const Manifest& manifest, Host& host);
 /// Tags add up, where a stronger value of another setting replaces a weaker one.
 Strings tags_in(const std::vector<Node>& values);

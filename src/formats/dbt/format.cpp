@@ -18,6 +18,7 @@ bool marks_a_project(const std::filesystem::path& folder) { return is_file(folde
 
 /// The files that may have a test which one of the words selects. Returns nothing if any file may.
 std::optional<std::set<const PropertyFile*>> files_for(const Strings& words, const Manifest& manifest) {
+  if (words.empty()) return std::nullopt;
   std::set<const PropertyFile*> files;
   for (const auto& word : words) {
     auto name = word;
@@ -28,7 +29,7 @@ std::optional<std::set<const PropertyFile*>> files_for(const Strings& words, con
       if (resource.kind == "model" && (is_word(resource.table.parts[0]) || resource.where.file == word))
         name = resource.name;
     }
-    if (std::filesystem::is_directory(word) || (is_yaml(word) && !is_file(word))) return std::nullopt;
+    if (std::filesystem::is_directory(word)) return std::nullopt;
     bool is_found = false;
     const bool is_path = is_yaml(word);
     const auto folder = formatted("/{}/", lower(word));
@@ -41,7 +42,7 @@ std::optional<std::set<const PropertyFile*>> files_for(const Strings& words, con
     // A message about a word that selects nothing needs all the names.
     if (!is_found) return std::nullopt;
   }
-  return words.empty() ? std::nullopt : std::optional(files);
+  return files;
 }
 
 std::vector<Node> written_unit_tests(const Manifest& manifest, const ReadOptions& options, Project& project) {

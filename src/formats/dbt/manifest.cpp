@@ -35,12 +35,7 @@ std::vector<std::string_view> names_in(std::string_view text) {
 }  // namespace
 
 const Node& PropertyFile::document() const {
-  std::call_once(parsed, [&] {
-    const auto documents = parse_yaml(text, {.file = path}, YamlVersion::v1_1);
-    if (documents.size() > 1)
-      throw Error("dbt reads one YAML document from a file, and this is a second", documents[1].where());
-    if (!documents.empty()) root = documents[0];
-  });
+  std::call_once(parsed, [&] { root = parse_dbt_yaml(text, path); });
   return root;
 }
 

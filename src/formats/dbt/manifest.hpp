@@ -130,6 +130,8 @@ class Manifest {
 };
 
 bool has_jinja(const Node& value);
+/// The value with each scalar in it, at any depth, replaced by what `change` gives.
+Node with_scalars(const Node& value, const std::function<Node(const Node&)>& change);
 /// The resources of one package, each with its plain name. Those in a file that cannot be read are left out.
 std::vector<Resource> resources_of(const Package& package, const std::deque<PropertyFile>& files,
                                    std::vector<Diagnostic>& unreadable);

@@ -64,7 +64,7 @@ void set_body(Model& model, const Resource& resource, const SharedManifest& mani
     return manifest->render(resource.template_text(), {resource.where.file, 1}, &resource, "test", request_for(vars),
                             host);
   }};
-  model.find_parents = [&resource, manifest](Host& host) { return parents_of(resource, *manifest, host); };
+  model.find_parents = [&resource, manifest](Host& host) { return parents_in(manifest->parsed(resource, host)); };
   if (resource.kind != "snapshot") return;
   for (const auto& [usual, name] : snapshot_columns(resource, *manifest, reading))
     model.added_columns.push_back({.name = name, .type = usual == "dbt_scd_id" ? "VARCHAR" : ""});
@@ -95,9 +95,9 @@ WrittenRows with_empty_cells_null(WrittenRows rows) {
   return rows;
 }
 
-std::vector<TableName> parents_of(const Resource& resource, const Manifest& manifest, Host& host) {
+std::vector<TableName> parents_in(const Node& parsed) {
   std::vector<TableName> parents;
-  const auto found = manifest.parsed(resource, host)["parents"];
+  const auto found = parsed["parents"];
   for (const auto& parent : found.items()) parents.push_back({parent.expect_texts("a parent")});
   return parents;
 }

@@ -40,8 +40,10 @@ bool is_ignored_by(std::string pattern, const std::string& path) {
 
 }  // namespace
 
-Node read_dbt_yaml(const std::string& path) {
-  const auto documents = parse_yaml(read_text(path), {.file = path}, YamlVersion::v1_1);
+Node read_dbt_yaml(const std::string& path) { return parse_dbt_yaml(read_text(path), path); }
+
+Node parse_dbt_yaml(std::string_view text, const std::string& path) {
+  const auto documents = parse_yaml(text, {.file = path}, YamlVersion::v1_1);
   if (documents.size() > 1)
     throw Error("dbt reads one YAML document from a file, and this is a second", documents[1].where());
   return documents.empty() ? Node() : documents[0];

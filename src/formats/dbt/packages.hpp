@@ -39,5 +39,6 @@ std::string install_folder(const Package& root);
 
 /// A YAML file as dbt reads it.
 Node read_dbt_yaml(const std::string& path);
+Node parse_dbt_yaml(std::string_view text, const std::string& path);
 
 }  // namespace veritable::dbt

@@ -44,13 +44,7 @@ void move_to_source(int& line, int& column, const std::vector<Piece>& pieces) {
 }
 
 /// JSON has no dates and no octal numbers, so a variable that is one goes as a map with its spelling.
-Node with_yaml_types(const Node& value) {
-  std::vector<Node> items;
-  std::vector<Node::Entry> entries;
-  for (const auto& item : value.items()) items.push_back(with_yaml_types(item));
-  for (const auto& [key, item] : value.entries()) entries.emplace_back(key, with_yaml_types(item));
-  if (value.is_list()) return Node::list(std::move(items));
-  if (value.is_map()) return Node::map(std::move(entries));
+Node with_yaml_type(const Node& value) {
   const auto& text = value.text();
   if (value.kind() == Node::Kind::timestamp) return Node::map({{"$timestamp", text}});
   const bool is_octal = value.kind() == Node::Kind::number && text.size() > 1 && text[0] == '0' &&
@@ -59,6 +53,15 @@ Node with_yaml_types(const Node& value) {
 }
 
 }  // namespace
+
+Node with_scalars(const Node& value, const std::function<Node(const Node&)>& change) {
+  if (!value.is_list() && !value.is_map()) return change(value);
+  std::vector<Node> items;
+  std::vector<Node::Entry> entries;
+  for (const auto& item : value.items()) items.push_back(with_scalars(item, change));
+  for (const auto& [key, item] : value.entries()) entries.emplace_back(key, with_scalars(item, change));
+  return (value.is_list() ? Node::list(std::move(items)) : Node::map(std::move(entries))).at(value);
+}
 
 bool has_jinja(const Node& value) {
   return value.text().contains("{{") || value.text().contains("{%") || value.text().contains("{#") ||
@@ -86,14 +89,14 @@ void Manifest::make_context() {
   const auto or_empty = [](const Node& map) { return map.is_map() ? map : Node::map({}); };
   std::vector<Node::Entry> variables;
   for (const auto& package : packages)
-    variables.emplace_back(package.name, with_yaml_types(or_empty(package.settings["vars"])));
+    variables.emplace_back(package.name, with_scalars(or_empty(package.settings["vars"]), with_yaml_type));
   std::vector<Node::Entry> dispatch;
   for (const auto& rule : root().settings["dispatch"].items())
     dispatch.emplace_back(rule["macro_namespace"], rule["search_order"]);
   context_ = Node::map({{"name", root().name},
                         {"adapter", target.adapter},
                         {"target", target.public_fields()},
-                        {"vars", with_yaml_types(or_empty(variables_))},
+                        {"vars", with_scalars(or_empty(variables_), with_yaml_type)},
                         {"packages", Node::map(std::move(variables))},
                         {"dispatch", Node::map(std::move(dispatch))},
                         {"flags", or_empty(root().settings["flags"])},

@@ -174,12 +174,7 @@ class TestReader {
   /// The rows or the cell, with what each template in it prints.
   Node rendered(const Node& written, Data& data) {
     if (!has_jinja(written)) return written;
-    std::vector<Node> items;
-    std::vector<Node::Entry> entries;
-    for (const auto& item : written.items()) items.push_back(rendered(item, data));
-    for (const auto& [key, value] : written.entries()) entries.emplace_back(key, rendered(value, data));
-    if (!written.is_scalar())
-      return (written.is_list() ? Node::list(std::move(items)) : Node::map(std::move(entries))).at(written);
+    if (!written.is_scalar()) return with_scalars(written, [&](const Node& cell) { return rendered(cell, data); });
     Dependencies dependencies;
     const auto where = written.where();
     const auto request = Node::map(
