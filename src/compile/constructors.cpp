@@ -11,10 +11,11 @@
 namespace veritable {
 
 WrittenRows FixtureCatalog::with_constructed_values(WrittenRows rows, const Schema& known, const std::string& dialect) {
-  if (!options_.inference.reads_constructors) return rows;
+  const auto& inference = options_.inference;
+  if (!inference.reads_constructors && !inference.reads_array_literals) return rows;
   const JavaRegex constructor(R"((?i)^\s*(\[\s*)?(struct|named_struct|array|map)\s*[(<\[])", {});
   const auto is_sql = [&](const Node& cell) {
-    return cell.kind() == Node::Kind::text && constructor.is_found_in(cell.text());
+    return inference.reads_constructors && cell.kind() == Node::Kind::text && constructor.is_found_in(cell.text());
   };
   for (std::size_t place = 0; place < rows.columns.size(); ++place) {
     const auto* column = column_named(known.columns, rows.columns[place].text());
@@ -23,7 +24,8 @@ WrittenRows FixtureCatalog::with_constructed_values(WrittenRows rows, const Sche
     for (auto& row : rows.rows) {
       auto& cell = row.cells[place];
       const bool lists_sql = !cell.items().empty() && std::ranges::all_of(cell.items(), is_sql);
-      const bool is_array_literal = is_typed && column->declared.ends_with("[]") && cell.text().starts_with('{');
+      const bool is_array_literal = inference.reads_array_literals && is_typed && column->declared.ends_with("[]") &&
+                                    cell.text().starts_with('{');
       if (!lists_sql && !is_sql(cell) && !is_array_literal) continue;
       auto sql = lists_sql ? formatted("[{}]", join(cell.expect_texts("a list"), ", ")) : cell.text();
       if (is_array_literal) sql = quote_string(sql);

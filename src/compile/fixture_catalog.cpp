@@ -207,9 +207,13 @@ Relation FixtureCatalog::fixture(const Data& data, FixtureTyping typing, const s
   return rows;
 }
 
-Expectation FixtureCatalog::expectation(const Data& data, const std::string& dialect) {
-  if (const auto* read = std::get_if<Data::LazyRows>(&data.source))
-    return with_constructed_values((*read)(), {}, dialect);
+Expectation FixtureCatalog::expectation(const Data& data, const RowSet& actual, const std::string& dialect) {
+  if (const auto* read = std::get_if<Data::LazyRows>(&data.source)) {
+    Schema result;
+    for (const auto& name : actual.names)
+      result.columns.push_back({.name = name, .type = actual.types[result.columns.size()]});
+    return with_constructed_values((*read)(), result, dialect);
+  }
   return sandbox_.query({.text = typed_rows(data, dialect).select});
 }
 

@@ -72,7 +72,7 @@ class FixtureCatalog {
   Relation described(std::string select);
 
   Relation fixture(const Data& data, FixtureTyping typing, const std::string& dialect);
-  Expectation expectation(const Data& data, const std::string& dialect);
+  Expectation expectation(const Data& data, const RowSet& actual, const std::string& dialect);
 
   /// Makes the rows the table of this name, replacing any earlier one.
   const Relation& place(const TableName& name, const Relation& rows);

@@ -26,6 +26,8 @@ struct Inference {
   bool keep_spelling = false;
   /// Whether text such as `struct(1 AS a)` is SQL for the value, in a column that is not text.
   bool reads_constructors = false;
+  /// Whether text such as `{1,2}` is cast to its column's array type, as PostgreSQL does.
+  bool reads_array_literals = false;
 };
 
 /// Runs a model on fixtures, in the sandbox.

@@ -193,3 +193,8 @@ def test_values_of_the_context(judge, shop, expression, text):
     variables = "{start: 2024-02-01, all: [2024-02-29], code: 010}"
     shop.write({"dbt_project.yml": f"{{name: shop, profile: shop, vars: {variables}}}"})
     assert judge(f"select '{{{{ {expression} }}}}' as v", f"[{{v: '{text}'}}]") == "passed"
+
+
+def test_a_date_in_the_invocations_variables_is_a_date(judge):
+    sql = "select {{ invocation_args_dict.vars.day.year }} as v"
+    assert judge(sql, "[{v: 2024}]", flags=["--vars", "{day: 2024-01-02}"]) == "passed"

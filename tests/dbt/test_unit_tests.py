@@ -218,3 +218,14 @@ def test_postgres_reads_its_own_text_for_an_array(judge, shop):
     shop.write({"veritable.yaml": "dialect: postgres", "models/up.sql": "select array[1]::int[] as a"})
     rows = given("ref('up')", "[{a: '{7,8}'}]")
     assert judge("select a[2] as v from {{ ref('up') }}", "[{v: 8}]", rows) == "passed"
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "bigquery"])
+def test_expected_text_that_looks_like_a_constructor_stays_text(judge, shop, dialect):
+    shop.write({"veritable.yaml": f"dialect: {dialect}"})
+    assert judge("select 'map(north)' as v", "[{v: map(north)}]") == "passed"
+
+
+def test_postgres_takes_no_input_for_a_constructor(judge, shop):
+    shop.write({"veritable.yaml": "dialect: postgres"})
+    assert judge(f"select length(name) as v from {ITEMS}", "[{v: 10}]", items("[{name: map(north)}]")) == "passed"

@@ -124,7 +124,7 @@ class Rendering:
             "model": self._described(self.node),
             "graph": Lazy(dict.fromkeys(("nodes", "sources")), _refuse_graph),
             "flags": {"WHICH": command, "FULL_REFRESH": False, "STORE_FAILURES": False, "EMPTY": False},
-            "invocation_args_dict": {"which": command, "vars": self.project["vars"]},
+            "invocation_args_dict": {"which": command, "vars": with_yaml_types(self.project["vars"])},
             "is_incremental": self._is_incremental,
             "render": self.render,
             "get_where_subquery": self._where_subquery,

@@ -31,8 +31,8 @@ class TestReader {
         .clock_hint =
             "read the clock in a macro, such as dbt.current_timestamp(), and give that a value under `overrides`",
         .inference = {.reads_constructors =
-                          find_ignoring_case({"bigquery", "spark", "databricks", "postgres"}, manifest_.target.dialect)
-                              .has_value()}};
+                          find_ignoring_case({"bigquery", "spark", "databricks"}, manifest_.target.dialect).has_value(),
+                      .reads_array_literals = manifest_.target.dialect == "postgres"}};
     const auto given = body_["given"];
     for (const auto& entry : given.expect_list("`given`")) unit.inputs.push_back(read_input(entry));
     const auto incremental = overrides_["macros"]["is_incremental"];

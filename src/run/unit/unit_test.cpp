@@ -199,7 +199,7 @@ class Judge {
     } else if (is_sorted) {
       comparison.probe_ties = [&](const std::vector<std::size_t>& places) { return probe_ties(*selection, places); };
     }
-    auto expected = catalog_.expectation(output.expected, model.dialect);
+    auto expected = catalog_.expectation(output.expected, actual, model.dialect);
     auto verdict = compare_rows(expected, actual, comparison, workspace_.deadline);
     if (verdict.failure && actual.rows.empty()) empty_results_.emplace_back(result_.failures.size(), &output);
     if (workspace_.session.keeps_compared_rows && variation_ == nullptr) {
